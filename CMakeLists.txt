@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(cnocl VERSION 0.1.0 DESCRIPTION "CryptoNight proof-of-work backend for OpenCL GPUs" LANGUAGES C CXX)
+
+option(CNOCL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CNOCL_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Layers.cmake)
+
+# Each layer names the layers below it. Dependencies run one way only.
+cnocl_layer(support support fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+cnocl_layer(runtime opencl/runtime cnocl_support OpenCL::OpenCL)
+cnocl_layer(probes opencl/probes cnocl_runtime)
+cnocl_layer(core backend/core cnocl_support)
+cnocl_layer(reference backend/reference cnocl_core)
+cnocl_layer(settings backend/settings cnocl_core cnocl_runtime nlohmann_json::nlohmann_json)
+cnocl_layer(engine backend/engine cnocl_settings cnocl_reference)
+cnocl_layer(autotune autotune cnocl_engine)
+
+cnocl_embed(cnocl_runtime opencl/kernels cnocl::opencl::kernel_files)
+cnocl_embed(cnocl_probes opencl/probes cnocl::probes::probe_files)
+
+include(cmake/Library.cmake OPTIONAL)
+include(cmake/Install.cmake OPTIONAL)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(cnocl_cli ${cli_sources})
+set_target_properties(cnocl_cli PROPERTIES OUTPUT_NAME cnocl)
+target_link_libraries(cnocl_cli PRIVATE cnocl_autotune cnocl_probes CLI11::CLI11)
+target_compile_options(cnocl_cli PRIVATE -O1)  # Nothing here is hot, and CLI11 is slow to optimise.
+
+if(CNOCL_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "backend/core/job.hpp"
+
+/// The hash on the CPU, written to be read beside the specification. Everything else is checked against it.
+namespace cnocl::reference {
+
+/// Hashes the blob as it is. Thread-safe, whatever the caller's rounding mode. Throws as check_hashable does.
+[[nodiscard]] Hash hash(const Job& job);
+
+/// A hash between two phases.
+struct Progress {
+    State state{};
+    Bytes scratchpad;
+};
+
+/// The phases one by one: hash(job) is finalize(cn2(cn1(cn0(job)))).
+[[nodiscard]] Progress cn0(const Job& job);
+void cn1(const Job& job, Progress& progress);
+void cn2(const Job& job, Progress& progress);
+[[nodiscard]] Hash finalize(const Algorithm& algorithm, const State& state);
+
+}  // namespace cnocl::reference

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/settings/plan.hpp"
+#include "opencl/runtime/device.hpp"
+
+namespace cnocl {
+
+/// A device together with the way to plan for it.
+struct Card {
+    opencl::Device device;
+    Planner planner;  ///< From the config, the tuned results and the GPU's profile, as they were when it was made.
+};
+
+/// What the user chose on the command line or through the C API.
+struct RigChoice {
+    std::optional<std::filesystem::path> config;  ///< Else CNOCL_CONFIG, else the default file if it exists.
+    std::vector<std::string> devices;  ///< Indexes, PCI addresses, parts of names or "all"; else the config decides.
+};
+
+/// The cards to work on, by rising index; never empty. With no `threads` list that is every GPU, or with a notice a
+/// CPU device where there is no GPU. Throws Error: bad_input for a bad config or choice, otherwise no_device.
+[[nodiscard]] std::vector<Card> choose_cards(const RigChoice& choice = {});
+
+}  // namespace cnocl

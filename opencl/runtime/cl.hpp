@@ -1,0 +1,17 @@
+#pragma once
+
+// Khronos' C++ bindings, limited to OpenCL 1.2 calls and willing to run on 1.1 (Mesa's Clover).
+#define CL_TARGET_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 110
+#define CL_HPP_ENABLE_EXCEPTIONS
+#include <CL/opencl.hpp>
+
+#include <string>
+
+namespace cnocl::opencl {
+
+/// The failed call and its code by name: "clFinish gave CL_OUT_OF_RESOURCES (-5)".
+[[nodiscard]] std::string describe(const cl::Error& error);
+
+}  // namespace cnocl::opencl

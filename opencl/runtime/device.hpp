@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "opencl/runtime/cl.hpp"
+#include "opencl/runtime/description.hpp"
+
+namespace cnocl::opencl {
+
+struct Device {
+    cl::Device handle;
+    Description description;
+};
+
+/// Every device, GPUs first, in an order that does not depend on the order of platforms. A card seen through two
+/// platforms is listed once. Throws Error (no_device), naming the cause and the cure, if there is none.
+[[nodiscard]] std::vector<Device> find_devices();
+
+}  // namespace cnocl::opencl

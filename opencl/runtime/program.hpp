@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "opencl/runtime/device.hpp"
+
+namespace cnocl::opencl {
+
+enum class Caching { on_disk, never };
+
+/// Builds `source` as OpenCL C 1.2 (1.1 where the device has no more), or loads it from the disk cache. Thread-safe.
+/// Throws Error (build_failed), saying where the build log was kept, or cl::Error.
+[[nodiscard]] cl::Program build_program(const cl::Context& context, const Device& device, const std::string& source,
+                                        const std::string& options = {}, Caching caching = Caching::on_disk);
+
+}  // namespace cnocl::opencl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace cnocl {
+
+/// The file's bytes. Throws Error (bad_input) naming the path and cause, also if it has more than `most_bytes`.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t most_bytes);
+
+/// Replaces the file in one step, so that no reader and no crash sees part of it, and makes its folder if need be.
+/// Throws Error (file_failed) and leaves the old file as it was.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace cnocl

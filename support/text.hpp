@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cnocl {
+
+/// ASCII letters in lower case, whatever the locale. Names are compared in this form.
+[[nodiscard]] inline std::string lower_case(std::string_view text) {
+    std::string result{text};
+    for (char& letter : result) {
+        if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+    }
+    return result;
+}
+
+}  // namespace cnocl
