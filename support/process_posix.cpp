@@ -1,0 +1,114 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "support/process.hpp"
+
+namespace cnocl::os {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int cannot_run = 127;
+constexpr int signal_base = 128;
+
+volatile std::sig_atomic_t interrupt_seen = 0;
+
+/// Runs between fork and exec, where only async-signal-safe calls are allowed.
+[[noreturn]] void become(char* const* argv, int output, pid_t parent) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const rlimit no_core{};  // A dump of gigabytes of scratchpads would take minutes.
+    setrlimit(RLIMIT_CORE, &no_core);
+    if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0) {
+        execv(argv[0], argv);
+    }
+    _exit(cannot_run);
+}
+
+}  // namespace
+
+struct Child::Handles {
+    pid_t process = -1;
+    int pipe = -1;
+};
+
+Child::Child(const std::filesystem::path& program, const std::vector<std::string>& arguments)
+    : handles_{std::make_unique<Handles>()} {
+    std::vector<std::string> words{program.string()};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    std::vector<char*> argv(words.size() + 1);
+    for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error{errno, std::generic_category(), "pipe"};
+    std::signal(SIGCHLD, SIG_DFL);  // An inherited SIG_IGN would discard the exit status.
+    const pid_t parent = getpid();
+    *handles_ = {.process = fork(), .pipe = ends[0]};
+    if (handles_->process == 0) become(argv.data(), ends[1], parent);
+    const int cause = errno;
+    close(ends[1]);
+    if (handles_->process < 0) {
+        close(ends[0]);
+        throw std::system_error{cause, std::generic_category(), "cannot start " + words[0]};
+    }
+}
+
+Child::~Child() {
+    if (!status_) {
+        kill(-handles_->process, SIGKILL);  // With the compilers and linkers that a driver has started.
+        kill(handles_->process, SIGKILL);   // It may not have made its group yet.
+        const auto end = std::chrono::steady_clock::now() + 5s;
+        while (waitpid(handles_->process, nullptr, WNOHANG) == 0 && std::chrono::steady_clock::now() < end) {
+            std::this_thread::sleep_for(2ms);
+        }
+    }
+    close(handles_->pipe);
+}
+
+std::optional<int> Child::wait(std::chrono::milliseconds limit) {
+    const auto end = std::chrono::steady_clock::now() + limit;
+    while (!status_) {
+        int raw = 0;
+        if (waitpid(handles_->process, &raw, WNOHANG) > 0) {
+            status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : signal_base + WTERMSIG(raw);
+        }
+        pollfd readable{.fd = handles_->pipe, .events = POLLIN};
+        std::array<char, most_output> buffer;  // As much as a pipe holds, so that one read empties it.
+        const ssize_t count = poll(&readable, 1, 0) > 0 ? read(handles_->pipe, buffer.data(), buffer.size()) : 0;
+        if (count > 0) output_.append(buffer.data(), static_cast<std::size_t>(count));
+        if (output_.size() > most_output) output_.erase(0, output_.size() - most_output);
+        if (std::chrono::steady_clock::now() >= end) break;
+        if (count <= 0 && !status_) std::this_thread::sleep_for(5ms);
+    }
+    return status_;
+}
+
+std::filesystem::path own_executable() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+void* find_symbol(const std::string& library, const char* name) {
+    void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+    return handle == nullptr ? nullptr : dlsym(handle, name);
+}
+
+void catch_interrupts() {
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int /*number*/) { interrupt_seen = 1; });
+}
+
+bool interrupted() {
+    return interrupt_seen != 0;
+}
+
+}  // namespace cnocl::os
