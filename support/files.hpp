@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -13,5 +15,8 @@ namespace cnocl {
 /// Replaces the file in one step, so that no reader and no crash sees part of it, and makes its folder if need be.
 /// Throws Error (file_failed) and leaves the old file as it was.
 void replace_file(const std::filesystem::path& path, std::string_view content);
+
+/// The same for content that `write` puts out piece by piece. If `write` throws, the old file stays too.
+void replace_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
 }  // namespace cnocl

@@ -1,0 +1,100 @@
+#include "opencl/runtime/identity.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace cnocl::opencl {
+namespace {
+
+struct Card {
+    Sighting best;
+    std::set<std::size_t> platforms;  ///< That it has been seen through.
+};
+
+/// Higher is better: the vendor's own driver, then rusticl, then Clover and those that translate to another API.
+int driver_rank(const Description& device) {
+    const std::string platform = lower_case(device.platform_name + ' ' + device.platform_vendor);
+    const auto has = [&](const char* word) { return platform.find(word) != std::string::npos; };
+    if (has("rusticl")) return 1;
+    return has("clover") || has("mesa") || has("pocl") || has("microsoft") || has("clvk") ? 0 : 2;
+}
+
+/// Of two platforms of one vendor, the later version wins.
+auto preference(const Sighting& sighting) {
+    const Description& device = sighting.device.description;
+    return std::tuple{driver_rank(device), !device.pci.empty(), device.platform_version, device.driver_version,
+                      device.platform_name};
+}
+
+auto position(const Device& device) {
+    const Description& facts = device.description;
+    return std::tuple{facts.device_type != "GPU", facts.device_type == "CPU", facts.pci.empty(), facts.pci,
+                      facts.device_name,          facts.platform_name};
+}
+
+/// The name without the bracket in which Mesa gives chip and versions.
+std::string product(const Description& device) {
+    const std::string& name = device.board_name.empty() ? device.device_name : device.board_name;
+    return lower_case(name.substr(0, name.rfind(" (")));
+}
+
+bool gpus_of_one_vendor(const Description& a, const Description& b) {
+    return a.device_type == "GPU" && b.device_type == "GPU" && a.vendor_id == b.vendor_id;
+}
+
+bool same_address(const Sighting& a, const Sighting& b) {
+    const std::string& address = a.device.description.pci;
+    // The parts of a partitioned card share an address. Only one driver's UUIDs can be compared.
+    return !address.empty() && address == b.device.description.pci && (a.platform != b.platform || a.uuid == b.uuid);
+}
+
+/// Without an address, a GPU is paired with one that a better platform showed: by name, or else, as drivers name one
+/// card differently, by position if this platform shows no more GPUs of the vendor than are already known.
+Card* known_card(std::vector<Card>& cards, const Sighting& sighting, const std::vector<Sighting>& all) {
+    const Description& device = sighting.device.description;
+    std::vector<Card*> candidates;
+    std::ptrdiff_t known = 0;
+    for (Card& card : cards) {
+        const Description& other = card.best.device.description;
+        if (same_address(card.best, sighting)) return &card;
+        if (!gpus_of_one_vendor(device, other) || card.best.platform == sighting.platform) continue;
+        ++known;
+        const bool addresses_differ = !device.pci.empty() && !other.pci.empty();
+        if (!addresses_differ && !card.platforms.contains(sighting.platform)) candidates.push_back(&card);
+    }
+    for (Card* card : candidates) {
+        if (product(card->best.device.description) == product(device)) return card;
+    }
+    const std::ptrdiff_t shown = std::ranges::count_if(all, [&](const Sighting& other) {
+        return other.platform == sighting.platform && gpus_of_one_vendor(device, other.device.description);
+    });
+    return shown <= known && !candidates.empty() ? candidates.front() : nullptr;
+}
+
+}  // namespace
+
+std::vector<Device> distinct_devices(std::vector<Sighting> sightings) {
+    std::ranges::stable_sort(sightings, std::greater{}, preference);
+    std::vector<Card> cards;
+    for (const Sighting& sighting : sightings) {
+        if (Card* const card = known_card(cards, sighting, sightings)) {
+            card->platforms.insert(sighting.platform);
+            log::debug("{} of the platform {} is used through {}", sighting.device.description.device_name,
+                       sighting.device.description.platform_name, card->best.device.description.platform_name);
+        } else {
+            cards.push_back({sighting, {sighting.platform}});
+        }
+    }
+    std::vector<Device> devices;
+    devices.reserve(cards.size());
+    for (Card& card : cards) devices.push_back(std::move(card.best.device));
+    std::ranges::stable_sort(devices, std::less{}, position);
+    for (std::uint32_t index = 0; index < devices.size(); ++index) devices[index].description.index = index;
+    return devices;
+}
+
+}  // namespace cnocl::opencl

@@ -1,0 +1,108 @@
+#include "support/files.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+#include "support/error.hpp"
+#include "support/os.hpp"
+
+namespace cnocl {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Streams keep no cause of their own, but the call that failed under them has left one in errno.
+std::error_code last_cause() {
+    return {errno != 0 ? errno : EIO, std::generic_category()};
+}
+
+/// A file beside its destination, which is removed unless it has been moved there.
+class Draft {
+public:
+    explicit Draft(const fs::path& destination) {
+        std::random_device random;
+        path_ = destination.parent_path() / fmt::format("cnocl-{:08x}{:08x}.tmp", random(), random());
+    }
+    ~Draft() {
+        std::error_code ignored;
+        fs::remove(path_, ignored);
+    }
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+
+    [[nodiscard]] const fs::path& path() const { return path_; }
+
+private:
+    fs::path path_;
+};
+
+void write_stream(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+    errno = 0;
+    std::ofstream file{path, std::ios::binary};
+    if (file) write(file);
+    if (file) file.close();
+    if (!file) throw std::system_error{last_cause()};
+}
+
+void write_and_move(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+    const fs::file_status old = fs::status(path);
+    // Moving a file over /dev/null or a pipe would destroy it.
+    if (fs::is_other(old)) {
+        write_stream(path, write);
+        return;
+    }
+    const fs::path destination = fs::weakly_canonical(fs::absolute(path));  // A link stays a link.
+    fs::create_directories(destination.parent_path());
+    const Draft draft{destination};
+    write_stream(draft.path(), write);
+    os::flush_to_disk(draft.path());
+    if (fs::is_regular_file(old)) fs::permissions(draft.path(), old.permissions());
+    fs::rename(draft.path(), destination);
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::size_t most_bytes) {
+    const auto refusal = [&](const std::string& cause) {
+        return Error{Status::bad_input, fmt::format("cannot read {}: {}", path.string(), cause)};
+    };
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) throw refusal("it is a folder; name a file");
+    errno = 0;
+    std::ifstream file{path, std::ios::binary};
+    if (!file) throw refusal(last_cause().message());
+
+    // In pieces, since a pipe has no size to ask for.
+    std::string content;
+    std::array<char, 16384> piece{};
+    while (file) {
+        file.read(piece.data(), piece.size());
+        content.append(piece.data(), static_cast<std::size_t>(file.gcount()));
+        if (content.size() <= most_bytes) continue;
+        constexpr std::size_t mebibyte = std::size_t{1} << 20;
+        throw refusal(most_bytes % mebibyte == 0
+                          ? fmt::format("it is larger than the limit of {} MiB", most_bytes / mebibyte)
+                          : fmt::format("it is larger than the limit of {} bytes", most_bytes));
+    }
+    if (file.bad()) throw refusal(last_cause().message());
+    return content;
+}
+
+void replace_file(const fs::path& path, std::string_view content) {
+    replace_file(path, [&](std::ostream& file) { file << content; });
+}
+
+void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+    try {
+        write_and_move(path, write);
+    } catch (const std::system_error& error) {
+        throw Error{Status::file_failed, fmt::format("cannot write {}: {}", path.string(), error.code().message())};
+    }
+}
+
+}  // namespace cnocl
