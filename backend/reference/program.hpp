@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -21,5 +23,9 @@ using Program = std::vector<Instruction>;
 inline constexpr std::size_t longest_program = 70;
 
 [[nodiscard]] Program generate_program(std::uint64_t height);
+
+using Registers = std::array<std::uint32_t, 9>;
+
+void run_program(const Program& program, Registers& r);
 
 }  // namespace cnocl::reference

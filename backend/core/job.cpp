@@ -1,0 +1,63 @@
+#include "backend/core/job.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "backend/core/words.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+
+static_assert(nonce_offset + sizeof(std::uint32_t) == shortest_scan_blob);
+
+Job Job::with_nonce(std::uint32_t nonce) const {
+    check_scannable(*this);
+    Job result = *this;
+    store(&result.blob[nonce_offset], nonce);
+    return result;
+}
+
+std::uint32_t Job::nonce() const {
+    return blob.size() < shortest_scan_blob ? 0 : load<std::uint32_t>(&blob[nonce_offset]);
+}
+
+void check_hashable(const Job& job) {
+    if (job.blob.size() > longest_blob) {
+        throw Error{Status::bad_input,
+                    fmt::format("the blob is too long: {} bytes, and at most {} fit", job.blob.size(), longest_blob)};
+    }
+    if (job.algorithm.base == Base::v1 && job.blob.size() < shortest_scan_blob) {
+        throw Error{Status::bad_input, fmt::format("the blob is too short: {} bytes, and {} needs at least {}",
+                                                   job.blob.size(), job.algorithm.name, shortest_scan_blob)};
+    }
+}
+
+void check_scannable(const Job& job) {
+    check_hashable(job);
+    if (job.blob.size() < shortest_scan_blob) {
+        throw Error{Status::bad_input,
+                    fmt::format("the blob is too short to hold a nonce: {} bytes, and a scan needs at least {}",
+                                job.blob.size(), shortest_scan_blob)};
+    }
+}
+
+void check_range(Range range) {
+    const std::uint64_t left = (std::uint64_t{1} << 32) - range.first;
+    if (range.count > left) {
+        throw Error{Status::bad_input,
+                    fmt::format("{} nonces from {} on run past the last nonce, 4294967295; the count can be at most {}",
+                                range.count, range.first, left)};
+    }
+}
+
+bool meets(const Hash& hash, std::uint64_t target) {
+    return load<std::uint64_t>(&hash[24]) < target;
+}
+
+std::uint64_t target_for(std::uint64_t difficulty) {
+    if (difficulty == 0) throw Error{Status::bad_input, "the difficulty must be at least 1"};
+    return std::numeric_limits<std::uint64_t>::max() / difficulty;
+}
+
+}  // namespace cnocl
