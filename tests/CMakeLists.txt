@@ -11,9 +11,10 @@ target_compile_options(cnocl_test_support PUBLIC -O0)  # Tests compile in half t
 # Exit status 77 means that it could not run, and is reported as a skip.
 function(cnocl_add_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
-    set(home ${PROJECT_BINARY_DIR}/test-home)
+    set(home ${PROJECT_BINARY_DIR}/test-home/${name})
+    set(cache ${PROJECT_BINARY_DIR}/test-home/cache)  # Shared by all tests, so that each kernel is built once.
     set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77 ENVIRONMENT
-        "XDG_CONFIG_HOME=${home}/config;XDG_DATA_HOME=${home}/data;XDG_CACHE_HOME=${home}/cache;CNOCL_CONFIG=")
+        "XDG_CONFIG_HOME=${home}/config;XDG_DATA_HOME=${home}/data;XDG_CACHE_HOME=${cache};CNOCL_CONFIG=")
 endfunction()
 
 # cnocl_doctest(NAME [SLOW] [SHARED] [LINK LIBRARIES...]): the program test_NAME from this folder's sources.

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Set-up shared by the scripts. It writes only to standard error, which leaves standard output to the results.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs those of the named Debian or Ubuntu packages that are missing, saying so first.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu, so nothing is installed. You need the like of: $*"
+        return
+    fi
+    local package missing=() sudo=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing and there is no sudo. As root, run: apt-get install ${missing[*]}"
+            return 1
+        fi
+        sudo=(sudo)
+    fi
+    echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}"
+    "${sudo[@]}" apt-get update -qq || echo "Some package lists were not updated; going on with those at hand."
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+} >&2
+
+# What every build needs, and PoCL, which stands in where there is no GPU.
+# shellcheck disable=SC2034  # The scripts use it.
+build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers nlohmann-json3-dev libfmt-dev
+    libcli11-dev doctest-dev pocl-opencl-icd)
+
+# configure PRESET. CMake reads these variables only for a new build folder, so one made by hand keeps its choices.
+configure() {
+    CMAKE_GENERATOR=Ninja CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) \
+        cmake -S "$root" --preset "$1" --log-level=WARNING >&2
+}
+
+# build PRESET [TARGET...]
+build() {
+    local preset=$1
+    shift
+    configure "$preset"
+    (cd "$root" && cmake --build --preset "$preset" --parallel "$(nproc)" --target "${@:-all}") >&2
+}
+
+# run_tests PRESET [CTEST OPTION...]
+run_tests() {
+    (cd "$root" && ctest --parallel "$(nproc)" --preset "$@")
+}
