@@ -2,12 +2,16 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "backend/core/algorithm.hpp"
+#include "backend/settings/config.hpp"
 #include "backend/settings/settings.hpp"
+#include "backend/settings/tuned.hpp"
+#include "opencl/runtime/description.hpp"
 
 namespace cnocl {
 
@@ -18,20 +22,36 @@ struct StreamPlan {
     Settings settings;
     std::map<std::string_view, Origin> origins;  ///< By knob key; a missing key came from the profile.
 
-    /// The engine never lowers an intensity that the user wrote.
-    [[nodiscard]] bool explicit_intensity() const {
-        const auto found = origins.find("intensity");
-        return found != origins.end() && found->second == Origin::config;
+    [[nodiscard]] Origin origin(std::string_view key) const {
+        const auto found = origins.find(key);
+        return found == origins.end() ? Origin::profile : found->second;
     }
+
+    /// The engine never lowers an intensity that the user wrote.
+    [[nodiscard]] bool explicit_intensity() const { return origin("intensity") == Origin::config; }
 };
 
 /// How one device runs one algorithm.
 struct Plan {
     std::string family;
-    std::vector<StreamPlan> streams;  ///< Empty if the config turns the device off for this algorithm.
-    std::string summary;              ///< One line for the log: what was chosen, and why.
-    std::vector<std::string> notes;   ///< What was assumed, rounded or is worth knowing.
+    std::vector<StreamPlan> streams;        ///< Empty if the config turns the device off for this algorithm.
+    std::string summary;                    ///< One line for the log: what was chosen, and why.
+    std::vector<std::string> notes;         ///< What was assumed, rounded or is worth knowing.
+    std::vector<std::string_view> reasons;  ///< Why the profile is as it is.
 };
+
+/// What a plan is made from, beside the device's profile.
+struct PlanSources {
+    std::vector<ThreadEntry> entries;  ///< From entries_for().
+    std::optional<Tuning> tuning;      ///< From find_tuning().
+    bool generic_profile = false;      ///< In place of the family's own.
+};
+
+/// A pure function. Each value comes from the first of: the config, the tuned results, the profile. Every stream
+/// passes find_misfit(), and together they fit the device's memory. Limits that the description lacks are assumed.
+/// Throws Error: bad_input if the config asks for too much, unsupported or out_of_memory if nothing would fit.
+[[nodiscard]] Plan make_plan(const opencl::Description& device, const Algorithm& algorithm,
+                             const PlanSources& sources = {});
 
 /// One device's plans. Throws Error if there can be none.
 using Planner = std::function<Plan(const Algorithm&)>;

@@ -26,4 +26,12 @@ struct RigChoice {
 /// CPU device where there is no GPU. Throws Error: bad_input for a bad config or choice, otherwise no_device.
 [[nodiscard]] std::vector<Card> choose_cards(const RigChoice& choice = {});
 
+/// Plans for a device that need not be here. One that the config does not list gets automatic settings and a note.
+[[nodiscard]] Planner make_planner(const opencl::Description& device, const Config& config,
+                                   const std::vector<TunedResult>& tuned);
+
+/// The pure part of choose_cards(): the positions in `devices` of those to work on.
+[[nodiscard]] std::vector<std::size_t> choose_devices(const std::vector<opencl::Description>& devices,
+                                                      const Config& config, const std::vector<std::string>& selectors);
+
 }  // namespace cnocl

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "opencl/runtime/description.hpp"
+
+/// What a device has to offer, where its description is incomplete or needs interpreting.
+namespace cnocl {
+
+inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+
+/// The description with a cautious figure for each limit that is unknown, and a note for each such figure.
+[[nodiscard]] opencl::Description with_assumptions(opencl::Description device, std::vector<std::string>& notes);
+
+/// Compute units, counted singly: AMD's own runtimes report RDNA's in pairs.
+[[nodiscard]] std::uint32_t single_units(const opencl::Description& device);
+
+/// The device memory that a config or a tuned result may ask for, in all streams together.
+[[nodiscard]] std::uint64_t memory_limit(const opencl::Description& device);
+
+/// The device memory that automatic settings may take. It leaves room for a desktop.
+[[nodiscard]] std::uint64_t memory_budget(const opencl::Description& device);
+
+}  // namespace cnocl
