@@ -66,7 +66,7 @@ STEP ulong blake_output(uint2 words) {
 }
 
 STEP void blake256(const ulong* state, ulong* hash) {
-    uint8 h = vload8(0, BLAKE_IV);
+    uint8 h = (uint8)(vload4(0, BLAKE_IV), vload4(1, BLAKE_IV));
     ROLLED for (uint piece = 0; piece < 4; ++piece) {
         uint m[16];
         ROLLED for (uint i = 0; i < 16; ++i) m[i] = blake_message(state, 16 * piece + i);

@@ -28,37 +28,52 @@ __constant ulong SKEIN_TWEAKS[5][2] = {
     {8, SKEIN_OUTPUT | SKEIN_FIRST | SKEIN_LAST},
 };
 
-STEP ulong8 skein_round(ulong8 v, uint n) {
-    v.even += v.odd;
-    v.odd = rotate(v.odd, convert_ulong4(vload4(n % 8, SKEIN_TURNS))) ^ v.even;
-    return v.s21476503;
+// Arrays, not ulong8: a call with a vector wider than a CPU device's registers draws warnings on standard error.
+STEP void skein_round(ulong* v, uint n) {
+    UNROLLED for (uint j = 0; j < 4; ++j) {
+        v[2 * j] += v[2 * j + 1];
+        v[2 * j + 1] = rotate(v[2 * j + 1], (ulong)SKEIN_TURNS[4 * (n % 8) + j]) ^ v[2 * j];
+    }
+    const ulong permuted[8] = {v[2], v[1], v[4], v[7], v[6], v[5], v[0], v[3]};
+    UNROLLED for (uint i = 0; i < 8; ++i) v[i] = permuted[i];
 }
 
-// The nine key words and three tweak words move down a place after each injection, so no array is indexed.
-STEP ulong8 skein_threefish(ulong8 key, ulong2 tweak, ulong8 v) {
-    const ulong4 folded = key.lo ^ key.hi;
-    ulong spare = 0x1BD11BDAA9FC1A22 ^ folded.s0 ^ folded.s1 ^ folded.s2 ^ folded.s3;
+// Encrypts v. The nine key words and three tweak words move down a place after each injection, so that every index
+// is a constant.
+STEP void skein_threefish(const ulong* key, ulong2 tweak, ulong* v) {
+    ulong k[9];
+    k[8] = 0x1BD11BDAA9FC1A22;
+    UNROLLED for (uint i = 0; i < 8; ++i) {
+        k[i] = key[i];
+        k[8] ^= key[i];
+    }
     ROLLED for (uint s = 0;; ++s) {
-        v += key;
-        v.s56 += tweak;
-        v.s7 += s;
-        if (s == 18) return v;
-        ROLLED for (uint n = 4 * s; n < 4 * s + 4; ++n) v = skein_round(v, n);
-        const ulong used = key.s0;
-        key = key.s12345670;
-        key.s7 = spare;
-        spare = used;
+        UNROLLED for (uint i = 0; i < 8; ++i) v[i] += k[i];
+        v[5] += tweak.s0;
+        v[6] += tweak.s1;
+        v[7] += s;
+        if (s == 18) return;
+        ROLLED for (uint n = 0; n < 4; ++n) skein_round(v, 4 * s + n);
+        const ulong used = k[0];
+        UNROLLED for (uint i = 0; i < 8; ++i) k[i] = k[i + 1];
+        k[8] = used;
         tweak = (ulong2)(tweak.s1, tweak.s0 ^ tweak.s1);
     }
 }
 
+// Word i of the message, then of its filling and of the output piece, which are zeros.
+STEP ulong skein_message(const ulong* state, uint i) {
+    return i < 25 ? state[i] : 0UL;
+}
+
 STEP void skein512_256(const ulong* state, ulong* hash) {
-    ulong8 h = vload8(0, SKEIN_IV);
+    ulong h[8];
+    UNROLLED for (uint i = 0; i < 8; ++i) h[i] = SKEIN_IV[i];
     ROLLED for (uint piece = 0; piece < 5; ++piece) {
-        ulong8 m = 0;
-        if (piece < 3) m = vload8(piece, state);
-        if (piece == 3) m.s0 = state[24];
-        h = skein_threefish(h, vload2(0, SKEIN_TWEAKS[piece]), m) ^ m;
+        ulong v[8];
+        UNROLLED for (uint i = 0; i < 8; ++i) v[i] = skein_message(state, 8 * piece + i);
+        skein_threefish(h, vload2(0, SKEIN_TWEAKS[piece]), v);
+        UNROLLED for (uint i = 0; i < 8; ++i) h[i] = v[i] ^ skein_message(state, 8 * piece + i);
     }
-    vstore4(h.lo, 0, hash);
+    UNROLLED for (uint i = 0; i < 4; ++i) hash[i] = h[i];
 }

@@ -1,0 +1,122 @@
+#include "backend/reference/hash.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cfenv>
+#include <map>
+
+#include "tests/support/sha256.hpp"
+#include "tests/support/vectors.hpp"
+
+namespace cnocl::reference {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string text(const Json& vector, const char* key) {
+    return vector.at(key).get<std::string>();
+}
+
+void check_whole_hashes(const Json& vectors) {
+    for (const Json& vector : vectors) {
+        INFO(vector.dump());
+        CHECK(to_hex(hash(test::job_of(vector))) == text(vector, "hash"));
+    }
+}
+
+void check_scanned(const Json& vector, std::uint32_t index) {
+    INFO(text(vector, "algo"), ", ", text(vector, "note"), ", hash ", index);
+    const Job job = test::job_of(vector).with_nonce(vector.at("start").get<std::uint32_t>() + index);
+    CHECK(to_hex(hash(job)) == vector.at("hashes").at(index).get<std::string>());
+}
+
+TEST_CASE("every algorithm passes through the known values, phase by phase") {
+    const Json vectors = test::load_vectors("phases.json");
+    REQUIRE(vectors.size() == algorithms().size());
+    for (const Json& vector : vectors) {
+        INFO(text(vector, "algo"));
+        const Job job = test::job_of(vector);
+        Progress progress = cn0(job);
+        CHECK(to_hex(progress.state) == text(vector, "state_after_absorb"));
+        CHECK(to_hex(ByteView{progress.scratchpad}.first(32)) == text(vector, "scratchpad_head_after_cn0"));
+        cn1(job, progress);
+        cn2(job, progress);
+        CHECK(to_hex(progress.state) == text(vector, "state_after_cn2"));
+        CHECK(to_hex(finalize(job.algorithm, progress.state)) == text(vector, "hash"));
+    }
+}
+
+TEST_CASE("whole scratchpads are as known after cn0 and after any number of iterations" * doctest::test_suite("slow")) {
+    for (const Json& vector : test::load_vectors("phases.json")) {
+        Job job = test::job_of(vector);
+        std::map<std::string, std::string> expected = vector.at("scratchpad_sha256_after_iterations");
+        expected["0"] = text(vector, "scratchpad_sha256_after_cn0");
+        expected[std::to_string(job.algorithm.iterations)] = text(vector, "scratchpad_sha256_after_cn1");
+        const Progress filled = cn0(job);
+        for (const auto& entry : expected) {
+            INFO(text(vector, "algo"), " after ", entry.first, " iterations");
+            const auto iterations = static_cast<std::uint32_t>(std::stoul(entry.first));
+            job.algorithm = job.algorithm.shrunken(job.algorithm.scratchpad_bytes, iterations);
+            Progress progress = filled;
+            cn1(job, progress);
+            CHECK(test::sha256_hex(progress.scratchpad) == entry.second);
+        }
+    }
+}
+
+TEST_CASE("the last nonce of each known scan") {
+    for (const Json& vector : test::load_vectors("scans.json")) {
+        check_scanned(vector, vector.at("count").get<std::uint32_t>() - 1);
+    }
+}
+
+TEST_CASE("every nonce of each known scan" * doctest::test_suite("slow")) {
+    for (const Json& vector : test::load_vectors("scans.json")) {
+        for (std::uint32_t i = 0; i < vector.at("count").get<std::uint32_t>(); ++i) check_scanned(vector, i);
+    }
+}
+
+TEST_CASE("hashes that meet rare events") {
+    check_whole_hashes(test::load_vectors("corners.json"));
+}
+
+TEST_CASE("other projects' known answers" * doctest::test_suite("shared")) {
+    if (const auto vectors = test::load_shared_vectors("published.json")) check_whole_hashes(*vectors);
+}
+
+TEST_CASE("the caller's rounding mode changes no hash, and is left as it was") {
+    for (const char* name : {"cn/2", "cn/ccx", "cn/gpu"}) {
+        const Job job{algorithm_named(name).shrunken(4096, 500), Bytes(76, 7)};
+        const Hash expected = hash(job);
+        for (const int mode : {FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO}) {
+            INFO(name, " in mode ", mode);
+            std::fesetround(mode);
+            const Hash got = hash(job);
+            const int after = std::fegetround();
+            std::fesetround(FE_TONEAREST);
+            CHECK(got == expected);
+            CHECK(after == mode);
+        }
+    }
+}
+
+TEST_CASE("in a shrunken hash the main loop rewrites all that its mask reaches, and nothing else") {
+    for (const Algorithm& algorithm : algorithms()) {
+        const Job job{algorithm.shrunken(1024, 1001), Bytes(76, 1)};
+        const Progress filled = cn0(job);
+        REQUIRE(filled.scratchpad.size() == 1024);
+        Progress mixed = filled;
+        cn1(job, mixed);
+        const std::size_t reach = algorithm.name == "cn-pico" ? 512 : 1024;
+        for (std::size_t at = 0; at < 1024; at += 64) {
+            INFO(algorithm.name, " at ", at);
+            const auto line = [at](const Progress& progress) {
+                return to_hex(ByteView{progress.scratchpad}.subspan(at, 64));
+            };
+            CHECK((line(mixed) != line(filled)) == (at < reach));
+        }
+    }
+}
+
+}  // namespace
+}  // namespace cnocl::reference

@@ -1,0 +1,148 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <bit>
+#include <map>
+#include <random>
+
+#include "backend/reference/aes.hpp"
+#include "backend/reference/final_hashes.hpp"
+#include "backend/reference/gpu.hpp"
+#include "backend/reference/program.hpp"
+#include "backend/reference/steps.hpp"
+#include "tests/support/sha256.hpp"
+#include "tests/support/vectors.hpp"
+
+namespace cnocl::reference {
+namespace {
+
+using Json = nlohmann::json;
+
+const Json& primitives(const char* list) {
+    static const Json all = test::load_vectors("primitives.json");
+    REQUIRE_FALSE(all.at(list).empty());
+    return all.at(list);
+}
+
+std::string text(const Json& vector, const char* key) {
+    return vector.at(key).get<std::string>();
+}
+
+std::uint64_t number(const Json& vector, const char* key) {
+    return std::stoull(text(vector, key), nullptr, 16);
+}
+
+template <typename T>
+T value(const Json& vector, const char* key) {
+    const Bytes bytes = from_hex(text(vector, key));
+    REQUIRE(bytes.size() == sizeof(T));
+    return load<T>(bytes.data());
+}
+
+template <typename T>
+auto bytes_of(const T& object) {
+    return std::bit_cast<std::array<std::uint8_t, sizeof(T)>>(object);
+}
+
+template <typename T>
+std::string hex(const T& object) {
+    return to_hex(bytes_of(object));
+}
+
+std::string listing(const Program& program) {
+    constexpr std::array names{"MUL", "ADD", "SUB", "ROR", "ROL", "XOR"};
+    std::string result;
+    for (const Instruction& step : program) {
+        result += fmt::format("{} {} {}", names.at(static_cast<std::size_t>(step.op)), step.dst, step.src);
+        result += step.op == Op::add ? fmt::format(" {:08x};", step.constant) : ";";
+    }
+    result.pop_back();
+    return result;
+}
+
+TEST_CASE("the AES round, the tube round and the key schedule") {
+    for (const Json& v : primitives("aes_round")) {
+        CHECK(hex(aes_round(value<Block>(v, "x"), value<Block>(v, "k"))) == text(v, "round"));
+        CHECK(hex(tube_round(value<Block>(v, "x"), value<Block>(v, "k"))) == text(v, "tuberound"));
+    }
+    for (const Json& v : primitives("round_keys")) CHECK(hex(round_keys(value<Hash>(v, "key"))) == text(v, "keys"));
+}
+
+TEST_CASE("the square root and the divisions are exact at their corners") {
+    for (const Json& v : primitives("sqrt33")) {
+        INFO(v.dump());
+        CHECK(sqrt33(number(v, "n")) == number(v, "root"));
+    }
+    for (const Json& v : primitives("base2_division")) {
+        INFO(v.dump());
+        CHECK(packed_division(number(v, "dividend"), low32(number(v, "v"))) == number(v, "quot"));
+    }
+    for (const Json& v : primitives("heavy_division")) {
+        INFO(v.dump());
+        CHECK(heavy_division(number(v, "n"), low32(number(v, "k"))) == number(v, "z"));
+    }
+}
+
+TEST_CASE("the square root steps up exactly where 128-bit squares say") {
+    __extension__ using Wide = unsigned __int128;
+    std::mt19937_64 random{5};
+    for (int i = 0; i < 20000; ++i) {
+        const std::uint64_t root = 1 + random() % 3558067407;
+        const Wide side = root + (Wide{1} << 33);
+        const auto first = static_cast<std::uint64_t>((side * side + 3) / 4);  // Dropping the 2^64.
+        REQUIRE(sqrt33(first) == root);
+        REQUIRE(sqrt33(first - 1) == root - 1);
+    }
+}
+
+TEST_CASE("the floating-point steps of cn/ccx and cn/gpu") {
+    for (const Json& v : primitives("floatstep")) {
+        auto f = value<Floats>(v, "f");
+        CHECK(hex(float_step(value<Block>(v, "x"), f)) == text(v, "x_out"));
+        CHECK(hex(f) == text(v, "f_out"));
+    }
+    for (const Json& v : primitives("gpu_iteration")) {
+        auto line = value<Line>(v, "line");
+        auto back = value<Floats>(v, "back");
+        CHECK((gpu_iteration(line, back) & 0x1FFFC0) == v.at("next_p").get<std::uint32_t>());
+        CHECK(hex(line) == text(v, "line_out"));
+        CHECK(hex(back) == text(v, "back_out"));
+    }
+}
+
+TEST_CASE("cn/r's programs") {
+    for (const Json& v : primitives("programs")) {
+        INFO(text(v, "note"));
+        CHECK(listing(generate_program(v.at("height").get<std::uint64_t>())) == text(v, "program"));
+    }
+}
+
+TEST_CASE("every cn/r program fits the kernels' limits") {
+    for (std::uint64_t height = 1806260; height < 1808260; ++height) {
+        INFO("height ", height);
+        const Program program = generate_program(height);
+        REQUIRE(program.size() >= 60);
+        REQUIRE(program.size() <= longest_program);
+        REQUIRE(std::ranges::all_of(program, [](const Instruction& step) {
+            return step.dst < 4 && step.src < 9 && (step.op == Op::add || step.constant == 0);
+        }));
+    }
+}
+
+TEST_CASE("JH's round constants") {
+    const Json& v = primitives("jh_constants").at(0);
+    CHECK(hex(jh_constants()).substr(0, 128) == text(v, "first_two_rounds"));
+    CHECK(test::sha256_hex(bytes_of(jh_constants())) == text(v, "sha256"));
+}
+
+TEST_CASE("the final hashes give the known answers" * doctest::test_suite("shared")) {
+    const std::map<std::string, Hash (*)(ByteView)> functions{
+        {"blake256", blake256}, {"groestl256", groestl256}, {"jh256", jh256}, {"skein512-256", skein512_256}};
+    for (const Json& v : test::load_shared_vectors("finalizers.json").value_or(Json::array())) {
+        INFO(v.dump());
+        CHECK(to_hex(functions.at(text(v, "function"))(from_hex(text(v, "input")))) == text(v, "hash"));
+    }
+}
+
+}  // namespace
+}  // namespace cnocl::reference
