@@ -1,0 +1,80 @@
+#include <shlobj.h>
+#include <windows.h>
+
+#include <memory>
+#include <system_error>
+
+#include "support/os.hpp"
+#include "support/windows.hpp"
+
+namespace cnocl::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The variable comes first, so that a user can move the folder as with XDG. A service may run without it.
+fs::path user_folder(const char* variable, const KNOWNFOLDERID& known) {
+    if (const fs::path chosen = environment(variable).value_or(""); chosen.is_absolute()) return chosen / "cnocl";
+    wchar_t* text = nullptr;
+    const HRESULT result = SHGetKnownFolderPath(known, 0, nullptr, &text);
+    const std::unique_ptr<wchar_t, decltype(&CoTaskMemFree)> owner{text, &CoTaskMemFree};
+    return (SUCCEEDED(result) ? fs::path{text} : fs::temp_directory_path()) / "cnocl";
+}
+
+double seconds_of(const FILETIME& time) {
+    constexpr double seconds_per_tick = 1e-7;
+    return (time.dwHighDateTime * 0x1p32 + time.dwLowDateTime) * seconds_per_tick;
+}
+
+}  // namespace
+
+std::optional<std::string> environment(const char* name) {
+    const std::wstring wide_name = to_wide(name);
+    std::wstring value(GetEnvironmentVariableW(wide_name.c_str(), nullptr, 0), L'\0');
+    value.resize(GetEnvironmentVariableW(wide_name.c_str(), value.data(), static_cast<DWORD>(value.size())));
+    if (value.empty()) return std::nullopt;
+    return fs::path{value}.string();
+}
+
+fs::path config_folder() {
+    return user_folder("APPDATA", FOLDERID_RoamingAppData);
+}
+
+fs::path data_folder() {
+    return user_folder("LOCALAPPDATA", FOLDERID_LocalAppData) / "data";
+}
+
+fs::path cache_folder() {
+    return user_folder("LOCALAPPDATA", FOLDERID_LocalAppData) / "cache";
+}
+
+/// A folder inherits its permissions from the user's profile, which is closed to other users already.
+bool make_private_folder(const fs::path& folder) {
+    std::error_code ignored;
+    fs::create_directories(folder, ignored);
+    return fs::is_directory(folder, ignored);
+}
+
+void flush_to_disk(const fs::path& file) {
+    const Handle handle = owned(CreateFileW(file.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
+                                            OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr),
+                                "CreateFile");
+    require(FlushFileBuffers(handle.get()), "FlushFileBuffers");
+}
+
+/// _isatty would say yes to NUL as well.
+bool stderr_is_terminal() {
+    DWORD mode = 0;
+    return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode) != 0;
+}
+
+double process_cpu_seconds() {
+    FILETIME created{};
+    FILETIME exited{};
+    FILETIME kernel{};
+    FILETIME user{};
+    GetProcessTimes(GetCurrentProcess(), &created, &exited, &kernel, &user);
+    return seconds_of(kernel) + seconds_of(user);
+}
+
+}  // namespace cnocl::os

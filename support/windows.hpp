@@ -1,0 +1,33 @@
+#pragma once
+
+#include <windows.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <system_error>
+
+/// Shared by the *_windows.cpp files, and included by no others.
+namespace cnocl::os {
+
+struct HandleCloser {
+    void operator()(HANDLE handle) const { CloseHandle(handle); }
+};
+using Handle = std::unique_ptr<void, HandleCloser>;
+
+/// Throws std::system_error with the cause that the failed call left behind.
+inline void require(BOOL succeeded, const char* what) {
+    if (succeeded == 0) throw std::system_error{static_cast<int>(GetLastError()), std::system_category(), what};
+}
+
+[[nodiscard]] inline Handle owned(HANDLE handle, const char* what) {
+    require(handle != nullptr && handle != INVALID_HANDLE_VALUE, what);
+    return Handle{handle};
+}
+
+/// All narrow text is UTF-8 in cnocl, as it is in MinGW's std::filesystem.
+[[nodiscard]] inline std::wstring to_wide(const std::string& text) {
+    return std::filesystem::path{text}.native();
+}
+
+}  // namespace cnocl::os
