@@ -3,6 +3,7 @@ project(cnocl VERSION 0.1.0 DESCRIPTION "CryptoNight proof-of-work backend for O
 
 option(CNOCL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CNOCL_WERROR "Treat compiler warnings as errors" OFF)
+option(CNOCL_PORTABLE "Link fmt and the C++ runtime statically, as in the packages" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)

@@ -1,5 +1,3 @@
-find_package(doctest REQUIRED)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(cnocl_test_support STATIC ${support_sources})
 target_link_libraries(cnocl_test_support PUBLIC cnocl_engine doctest::doctest)
