@@ -31,7 +31,9 @@ opencl::Defines kernel_defines(const opencl::Description& device, const Algorith
         if (!knob.define.empty()) define(knob.define, knob.access.get(matters ? settings : Settings{}));
     }
     define("LANES", mix_lanes(algorithm, settings));
+    define("CHUNK_HASHES", 1);
     if (settings.layout == Layout::chunked) {
+        define("CHUNK_HASHES", settings.worksize);
         define("CHUNK_BYTES", std::min(settings.chunk_bytes, stored_bytes(algorithm, settings)));
     }
 

@@ -1,0 +1,27 @@
+// The start of cn0: blob and nonce into the Keccak state. One step.
+
+#include "batch.cl"
+#include "keccak.cl"
+
+KERNEL(BRIEF_GROUP) cn0_absorb(BATCH_PARAMETERS) {
+    const uint hash = get_global_id(0);
+    if (hash >= hashes) return;
+
+    // The nonce is bytes 39 to 42: the top of lane 4 and the bottom of lane 5.
+    const ulong nonce = nonces[hash];
+    const ulong nonce_in_4 = nonce << 56;
+    const ulong nonce_in_5 = nonce >> 8;
+
+    ulong h[25] = {0};
+    h[4] = nonce_in_4;
+    h[5] = nonce_in_5;
+    ROLLED for (uint block = 0; block < input->blob_blocks; ++block) {
+        UNROLLED for (uint i = 0; i < 17; ++i) h[i] ^= input->blob[17 * block + i];
+        keccak_f(h);
+    }
+
+    __global Slot* const slot = &slots[hash];
+    UNROLLED for (uint i = 0; i < 25; ++i) slot->h[i] = h[i];
+    slot->tweak = h[24] ^ (input->blob[4] | nonce_in_4) >> 24 ^ (input->blob[5] | nonce_in_5) << 40;
+    slot->tally = input->stamp + 1;
+}

@@ -1,0 +1,50 @@
+// What the host and the kernels share. backend/engine/batch_format.hpp is the host's side.
+
+#include "prelude.cl"
+
+// The job.
+typedef struct {
+    ulong blob[3 * 17];  // Padded for Keccak, with zeros for the nonce.
+    uint blob_blocks;
+    uint stamp;  // Where this batch's tallies start.
+    uint2 program[70];
+    uint program_length;
+} Input;
+
+// The variables of cn1, kept from one launch to the next.
+typedef struct {
+    ulong2 a, b, e;
+    uint4 extra;  // Base 2: quotient and root. cn/r: R0 to R3. cn/ccx and cn/gpu: four floats.
+    uint address;
+} Chain;
+
+// One hash in flight.
+typedef struct {
+    ulong h[25];    // The Keccak state.
+    ulong tweak;    // Base 1.
+    uint4 fill[8];  // The last row that cn0 wrote.
+    Chain chain;
+    uint tally;  // Every launch adds its steps, so the host notices one that did no work.
+} Slot;
+
+typedef struct {
+    uint hash[8];
+    uint tally;
+} Result;
+
+// Every kernel takes the same parameters. It does steps `begin` to `end - 1` for each of `hashes` hashes, whose
+// scratchpads lie in up to four buffers, `buffer_hashes` in each.
+#define BATCH_PARAMETERS                                                                                         \
+    __global Slot *slots, __global const Input *input, __global const uint *nonces, __global Result *results,    \
+        __global uchar *pads0, __global uchar *pads1, __global uchar *pads2, __global uchar *pads3,              \
+        uint buffer_hashes, uint hashes, uint begin, uint end
+
+#define KERNEL(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
+
+// The work-group of kernels that give each hash one work-item and run only briefly.
+#define BRIEF_GROUP 32
+
+// The state as 16-byte blocks.
+STEP __global uint4* state_blocks(__global Slot* slot) {
+    return (__global uint4*)slot->h;
+}

@@ -1,0 +1,33 @@
+// Phase cn0 of the AES-based algorithms: fills the scratchpad. A step is one row of 128 bytes.
+
+#include "absorb.cl"
+#include "batch.cl"
+#include "rows.cl"
+
+KERNEL(ROW_GROUP) cn0_fill(BATCH_PARAMETERS) {
+    __local uint tables[AES_TABLE_WORDS];
+    __local uint4 board[TEAM_BOARD(ROW_GROUP)];
+    const Aes aes = aes_setup(tables);
+    const Team team = team_join(board);
+
+    // The teams that pad the last group keep up with the barriers but write nothing.
+    const bool live = team_hash() < hashes;
+    const uint hash = live ? team_hash() : 0;
+    __global Slot* const slot = &slots[hash];
+    const Pad pad = PAD_OF(hash);
+
+    Keys keys;
+    expand_key(&keys, state_blocks(slot)[0], state_blocks(slot)[1]);
+    uint4 x = state_blocks(slot)[4 + team.lane];
+    if (CN_HEAVY) x = stir_and_mix_16_times(aes, team, &keys, x);
+    if (!live) return;
+    if (begin > 0) x = slot->fill[team.lane];
+
+    ROLLED for (uint row = begin; row < end; ++row) {
+        x = stir(aes, &keys, x);
+        *row_block(pad, team, row) = x;
+    }
+
+    slot->fill[team.lane] = x;
+    if (team.lane == 0) slot->tally += end - begin;
+}

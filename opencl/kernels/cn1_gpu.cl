@@ -1,0 +1,121 @@
+// Phase cn1 of cn/gpu. A step is one iteration.
+//
+// Each of 16 lanes owns one word of the 64-byte line (word w of block B is lane 4 B + w) and runs that word's four
+// turns as one float4. So a lane reads and writes only its own word, and lanes exchange just ten words an iteration.
+
+#define TEAM_LANES 16
+#define MIX_GROUP (WORKSIZE * TEAM_LANES)
+
+#include "batch.cl"
+#include "float_math.cl"
+#include "pad.cl"
+#include "team.cl"
+
+// In 128ths, by block and turn.
+__constant uchar GPU_SEEDS[16] = {172, 164, 174, 175, 183, 179, 177, 167, 181, 163, 161, 165, 169, 173, 171, 187};
+
+// The running values of four cores.
+typedef struct {
+    float4 c, num, den;
+} Cores;
+
+STEP float4 pin(float4 x) {
+    return with_bits4(x, 0xFEFFFFFF, 0x00800000);
+}
+
+// Pinned values are never zero, so the first of a round need not be added to zero.
+STEP void core_step(Cores* cores, float4 ni, float4 nj, float4 nk, float4 nl, float back, bool first) {
+    const float4 s = ni * cores->c;
+    const float4 t = nk * cores->c;
+    const float4 u = pin((nj + cores->c) * (s * s));
+    const float4 v = pin((nl - cores->c) * (t * t));
+    cores->num = first ? u : cores->num + u;
+    cores->den = first ? v : cores->den + v;
+    cores->c = ((cores->c + back) + 0.734375f) + wrap(u + v);
+}
+
+STEP float4 run_cores(float4 n0, float4 n1, float4 n2, float4 n3, float4 seeds, float back) {
+    Cores cores = {seeds, (float4)0.0f, (float4)0.0f};
+    float4 r = 0.0f;
+    UNROLL_BY(UNROLL) for (uint round = 0; round < 4; ++round) {
+        core_step(&cores, n0, n1, n2, n3, back, true);
+        core_step(&cores, n1, n2, n3, n0, back, false);
+        core_step(&cores, n2, n3, n0, n1, back, false);
+        core_step(&cores, n3, n0, n1, n2, back, false);
+        core_step(&cores, n3, n2, n1, n0, back, false);
+        core_step(&cores, n2, n1, n0, n3, back, false);
+        core_step(&cores, n1, n0, n3, n2, back, false);
+        core_step(&cores, n0, n3, n2, n1, back, false);
+        const float4 num = cores.num;
+        const float4 den = with_bits4(cores.den, 0xFF7FFFFF, 0x40000000);
+        r += (float4)(divide_exactly(num.s0, den.s0), divide_exactly(num.s1, den.s1), divide_exactly(num.s2, den.s2),
+                      divide_exactly(num.s3, den.s3));
+    }
+    return wrap(r);
+}
+
+STEP float team_float(Team team, float mine, uint from) {
+    return as_float(team_word(team, as_uint(mine), from));
+}
+
+// The same word of block 1, 2 or 3, with block 0 standing in for the lane's own.
+STEP float other_block(Team team, float mine, uint block) {
+    return team_float(team, mine, team.lane % 4 + (team.lane / 4 == block ? 0 : 4 * block));
+}
+
+// This lane's word of Y0 ^ ror(Y1, 8) ^ ror(Y2, 16) ^ ror(Y3, 24), where the rotations turn whole blocks.
+STEP uint combine_turns(Team team, uint4 y) {
+    const uint spill = y.s1 << 24 ^ y.s2 << 16 ^ y.s3 << 8;
+    const uint next_word = (team.lane & 12) | (team.lane + 1) % 4;
+    return y.s0 ^ y.s1 >> 8 ^ y.s2 >> 16 ^ y.s3 >> 24 ^ team_word(team, spill, next_word);
+}
+
+// Returns the next address.
+STEP uint gpu_iteration(Pad pad, Team team, uint at, float4 seeds, float* back) {
+    __global uint* const place = (__global uint*)pad_block(pad, at + 16 * (team.lane / 4)) + team.lane % 4;
+    const uint word = *place;
+
+    // Named x, y and z, every block's other three enter its turns in the same four orders: xyz, yzx, zxy, zyx.
+    const float own = convert_float(as_int(word));
+    const float x = other_block(team, own, 1);
+    const float y = other_block(team, own, 2);
+    const float z = other_block(team, own, 3);
+    const float4 turns =
+        run_cores((float4)own, (float4)(x, y, z, z), (float4)(y, z, x, y), (float4)(z, x, y, x), seeds, *back);
+
+    const uint out = combine_turns(team, as_uint4(convert_int4(turns * FLOAT_BIG)));
+    *place = word ^ out;
+
+    float total = (turns.s0 + turns.s1) + (turns.s2 + turns.s3);
+    total += team_float(team, total, team.lane ^ 4);
+    total = fabs(total + team_float(team, total, team.lane ^ 8));
+    *back = total * 0.015625f;
+
+    // All four blocks now know each word's total, and it must count once.
+    uint next = team.lane < 4 ? out ^ convert_int(total * 16777216.0f) : out;
+    UNROLLED for (uint distance = 1; distance < TEAM_LANES; distance *= 2) {
+        next ^= team_word(team, next, team.lane ^ distance);
+    }
+    return next & CN_MASK;
+}
+
+KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
+    __local uint4 board[TEAM_BOARD(MIX_GROUP)];
+    const Team team = team_join(board);
+    const Pad pad = PAD_OF(team_hash());
+    __global Slot* const slot = &slots[team_hash()];
+    __global float* const saved_back = (__global float*)&slot->chain.extra + team.lane % 4;
+
+    const float4 seeds = convert_float4(vload4(team.lane / 4, GPU_SEEDS)) * 0x1p-7f;
+    uint at = begin == 0 ? (uint)slot->h[0] >> 8 & CN_MASK : slot->chain.address;
+    float back = begin == 0 ? 0.0f : *saved_back;
+    team_sync();
+
+    ROLLED for (uint i = begin; i < end; ++i) at = gpu_iteration(pad, team, at, seeds, &back);
+
+    if (team.lane < 4) *saved_back = back;
+    if (team.lane == 0) {
+        slot->chain.address = at;
+        slot->tally += end - begin;
+    }
+}

@@ -1,0 +1,52 @@
+// What cn0 and cn2 share: a team of eight lanes holds one 128-byte row, a block each, and encrypts it.
+
+#define AES_TABLES FILL_TABLES
+#define TEAM_LANES 8
+#define ROW_GROUP (FILL_WORKSIZE * TEAM_LANES)
+#define STORED_ROWS (CN_STORED_BYTES / 128)
+
+#include "aes.cl"
+#include "pad.cl"
+#include "team.cl"
+
+typedef struct {
+    uint4 round[10];
+} Keys;
+
+STEP uint sub_word(uint word) {
+    return AES_SBOX[word & 255] | AES_SBOX[word >> 8 & 255] << 8 | AES_SBOX[word >> 16 & 255] << 16 |
+           (uint)AES_SBOX[word >> 24] << 24;
+}
+
+// The first ten round keys of the AES-256 schedule.
+STEP void expand_key(Keys* keys, uint4 low, uint4 high) {
+    keys->round[0] = low;
+    keys->round[1] = high;
+    UNROLLED for (uint n = 2; n < 10; ++n) {
+        const uint last = sub_word(keys->round[n - 1].s3);
+        uint4 key = keys->round[n - 2];
+        key.s0 ^= n % 2 == 0 ? rotate(last, 24U) ^ 1U << (n / 2 - 1) : last;
+        key.s1 ^= key.s0;
+        key.s2 ^= key.s1;
+        key.s3 ^= key.s2;
+        keys->round[n] = key;
+    }
+}
+
+STEP uint4 stir(Aes aes, const Keys* keys, uint4 x) {
+    UNROLLED for (uint n = 0; n < 10; ++n) x = aes_round(aes, x, keys->round[n]);
+    return x;
+}
+
+STEP uint4 mix_row(Team team, uint4 x) {
+    return x ^ team_block(team, x, (team.lane + 1) % TEAM_LANES);
+}
+
+STEP uint4 stir_and_mix_16_times(Aes aes, Team team, const Keys* keys, uint4 x) {
+    ROLLED for (uint i = 0; i < 16; ++i) x = mix_row(team, stir(aes, keys, x));
+    return x;
+}
+
+STEP __global uint4* row_block(Pad pad, Team team, uint row) {
+    return pad_block(pad, 128 * row + 16 * team.lane);
+}
