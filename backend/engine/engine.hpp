@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <thread>
 
 #include "backend/engine/statistics.hpp"
 #include "backend/settings/rig.hpp"
@@ -30,6 +31,7 @@ public:
 private:
     friend class Worker;
     std::shared_ptr<Board> board_;
+    std::thread thread_;
 };
 
 }  // namespace cnocl

@@ -15,9 +15,13 @@ template <typename T>
 struct PerPhase {
     std::array<T, all_phases.size()> values{};
 
-    [[nodiscard]] T& operator[](Phase phase) { return values[static_cast<std::size_t>(phase)]; }
-    [[nodiscard]] const T& operator[](Phase phase) const { return values[static_cast<std::size_t>(phase)]; }
+    [[nodiscard]] constexpr T& operator[](Phase phase) { return values[static_cast<std::size_t>(phase)]; }
+    [[nodiscard]] constexpr const T& operator[](Phase phase) const { return values[static_cast<std::size_t>(phase)]; }
 };
+
+[[nodiscard]] constexpr const char* name(Phase phase) {
+    return PerPhase<const char*>{{"cn0", "cn1", "cn2", "finalize"}}[phase];
+}
 
 /// One device's totals since its engine was made.
 struct Statistics {

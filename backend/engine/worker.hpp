@@ -24,8 +24,7 @@ public:
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
 
-    /// Drops all ranges and winners, and starts on a new job. Throws as check_hashable does. A blob too short to hold
-    /// a nonce is hashed as it is, whatever the nonce.
+    /// Drops all ranges and winners, and starts on a new job. Throws as check_hashable does.
     void set_job(const Job& job);
 
     /// Hands over a range, and returns when the device could use more. Its winners arrive during later calls.
@@ -39,6 +38,9 @@ public:
 
     /// The winners that have arrived since the last call.
     [[nodiscard]] std::vector<Winner> take_winners();
+
+    /// The same, each hashed again by the reference. A wrong one is corrected or dropped, logged and counted.
+    [[nodiscard]] std::vector<Winner> take_confirmed_winners();
 
     /// The hash of the job's blob as it is.
     [[nodiscard]] Hash hash();

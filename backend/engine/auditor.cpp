@@ -1,0 +1,78 @@
+#include "backend/engine/auditor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backend/reference/hash.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto canary_period = 2s;
+constexpr auto shortest_audit_period = 5s;
+constexpr auto longest_unchecked = 10s;  // Where no canary can ride, audits make up for it.
+constexpr int audit_ration = 200;        // Audits take one part in this many of a CPU core.
+
+Auditor::Audit audit(const Job& job) {
+    const Auditor::Clock::time_point start = Auditor::Clock::now();
+    const Hash hash = reference::hash(job);
+    return {hash, Auditor::Clock::now() - start};
+}
+
+}  // namespace
+
+bool Auditor::wants_slot() const {
+    return known_job_ && Clock::now() - last_canary_ >= canary_period;
+}
+
+Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, std::vector<std::uint32_t>& nonces, bool has_room,
+                               bool proven) {
+    // The first choice is the last slot, which needs the highest addresses; later ones scatter over the batch.
+    const auto next_slot = [this](std::size_t slots) { return slots - 1 - turn_++ * 0x9E3779B1U % slots; };
+    const Clock::time_point now = Clock::now();
+    Checks checks{.job = std::move(job)};
+
+    if (has_room && wants_slot() && *known_job_ == *checks.job) {
+        checks.canary = known_;
+        checks.canary_slot = next_slot(nonces.size() + 1);
+        nonces.insert(nonces.begin() + static_cast<std::ptrdiff_t>(checks.canary_slot), known_.nonce);
+        last_canary_ = now;
+    }
+
+    const bool audit_due =
+        now - last_audit_ >= std::max<Clock::duration>(shortest_audit_period, audit_ration * audit_cost_);
+    if (!proven || audit_due || now - std::max(last_audit_, last_canary_) >= longest_unchecked) {
+        checks.audit_slot = next_slot(nonces.size());
+        const bool has_nonce = checks.job->blob.size() >= shortest_scan_blob;
+        checks.audit = std::async(std::launch::async, audit,
+                                  has_nonce ? checks.job->with_nonce(nonces[checks.audit_slot]) : *checks.job);
+        last_audit_ = now;
+    }
+    return checks;
+}
+
+void Auditor::judge(Checks& checks, std::vector<Hash>& hashes, std::uint32_t first_nonce) {
+    if (checks.audit.valid()) {
+        const Audit right = checks.audit.get();
+        audit_cost_ = right.cost;
+        if (hashes[checks.audit_slot] != right.hash) {
+            throw Error{Status::wrong_result, "a hash differs from the reference's"};
+        }
+    }
+    if (checks.canary) {
+        if (hashes[checks.canary_slot] != checks.canary->hash) {
+            throw Error{Status::wrong_result, "the same nonce gave two different hashes"};
+        }
+        hashes.erase(hashes.begin() + static_cast<std::ptrdiff_t>(checks.canary_slot));
+    }
+    // The answer is kept for the whole job, so that a device that goes wrong later cannot vouch for itself.
+    if (!known_job_ || *known_job_ != *checks.job) {
+        known_job_ = checks.job;
+        known_ = {first_nonce, hashes.front()};
+    }
+}
+
+}  // namespace cnocl

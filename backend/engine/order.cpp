@@ -1,0 +1,47 @@
+#include "backend/engine/order.hpp"
+
+#include <algorithm>
+
+namespace cnocl {
+
+void Order::drop_ranges() {
+    ++generation;
+    pending.clear();
+    unfinished.clear();
+}
+
+std::uint64_t Order::pending_nonces() const {
+    std::uint64_t count = 0;
+    for (const Piece& piece : pending) count += piece.range.count;
+    return count;
+}
+
+std::vector<Piece> Order::cut(std::uint64_t count) {
+    std::vector<Piece> pieces;
+    while (count > 0 && !pending.empty()) {
+        Range& rest = pending.front().range;
+        const std::uint64_t taken = std::min(count, rest.count);
+        pieces.emplace_back(pending.front()).range.count = taken;
+        count -= taken;
+        rest = {rest.first + static_cast<std::uint32_t>(taken), rest.count - taken};
+        if (rest.count == 0) pending.pop_front();
+    }
+    return pieces;
+}
+
+void Order::settle(const Piece& piece) {
+    finished += piece.range.count;
+    std::uint64_t& left = unfinished.at(piece.ticket);
+    left -= piece.range.count;
+    if (left == 0) unfinished.erase(piece.ticket);
+}
+
+std::vector<std::uint32_t> Batch::nonces() const {
+    std::vector<std::uint32_t> all;
+    for (const Piece& piece : pieces) {
+        for (std::uint32_t i = 0; i < piece.range.count; ++i) all.push_back(piece.range.first + i);
+    }
+    return all;
+}
+
+}  // namespace cnocl

@@ -1,0 +1,99 @@
+#include "backend/engine/phases.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <thread>
+
+#include "backend/engine/faults.hpp"
+#include "backend/engine/stream.hpp"
+
+namespace cnocl {
+
+struct Phases::Parts {
+    Parts(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings)
+        : kernels{std::make_shared<Kernels>(cl::Context{device.handle}, device, algorithm, settings)},
+          stream{kernels, settings} {
+        stream.reserve(settings.intensity);
+    }
+
+    /// Throws unless `phase` has run and the slot is one of the batch.
+    void require(Phase phase, std::uint32_t slot) const {
+        if (phases_done <= static_cast<std::size_t>(phase)) {
+            throw Error{Status::bad_input, fmt::format("there is nothing to read yet: run {} first", name(phase))};
+        }
+        if (slot >= hashes) {
+            throw Error{Status::bad_input, fmt::format("there is no slot {} in a batch of {} hashes", slot, hashes)};
+        }
+    }
+
+    std::shared_ptr<Kernels> kernels;
+    Stream stream;
+    std::uint32_t hashes = 0;  ///< 0 while no batch is loaded.
+    std::size_t phases_done = 0;
+};
+
+Phases::Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings)
+    : parts_{translating_errors([&] { return std::make_unique<Parts>(device, algorithm, settings); })} {}
+
+Phases::~Phases() = default;
+
+void Phases::load(const Job& job, Range range) {
+    check_hashable(job);
+    check_range(range);
+    const std::uint32_t intensity = parts_->stream.settings().intensity;
+    if (range.count == 0 || range.count > intensity) {
+        throw Error{Status::bad_input, fmt::format("a batch holds 1 to {} hashes, not {}", intensity, range.count)};
+    }
+    Algorithm built = parts_->kernels->algorithm();
+    built.iterations = job.algorithm.iterations;
+    if (job.algorithm != built || built.iterations == 0) {
+        throw Error{Status::bad_input, fmt::format("these kernels were built for {}, and cannot run this {} job",
+                                                   built.name, job.algorithm.name)};
+    }
+    if (!parts_->stream.idle()) throw Error{Status::device_failed, "the last batch failed; open the device again"};
+
+    std::vector<std::uint32_t> nonces(range.count);
+    std::iota(nonces.begin(), nonces.end(), range.first);
+    parts_->hashes = 0;
+    parts_->phases_done = 0;
+    translating_errors([&] {
+        if (built.quirks.program) parts_->kernels->build_height(job.height);
+        parts_->stream.load(job, nonces);
+    });
+    parts_->hashes = static_cast<std::uint32_t>(range.count);
+}
+
+double Phases::run(Phase phase) {
+    if (parts_->hashes == 0 || parts_->phases_done != static_cast<std::size_t>(phase)) {
+        throw Error{Status::bad_input, fmt::format("{} is not due: load a batch, then run cn0, cn1, cn2 and finalize, "
+                                                   "once each and in that order",
+                                                   name(phase))};
+    }
+    Stream& stream = parts_->stream;
+    translating_errors([&] {
+        for (stream.advance(phase); !stream.idle(); stream.advance(phase)) {
+            if (Clock::now() > stream.deadline()) throw Error{Status::device_failed, "the device stopped answering"};
+            std::this_thread::sleep_for(std::chrono::microseconds{500});
+        }
+    });
+    ++parts_->phases_done;
+    return stream.record().seconds[phase];
+}
+
+State Phases::state(std::uint32_t slot) {
+    parts_->require(Phase::cn0, slot);
+    return translating_errors([&] { return parts_->stream.read_state(slot); });
+}
+
+Bytes Phases::scratchpad(std::uint32_t slot) {
+    parts_->require(Phase::cn0, slot);
+    return translating_errors([&] { return parts_->stream.read_scratchpad(slot); });
+}
+
+Hash Phases::hash(std::uint32_t slot) {
+    parts_->require(Phase::finalize, slot);
+    return translating_errors([&] { return parts_->stream.read_hashes()[slot]; });
+}
+
+}  // namespace cnocl

@@ -1,0 +1,26 @@
+#include "backend/engine/stages.hpp"
+
+#include "backend/settings/demands.hpp"
+
+namespace cnocl {
+
+std::vector<Stage> stages_of(const Algorithm& algorithm, const Settings& settings) {
+    constexpr std::uint32_t brief_group = 32;
+    constexpr std::uint32_t row_bytes = 128;
+    constexpr std::uint32_t gpu_piece_bytes = 512;
+
+    const bool gpu = algorithm.base == Base::gpu;
+    const std::uint32_t fill_step = gpu ? fill_lanes * gpu_piece_bytes : row_bytes;
+    const std::uint32_t fill_steps = round_up(stored_bytes(algorithm, settings), fill_step) / fill_step;
+    const std::uint32_t fold_steps = algorithm.scratchpad_bytes / row_bytes * (gpu || algorithm.quirks.heavy ? 2 : 1);
+    return {
+        {Phase::cn0, "cn0_absorb", 1, 1, brief_group},
+        {Phase::cn0, "cn0_fill", fill_steps, fill_lanes, settings.fill_worksize},
+        {Phase::cn1, "cn1_mix", algorithm.iterations, mix_lanes(algorithm, settings), settings.worksize},
+        {Phase::cn2, "cn2_fold", fold_steps, fill_lanes, settings.fill_worksize},
+        {Phase::cn2, "cn2_permute", 1, 1, brief_group},
+        {Phase::finalize, "finalize", 1, 1, brief_group},
+    };
+}
+
+}  // namespace cnocl

@@ -1,0 +1,154 @@
+#include "backend/engine/stream.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <utility>
+
+#include "backend/engine/batch_format.hpp"
+#include "opencl/runtime/wait.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+namespace {
+
+/// Far apart from each other, so that what an earlier batch left in memory never passes for this one's tally.
+std::uint32_t next_stamp() {
+    static std::atomic<std::uint32_t> count{static_cast<std::uint32_t>(Clock::now().time_since_epoch().count())};
+    return ++count * 0x9E3779B1U;
+}
+
+}  // namespace
+
+Stream::Stream(std::shared_ptr<Kernels> kernels, const Settings& settings)
+    : kernels_{std::move(kernels)},
+      settings_{settings},
+      queue_{kernels_->context(), kernels_->device().handle, CL_QUEUE_PROFILING_ENABLE},
+      stages_{stages_of(kernels_->algorithm(), settings)},
+      paces_(stages_.size()),
+      stage_{stages_.size()} {
+    for (const Stage& stage : stages_) stage_kernels_.emplace_back(kernels_->program(stage.phase), stage.kernel);
+}
+
+void Stream::reserve(std::uint32_t hashes) {
+    Settings sized = settings_;
+    sized.intensity = round_up(hashes, settings_.worksize);
+    if (!buffers_ || buffers_->capacity < sized.intensity) buffers_.emplace(*kernels_, sized);
+}
+
+void Stream::load(const Job& job, std::vector<std::uint32_t> nonces, double mark) {
+    hashes_ = static_cast<std::uint32_t>(nonces.size());
+    padded_hashes_ = round_up(hashes_, settings_.worksize);
+    reserve(hashes_);
+    nonces.resize(padded_hashes_);
+    if (job.blob.size() < shortest_scan_blob) std::ranges::fill(nonces, 0);
+
+    stamp_ = next_stamp();
+    const batch_format::Input input = batch_format::make_input(job, stamp_);
+    queue_.enqueueWriteBuffer(buffers_->input, CL_TRUE, 0, sizeof input, &input);
+    queue_.enqueueWriteBuffer(buffers_->nonces, CL_TRUE, 0, nonces.size() * sizeof nonces[0], nonces.data());
+
+    stages_ = stages_of(job.algorithm, settings_);
+    height_ = job.height;
+    iterations_ = job.algorithm.iterations;
+    mark_step_ = static_cast<std::uint32_t>(std::ceil(mark * iterations_));
+    stage_ = 0;
+    step_ = 0;
+    record_ = {};
+}
+
+void Stream::advance(Phase last) {
+    reap();
+    const std::size_t before = launches_.size();
+    while (stage_ < stages_.size() && stages_[stage_].phase <= last && wants_launch()) launch();
+    if (launches_.size() > before) queue_.flush();
+}
+
+void Stream::reap() {
+    while (!launches_.empty() && opencl::has_ended(launches_.front().event)) {
+        const Launch& ended = launches_.front();
+        const double seconds = opencl::device_seconds(ended.event);
+        ended.pace->record(ended.steps, padded_hashes_, seconds);
+        record_.seconds[ended.phase] += seconds;
+        record_.longest_launch_s = std::max(record_.longest_launch_s, seconds);
+        if (ended.phase == Phase::cn1) record_.mixed = static_cast<double>(ended.end) / iterations_;
+        launches_.pop_front();
+        running_since_ = Clock::now();
+    }
+}
+
+// Enough is queued behind the running launch to keep the device busy until the next advance(), and no more, so that
+// an abandoned batch ends soon.
+bool Stream::wants_launch() const {
+    double waiting_s = 0;
+    for (std::size_t i = 1; i < launches_.size(); ++i) waiting_s += launches_[i].predicted_s;
+    return waiting_s < settings_.launch_ms * 1e-3 / 4;
+}
+
+void Stream::launch() {
+    const Stage& stage = stages_[stage_];
+    cl::Kernel kernel = stage_kernels_[stage_];
+    Pace* pace = &paces_[stage_];
+    if (kernels_->algorithm().quirks.program) {
+        const std::optional<cl::Program> built = kernels_->find_height(height_);
+        if (built && stage.phase == Phase::cn1) {
+            kernel = cl::Kernel{*built, stage.kernel};
+            pace = &height_pace_;
+            record_.height_built = true;
+        }
+    }
+
+    const double longest_s = settings_.launch_ms * 1e-3;
+    const std::uint32_t stop = stage.phase == Phase::cn1 && step_ < mark_step_ ? mark_step_ : stage.steps;
+    const std::uint32_t steps = pace->slice(stop - step_, padded_hashes_, longest_s);
+    const std::uint32_t end = step_ + steps;
+    buffers_->bind(kernel, padded_hashes_, step_, end);
+
+    cl::Event event;
+    const std::size_t lanes = stage.lanes;
+    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, lanes * round_up(padded_hashes_, stage.group_hashes),
+                                lanes * stage.group_hashes, nullptr, &event);
+    if (launches_.empty()) running_since_ = Clock::now();
+    launches_.push_back({event, pace, stage.phase, steps, end, pace->predict(steps, padded_hashes_, longest_s)});
+
+    step_ = end < stage.steps ? end : 0;
+    if (step_ == 0) ++stage_;
+}
+
+Clock::time_point Stream::deadline() const {
+    return (idle() ? Clock::now() : running_since_) + std::chrono::milliseconds{settings_.deadline_ms};
+}
+
+std::vector<Hash> Stream::read_hashes() {
+    std::vector<batch_format::Result> results(hashes_);
+    queue_.enqueueReadBuffer(buffers_->results, CL_TRUE, 0, results.size() * sizeof results[0], results.data());
+
+    std::uint32_t tally = stamp_;
+    for (const Stage& stage : stages_) tally += stage.steps;
+    std::vector<Hash> hashes;
+    hashes.reserve(results.size());
+    for (const batch_format::Result& result : results) {
+        if (result.tally != tally) throw Error{Status::wrong_result, "a launch ended without doing its work"};
+        hashes.push_back(result.hash);
+    }
+    return hashes;
+}
+
+State Stream::read_state(std::uint32_t slot) {
+    State state;
+    queue_.enqueueReadBuffer(buffers_->slots, CL_TRUE, std::size_t{slot} * batch_format::slot_size, state.size(),
+                             state.data());
+    return state;
+}
+
+Bytes Stream::read_scratchpad(std::uint32_t slot) {
+    Bytes bytes(stored_bytes(kernels_->algorithm(), settings_));
+    const cl::Buffer plain{kernels_->context(), CL_MEM_WRITE_ONLY, bytes.size()};
+    cl::Kernel gather{kernels_->build("inspect.cl"), "gather_scratchpad"};
+    gather.setArg(buffers_->bind(gather, padded_hashes_, slot, slot + 1), plain);
+    queue_.enqueueNDRangeKernel(gather, cl::NullRange, bytes.size() / 16);
+    queue_.enqueueReadBuffer(plain, CL_TRUE, 0, bytes.size(), bytes.data());
+    return bytes;
+}
+
+}  // namespace cnocl

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "backend/core/job.hpp"
+#include "backend/engine/buffers.hpp"
+#include "backend/engine/kernels.hpp"
+#include "backend/engine/pace.hpp"
+#include "backend/engine/stages.hpp"
+
+namespace cnocl {
+
+using Clock = std::chrono::steady_clock;
+
+/// A command queue with its own scratchpads. It runs one batch at a time as a series of short launches, and never
+/// waits for the device: its owner calls advance() now and then. Calls throw cl::Error or Error.
+class Stream {
+public:
+    /// What the present batch has done so far.
+    struct Record {
+        PerPhase<double> seconds;
+        double longest_launch_s = 0;
+        double mixed = 0;           ///< The share of cn1 that has ended.
+        bool height_built = false;  ///< Whether cn/r's compiled program took part, not just the interpreter.
+    };
+
+    Stream(std::shared_ptr<Kernels> kernels, const Settings& settings);
+
+    /// Takes memory for this many hashes, if it has less.
+    void reserve(std::uint32_t hashes);
+
+    /// Starts a batch with one hash for each nonce, at most the intensity. The stream must be idle.
+    /// One launch will end exactly where the share `mark` of cn1 is done.
+    void load(const Job& job, std::vector<std::uint32_t> nonces, double mark = 1);
+
+    /// Takes note of launches that have ended, and queues more, up to the end of phase `last`.
+    void advance(Phase last = Phase::finalize);
+
+    /// Launches nothing more of this batch.
+    void abandon() { stage_ = stages_.size(); }
+
+    /// After advance(): whether there is nothing left to wait for.
+    [[nodiscard]] bool idle() const { return launches_.empty(); }
+
+    /// When the running launch counts as a hang.
+    [[nodiscard]] Clock::time_point deadline() const;
+
+    /// A finished batch's hashes, in the order of its nonces. Throws Error (wrong_result) if a launch did no work.
+    [[nodiscard]] std::vector<Hash> read_hashes();
+
+    /// For inspection, while the stream is idle.
+    [[nodiscard]] State read_state(std::uint32_t slot);
+    [[nodiscard]] Bytes read_scratchpad(std::uint32_t slot);
+
+    [[nodiscard]] const Settings& settings() const { return settings_; }
+    [[nodiscard]] const Record& record() const { return record_; }
+    [[nodiscard]] std::uint64_t memory_bytes() const { return buffers_ ? buffers_->bytes : 0; }
+
+private:
+    struct Launch {
+        cl::Event event;
+        Pace* pace;
+        Phase phase;
+        std::uint32_t steps;
+        std::uint32_t end;
+        double predicted_s;
+    };
+
+    void reap();
+    [[nodiscard]] bool wants_launch() const;
+    void launch();
+
+    std::shared_ptr<Kernels> kernels_;
+    Settings settings_;
+    cl::CommandQueue queue_;
+    std::optional<Buffers> buffers_;
+    std::vector<Stage> stages_;
+    std::vector<cl::Kernel> stage_kernels_;
+    std::vector<Pace> paces_;
+    Pace height_pace_;  ///< cn/r's compiled program is several times quicker than its interpreter.
+
+    std::uint64_t height_ = 0;
+    std::uint32_t hashes_ = 0;         ///< As asked for.
+    std::uint32_t padded_hashes_ = 0;  ///< In whole work-groups.
+    std::uint32_t iterations_ = 0;
+    std::uint32_t mark_step_ = 0;
+    std::uint32_t stamp_ = 0;
+    std::size_t stage_;
+    std::uint32_t step_ = 0;
+    std::deque<Launch> launches_;
+    Clock::time_point running_since_;
+    Record record_;
+};
+
+}  // namespace cnocl

@@ -1,0 +1,109 @@
+#include "backend/engine/worker.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "backend/engine/board.hpp"
+#include "backend/reference/hash.hpp"
+#include "support/log.hpp"
+
+namespace cnocl {
+namespace {
+
+using Caller = Order::Caller;
+
+/// Only the worker's own thread replaces its job, so it may read it without the lock.
+const Job& job_of(const Order& order) {
+    if (!order.job) throw Error{Status::bad_input, "there is no job; set one first"};
+    return *order.job;
+}
+
+void post(Board& board, Order& order, Range range, std::uint64_t target, Caller call) {
+    check_scannable(job_of(order));
+    check_range(range);
+    board.post(order, range, target, call);
+}
+
+std::vector<Find> take_finds(Board& board, Order& order) {
+    return board.locked([&](Statistics&) { return std::exchange(order.finds, {}); });
+}
+
+}  // namespace
+
+Worker::Worker(std::shared_ptr<Engine> engine) : engine_{std::move(engine)}, order_{engine_->board_->join()} {}
+
+Worker::~Worker() {
+    engine_->board_->leave(order_);
+}
+
+void Worker::set_job(const Job& job) {
+    check_hashable(job);
+    engine_->board_->locked([&](Statistics&) {
+        order_->job = std::make_shared<const Job>(job);
+        order_->drop_ranges();
+        order_->finds.clear();
+        order_->error.reset();
+    });
+    engine_->board_->stir();
+}
+
+void Worker::submit(Range range, std::uint64_t target) {
+    post(*engine_->board_, *order_, range, target, Caller::submitting);
+}
+
+void Worker::drain() {
+    engine_->board_->post(*order_, {}, {}, Caller::draining);
+}
+
+void Worker::scan(Range range, std::uint64_t target) {
+    post(*engine_->board_, *order_, range, target, Caller::draining);
+}
+
+std::vector<Winner> Worker::take_winners() {
+    std::vector<Winner> winners;
+    for (const Find& find : take_finds(*engine_->board_, *order_)) winners.push_back(find.winner);
+    return winners;
+}
+
+std::vector<Winner> Worker::take_confirmed_winners() {
+    Board& board = *engine_->board_;
+    std::vector<Winner> winners;
+    for (const auto& [winner, piece] : take_finds(board, *order_)) {
+        const Hash right = reference::hash(job_of(*order_).with_nonce(winner.nonce));
+        if (piece.wins(right)) winners.push_back({winner.nonce, right});
+        if (right != winner.hash) log::error("{} gave a wrong hash for nonce {}", board.label(), winner.nonce);
+        board.locked([wrong = right != winner.hash](Statistics& statistics) {
+            ++statistics.checks;
+            if (wrong) ++statistics.errors;
+        });
+    }
+    return winners;
+}
+
+Hash Worker::hash() {
+    Board& board = *engine_->board_;
+    board.post(*order_, {job_of(*order_).nonce(), 1}, std::nullopt, Caller::draining);
+    return board.locked([&](Statistics&) {
+        std::vector<Find>& finds = order_->finds;
+        const auto found = std::ranges::find_if(finds, [](const Find& find) { return !find.piece.target; });
+        const Hash hash = found->winner.hash;
+        finds.erase(found);
+        return hash;
+    });
+}
+
+void Worker::cancel() {
+    engine_->board_->locked([&](Statistics&) {
+        if (order_->caller != Caller::away && !order_->unfinished.empty()) {
+            order_->error = Error{Status::cancelled, "the call was cancelled"};
+        }
+        order_->drop_ranges();
+    });
+    engine_->board_->stir();
+}
+
+std::uint64_t Worker::finished() const {
+    return engine_->board_->locked([&](Statistics&) { return order_->finished; });
+}
+
+}  // namespace cnocl
