@@ -1,12 +1,12 @@
 # The outside libraries for CNOCL_PORTABLE: programs that need only the C library and the OpenCL loader, perhaps built
-# by a compiler for another system. All but OpenCL are used as headers alone, so the build machine's copies serve.
+# by a compiler for another system. All but OpenCL are built from their headers, so the build machine's copies serve.
 # They are linked into a folder of their own, because /usr/include also holds the build machine's C library.
 
 set(borrowed ${PROJECT_BINARY_DIR}/borrowed)
 file(MAKE_DIRECTORY ${borrowed})
 
 function(cnocl_borrow target folder)
-    find_file(CNOCL_HEADERS_${folder} ${folder} PATHS /usr/local/include /usr/include REQUIRED)
+    find_file(CNOCL_HEADERS_${folder} ${folder} PATHS /usr/local/include /usr/include NO_DEFAULT_PATH REQUIRED)
     file(CREATE_LINK ${CNOCL_HEADERS_${folder}} ${borrowed}/${folder} SYMBOLIC)
     add_library(${target} INTERFACE IMPORTED)
     target_include_directories(${target} INTERFACE ${borrowed})
@@ -19,7 +19,11 @@ cnocl_borrow(CLI11::CLI11 CLI)
 if(CNOCL_TESTS)
     cnocl_borrow(doctest::doctest doctest)
 endif()
-target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/fmt.cpp.in fmt.cpp COPYONLY)
+add_library(cnocl_fmt STATIC ${PROJECT_BINARY_DIR}/fmt.cpp)
+target_include_directories(cnocl_fmt SYSTEM PRIVATE ${borrowed})
+target_link_libraries(fmt::fmt INTERFACE cnocl_fmt)
 
 if(WIN32)
     # The user's driver brings OpenCL.dll. Linking needs only the names of its functions, which cl.h declares.
