@@ -1,0 +1,1 @@
+cnocl_doctest(probes SLOW LINK cnocl_probes)
