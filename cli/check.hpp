@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "backend/core/job.hpp"
+#include "backend/settings/rig.hpp"
+
+/// What `cnocl check` does to one card.
+namespace cnocl::cli {
+
+struct CheckList {
+    std::vector<Algorithm> known_answers;
+    std::vector<Algorithm> under_load;
+    std::chrono::duration<double> load_time{};  ///< For each of those.
+};
+
+struct CheckRow {
+    enum class Result { pass, fail, skip };
+
+    std::string name;
+    Result result = Result::pass;
+    std::string detail;     ///< What was found, if there is anything to say.
+    std::string points_to;  ///< After a failure: what to suspect, and what to try.
+};
+
+/// One row for each probe and each entry of the list, in the same order on every card.
+[[nodiscard]] std::vector<CheckRow> check_card(const Card& card, const CheckList& list);
+
+/// Mines at full load for about `time`, and says how much was compared. Throws Error at the first fault.
+[[nodiscard]] std::string check_under_load(const Card& card, const Job& job, std::chrono::duration<double> time);
+
+}  // namespace cnocl::cli

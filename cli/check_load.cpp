@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include <future>
+#include <map>
+#include <random>
+
+#include "backend/engine/worker.hpp"
+#include "backend/reference/hash.hpp"
+#include "cli/check.hpp"
+#include "support/error.hpp"
+#include "support/log.hpp"
+
+namespace cnocl::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// The reference is too slow for more than a sample. So the same nonces come round again and again, and every hash
+/// must also equal the one that its nonce gave the first time.
+class Comparer {
+public:
+    explicit Comparer(const Job& job) : job_{job} {}
+
+    void add(const std::vector<Winner>& results) {
+        for (const Winner& result : results) {
+            const auto [first, is_new] = seen_.emplace(result.nonce, result.hash);
+            if (!is_new) compare(result, first->second, "as before");
+        }
+        hashes_ += results.size();
+        if (results.empty() || (sample_.valid() && sample_.wait_for(0s) != std::future_status::ready)) return;
+        finish_sample();
+        sample_ = std::async(std::launch::async, [this, result = results[random_() % results.size()]] {
+            compare(result, reference::hash(job_.with_nonce(result.nonce)), "as the reference says");
+        });
+    }
+
+    void finish_sample() {
+        if (!sample_.valid()) return;
+        sample_.get();
+        ++samples_;
+    }
+
+    [[nodiscard]] std::uint64_t hashes() const { return hashes_; }
+
+    [[nodiscard]] std::string summary() const {
+        return fmt::format("{} hashes; {} compared with an earlier pass and {} with the reference", hashes_,
+                           hashes_ - seen_.size(), samples_);
+    }
+
+private:
+    static void compare(const Winner& result, const Hash& expected, const char* source) {
+        if (result.hash == expected) return;
+        throw Error{Status::wrong_result, fmt::format("nonce {}: expected {} {}, got {}", result.nonce,
+                                                      to_hex(expected), source, to_hex(result.hash))};
+    }
+
+    const Job& job_;
+    std::map<std::uint32_t, Hash> seen_;
+    std::uint64_t hashes_ = 0;
+    std::uint64_t samples_ = 0;
+    std::minstd_rand random_;
+    std::future<void> sample_;
+};
+
+}  // namespace
+
+std::string check_under_load(const Card& card, const Job& job, std::chrono::duration<double> time) {
+    const Plan plan = card.planner(job.algorithm);
+    const std::uint32_t batch = plan.streams.front().settings.intensity;
+    // One batch more than there are streams, so that a nonce comes back in other memory.
+    const auto batches = static_cast<std::uint32_t>(plan.streams.size() + 1);
+
+    Worker worker{std::make_shared<Engine>(card, OnFault::stop)};
+    worker.set_job(job);
+    Comparer comparer{job};
+    const Clock::time_point start = Clock::now();
+    Clock::time_point told = start;
+    for (std::uint32_t turn = 0; Clock::now() - start < time || comparer.hashes() == 0; turn = (turn + 1) % batches) {
+        worker.submit({turn * batch, batch}, UINT64_MAX);
+        comparer.add(worker.take_winners());
+        if (Clock::now() - told < 10s) continue;
+        told = Clock::now();
+        log::info("{}: {}: {}", label(card.device.description), job.algorithm.name, comparer.summary());
+    }
+    comparer.finish_sample();
+    return comparer.summary();
+}
+
+}  // namespace cnocl::cli
