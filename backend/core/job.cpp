@@ -8,8 +8,18 @@
 #include "support/error.hpp"
 
 namespace cnocl {
+namespace {
 
 static_assert(nonce_offset + sizeof(std::uint32_t) == shortest_scan_blob);
+
+void check_length(std::size_t bytes) {
+    if (bytes > longest_blob) {
+        throw Error{Status::bad_input,
+                    fmt::format("the blob is too long: {} bytes, and at most {} fit", bytes, longest_blob)};
+    }
+}
+
+}  // namespace
 
 Job Job::with_nonce(std::uint32_t nonce) const {
     check_scannable(*this);
@@ -23,10 +33,7 @@ std::uint32_t Job::nonce() const {
 }
 
 void check_hashable(const Job& job) {
-    if (job.blob.size() > longest_blob) {
-        throw Error{Status::bad_input,
-                    fmt::format("the blob is too long: {} bytes, and at most {} fit", job.blob.size(), longest_blob)};
-    }
+    check_length(job.blob.size());
     if (job.algorithm.base == Base::v1 && job.blob.size() < shortest_scan_blob) {
         throw Error{Status::bad_input, fmt::format("the blob is too short: {} bytes, and {} needs at least {}",
                                                    job.blob.size(), job.algorithm.name, shortest_scan_blob)};
@@ -49,6 +56,13 @@ void check_range(Range range) {
                     fmt::format("{} nonces from {} on run past the last nonce, 4294967295; the count can be at most {}",
                                 range.count, range.first, left)};
     }
+}
+
+Bytes copy_blob(const void* blob, std::size_t bytes) {
+    check_length(bytes);
+    if (blob == nullptr && bytes != 0) throw Error{Status::bad_input, "the blob is a null pointer"};
+    const auto* const first = static_cast<const std::uint8_t*>(blob);
+    return {first, first + bytes};
 }
 
 bool meets(const Hash& hash, std::uint64_t target) {

@@ -52,6 +52,9 @@ void check_hashable(const Job& job);
 void check_scannable(const Job& job);
 void check_range(Range range);
 
+/// A copy of a C caller's blob. Throws Error (bad_input), before reading it, if it is too long or missing.
+[[nodiscard]] Bytes copy_blob(const void* blob, std::size_t bytes);
+
 /// Whether hash bytes 24 to 31, as a little-endian number, are strictly below the target.
 [[nodiscard]] bool meets(const Hash& hash, std::uint64_t target);
 

@@ -1,0 +1,178 @@
+#include <cnocl/cnocl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "backend/api/boundary.hpp"
+#include "backend/api/session.hpp"
+#include "support/error.hpp"
+#include "support/handles.hpp"
+
+using namespace cnocl;
+using api::require;
+using api::Session;
+
+namespace {
+
+using Sessions = Handles<cnocl_worker, Session>;
+
+static_assert(CNOCL_HASH_BYTES == sizeof(Hash) && CNOCL_STATE_BYTES == sizeof(State));
+
+constexpr std::size_t first_options_size = offsetof(cnocl_options, config) + sizeof(const char*);
+constexpr std::size_t first_statistics_size = offsetof(cnocl_statistics, longest_launch_seconds) + sizeof(double);
+
+std::shared_ptr<Session> open_or_throw(std::shared_ptr<Session> session) {
+    if (!session) throw Error{Status::bad_input, "`worker` is null or closed; get one from cnocl_worker_open"};
+    return session;
+}
+
+/// Runs `call` as the worker's one call at a time.
+template <typename Call>
+cnocl_status in_turn(cnocl_worker* worker, const Call& call) {
+    return api::guarded([&] {
+        const std::shared_ptr<Session> session = open_or_throw(Sessions::all().find(worker));
+        const Session::Turn turn{*session};
+        // A close that came just before the turn found no call to cancel.
+        open_or_throw(Sessions::all().find(worker));
+        call(*session);
+    });
+}
+
+cnocl_options read_options(const cnocl_options* given) {
+    cnocl_options options{};
+    if (given == nullptr) return options;
+    api::require_size(given->size, first_options_size, "cnocl_options");
+    if (given->size > sizeof options || (given->flags & ~CNOCL_UNCHECKED) != 0) {
+        throw Error{Status::unsupported, "the options have a size or a flag that cnocl " CNOCL_VERSION
+                                         " does not know; set them as cnocl.h says, or use a later release"};
+    }
+    std::memcpy(&options, given, given->size);
+    return options;
+}
+
+RigChoice choice_of(const cnocl_options& options) {
+    RigChoice choice;
+    if (options.device != nullptr) choice.devices.emplace_back(options.device);
+    if (options.config != nullptr) choice.config = reinterpret_cast<const char8_t*>(options.config);
+    return choice;
+}
+
+cnocl_statistics statistics_of(const Session& session) {
+    const Statistics device = session.statistics();
+    cnocl_statistics result{};
+    result.refuted = session.refuted();
+    result.worker_hashes = session.finished();
+    result.hashes = device.hashes;
+    result.checks = device.checks;
+    result.errors = device.errors;
+    result.memory_bytes = device.memory_bytes;
+    std::ranges::copy(device.seconds.values, result.phase_seconds);
+    result.longest_launch_seconds = device.longest_launch_s;
+    return result;
+}
+
+void run_phase(Phases& batch, Phase phase, double* seconds) {
+    const double taken = batch.run(phase);
+    if (seconds != nullptr) *seconds = taken;
+}
+
+}  // namespace
+
+cnocl_status cnocl_worker_open(const cnocl_options* options, cnocl_worker** worker) {
+    return api::guarded([&] {
+        require(worker != nullptr, "worker");
+        const cnocl_options known = read_options(options);
+        *worker =
+            Sessions::all().add(std::make_shared<Session>(choice_of(known), (known.flags & CNOCL_UNCHECKED) == 0));
+    });
+}
+
+cnocl_status cnocl_worker_close(cnocl_worker* worker) {
+    if (worker == nullptr) return CNOCL_OK;
+    return api::guarded([&] { open_or_throw(Sessions::all().remove(worker))->cancel(); });
+}
+
+cnocl_status cnocl_set_job(cnocl_worker* worker, const char* algorithm, const void* blob, size_t blob_bytes,
+                           uint64_t height) {
+    return in_turn(worker, [&](Session& session) {
+        session.clear_job();
+        require(algorithm != nullptr, "algorithm");
+        session.set_job({algorithm_named(algorithm), copy_blob(blob, blob_bytes), height});
+    });
+}
+
+cnocl_status cnocl_hash(cnocl_worker* worker, uint8_t hash[CNOCL_HASH_BYTES]) {
+    return in_turn(worker, [&](Session& session) {
+        require(hash != nullptr, "hash");
+        std::ranges::copy(session.hash(), hash);
+    });
+}
+
+cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t count, uint64_t target,
+                        cnocl_winner_fn on_winner, void* user) {
+    return in_turn(worker, [&](Session& session) {
+        require(on_winner != nullptr, "on_winner");
+        session.scan({first_nonce, count}, target,
+                     [&](const Winner& winner) { on_winner(user, winner.nonce, winner.hash.data()); });
+    });
+}
+
+cnocl_status cnocl_cancel(cnocl_worker* worker) {
+    return api::guarded([&] { open_or_throw(Sessions::all().find(worker))->cancel(); });
+}
+
+cnocl_status cnocl_get_statistics(cnocl_worker* worker, cnocl_statistics* statistics) {
+    return api::guarded([&] {
+        const std::shared_ptr<Session> session = open_or_throw(Sessions::all().find(worker));
+        require(statistics != nullptr, "statistics");
+        api::fill(*statistics, statistics_of(*session), first_statistics_size, "cnocl_statistics");
+    });
+}
+
+cnocl_status cnocl_cn0(cnocl_worker* worker, uint32_t first_nonce, uint32_t count, double* seconds) {
+    return in_turn(worker, [&](Session& session) {
+        run_phase(session.start_batch({first_nonce, count}), Phase::cn0, seconds);
+    });
+}
+
+cnocl_status cnocl_cn1(cnocl_worker* worker, double* seconds) {
+    return in_turn(worker, [&](Session& session) { run_phase(session.batch(), Phase::cn1, seconds); });
+}
+
+cnocl_status cnocl_cn2(cnocl_worker* worker, double* seconds) {
+    return in_turn(worker, [&](Session& session) { run_phase(session.batch(), Phase::cn2, seconds); });
+}
+
+cnocl_status cnocl_finalize(cnocl_worker* worker, double* seconds) {
+    return in_turn(worker, [&](Session& session) { run_phase(session.batch(), Phase::finalize, seconds); });
+}
+
+cnocl_status cnocl_read_state(cnocl_worker* worker, uint32_t slot, uint8_t state[CNOCL_STATE_BYTES]) {
+    return in_turn(worker, [&](Session& session) {
+        require(state != nullptr, "state");
+        std::ranges::copy(session.batch().state(slot), state);
+    });
+}
+
+cnocl_status cnocl_read_scratchpad(cnocl_worker* worker, uint32_t slot, void* buffer, size_t* bytes) {
+    return in_turn(worker, [&](Session& session) {
+        require(bytes != nullptr, "bytes");
+        const std::size_t needed = session.job().algorithm.scratchpad_bytes;
+        if (buffer != nullptr) {
+            if (*bytes < needed) {
+                throw Error{Status::bad_input,
+                            fmt::format("the buffer holds {} bytes, and the scratchpad has {}", *bytes, needed)};
+            }
+            std::ranges::copy(session.batch().scratchpad(slot), static_cast<std::uint8_t*>(buffer));
+        }
+        *bytes = needed;
+    });
+}
+
+cnocl_status cnocl_read_hash(cnocl_worker* worker, uint32_t slot, uint8_t hash[CNOCL_HASH_BYTES]) {
+    return in_turn(worker, [&](Session& session) {
+        require(hash != nullptr, "hash");
+        std::ranges::copy(session.batch().hash(slot), hash);
+    });
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "backend/settings/rig.hpp"
+
+namespace cnocl::xmrig {
+
+/// A card as all of the host's threads on it see it. Thread-safe.
+class Station {
+public:
+    explicit Station(Card card) : card_{std::move(card)} {}
+
+    [[nodiscard]] const Card& card() const { return card_; }
+
+    /// A thread that hands over `batch` nonces a call starts or ends.
+    void join(std::uint64_t batch);
+    void leave(std::uint64_t batch);
+
+    /// Says once what size to set, if the threads' batches together cannot keep the card full.
+    void advise(const Algorithm& algorithm);
+
+private:
+    Card card_;
+    std::mutex mutex_;
+    std::uint64_t batches_ = 0;
+    std::set<std::pair<std::uint32_t, std::uint64_t>> judged_;  ///< Algorithm ids with sums of batches.
+};
+
+/// The cards to mine on. They are chosen once, at the first call, because XMRig counts them at every job, and a slow
+/// answer makes it repeat nonces. If there are none, the cause is logged.
+struct Rig {
+    std::map<std::uint32_t, Station> stations;  ///< By the index that `cnocl devices` prints.
+    std::string failure;
+
+    [[nodiscard]] static Rig& get();
+};
+
+}  // namespace cnocl::xmrig
