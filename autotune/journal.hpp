@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "autotune/trial.hpp"
+
+namespace cnocl::autotune {
+
+/// One run of the tuner on one kind of card and one algorithm.
+struct Run {
+    enum class State {
+        open,
+        decided,  ///< Its winner is saved, but the command still had other work.
+        closed,
+    };
+
+    opencl::Description device;
+    std::string algo;
+    std::string setup;  ///< The driver, the kernels and the flags. Trials carry over only where all are the same.
+    Candidate usual;
+    std::vector<Trial> trials;
+    State state = State::open;
+};
+
+/// A file of runs, one JSON object a line, that is only ever appended to.
+class Journal {
+public:
+    explicit Journal(std::filesystem::path file) : file_{std::move(file)} {}
+
+    /// The journal of this kind of card and this algorithm, in the user's data folder.
+    Journal(const opencl::Description& device, const Algorithm& algorithm);
+
+    [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+
+    /// Passes over damaged lines, such as the one that a kill cut short, and over the runs of newer formats.
+    [[nodiscard]] std::vector<Run> read() const;
+
+    /// These throw Error (file_failed). Trials and states belong to the run that began last.
+    void begin(const Run& run) const;
+    void add(const Trial& trial) const;
+    void mark(Run::State state) const;
+
+private:
+    void append(const Json& entry) const;
+
+    std::filesystem::path file_;
+};
+
+}  // namespace cnocl::autotune

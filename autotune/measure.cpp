@@ -1,0 +1,238 @@
+#include "autotune/measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <future>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <thread>
+
+#include "autotune/power.hpp"
+#include "backend/engine/faults.hpp"
+#include "backend/engine/kernels.hpp"
+#include "backend/engine/phases.hpp"
+#include "backend/engine/worker.hpp"
+#include "backend/reference/hash.hpp"
+#include "backend/settings/demands.hpp"
+#include "support/error.hpp"
+
+namespace cnocl::autotune {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view answer_mark = "\ncnocl-answer ";
+constexpr std::uint32_t longest_launch_ms = 500;  // Windows resets a display driver after 2 s.
+constexpr std::uint32_t shortening = 16;
+constexpr std::uint32_t least_iterations = 4096;
+constexpr std::uint32_t checked_slots = 4;
+
+double seconds_now() {
+    return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
+}
+
+Job test_job(const Algorithm& algorithm) {
+    Job job{algorithm, Bytes(76), 1806260};
+    std::iota(job.blob.begin(), job.blob.end(), 1);
+    return job;
+}
+
+/// The reference's hashes for nonces spread over a batch, the first and the last among them.
+std::vector<Winner> expected_hashes(const Job& job, std::uint32_t count) {
+    std::vector<Winner> expected;
+    for (std::uint32_t i = 0; i < checked_slots; ++i) {
+        const std::uint32_t nonce = (count - 1) * i / (checked_slots - 1);
+        if (i == 0 || nonce != expected.back().nonce)
+            expected.push_back({nonce, reference::hash(job.with_nonce(nonce))});
+    }
+    return expected;
+}
+
+/// Estimates the rate from one stream that holds all the candidate's hashes, so that cn1 loads the memory as it would
+/// at full size. Each phase counts with its best time, since disturbances only ever slow it.
+double screen(const opencl::Device& device, const Algorithm& algorithm, const Candidate& candidate, double window_s) {
+    Settings settings = candidate.settings;
+    settings.intensity =
+        std::min(candidate.hashes(), largest_intensity(device.description, algorithm, settings, UINT64_MAX));
+    Job job = test_job(algorithm);
+    job.algorithm.iterations = std::max(algorithm.iterations / shortening, least_iterations);
+    const std::shared_future expected = std::async(std::launch::async, expected_hashes, job, settings.intensity);
+
+    Phases phases{device, algorithm, settings};
+    PerPhase<double> best;
+    best.values.fill(HUGE_VAL);
+    const auto pass = [&] {
+        phases.load(job, {0, settings.intensity});
+        for (const Phase phase : all_phases) best[phase] = std::min(best[phase], phases.run(phase));
+        for (const auto& [nonce, hash] : expected.get()) {
+            if (phases.hash(nonce) != hash) throw Error{Status::wrong_result, "a hash differs from the reference's"};
+        }
+    };
+    const bool cpu = device.description.device_type == "CPU";
+    if (cpu) pass();  // Its first launches compile code and fault pages in.
+    const double end = seconds_now() + window_s;
+    do pass();
+    while (seconds_now() < end);
+
+    // On a GPU, other streams' cn1 will hide part of the rest. How much, only a full trial can tell.
+    const double rest_s = (best[Phase::cn0] + best[Phase::cn2] + best[Phase::finalize]) * (cpu ? 1 : 0.5);
+    return settings.intensity / (best[Phase::cn1] * algorithm.iterations / job.algorithm.iterations + rest_s);
+}
+
+/// An engine that scans until it is destroyed. It checks each stream's first batch against the reference.
+class Running {
+public:
+    Running(const Card& card, const Job& job)
+        : engine_{std::make_shared<Engine>(card, OnFault::stop)}, worker_{engine_} {
+        worker_.set_job(job);
+        scan_ = std::async(std::launch::async, [this] { worker_.scan({0, std::uint64_t{1} << 32U}, 0); });
+    }
+
+    ~Running() {
+        while (scan_.valid() && scan_.wait_for(1ms) != std::future_status::ready) worker_.cancel();
+    }
+
+    /// After a short sleep. Throws what has stopped the engine.
+    Statistics poll() {
+        if (scan_.wait_for(2ms) == std::future_status::ready) {
+            scan_.get();
+            throw Error{Status::device_failed, "the nonces ran out; give fewer --seconds"};
+        }
+        return engine_->statistics();
+    }
+
+    std::uint64_t await(std::uint64_t batches) {
+        while (true) {
+            if (const std::uint64_t finished = poll().batches; finished >= batches) return finished;
+        }
+    }
+
+    /// The time and the progress, each averaged over a few launches to smooth their steps.
+    std::pair<double, double> mark() {
+        std::vector<double> times;
+        std::vector<double> progress;
+        do {
+            progress.push_back(poll().progress);
+            times.push_back(seconds_now());
+        } while (times.back() - times.front() < 0.2);
+        return {spread_of(times).mean, spread_of(progress).mean};
+    }
+
+private:
+    std::shared_ptr<Engine> engine_;
+    Worker worker_;
+    std::future<void> scan_;
+};
+
+/// The engine interprets cn/r until it has compiled the height, which is sure to be quicker than compiling two.
+void outlast_interpreter(const opencl::Device& device, const Job& job, const Settings& settings) {
+    Kernels kernels{cl::Context{device.handle}, device, job.algorithm, settings};
+    kernels.build_height(job.height);
+    kernels.build_height(job.height + 1);
+}
+
+/// Times whole cycles of all streams, from the first finished batch on, when all have started.
+void run_in_full(const opencl::Device& device, const Algorithm& algorithm, double window_s, Trial& trial) {
+    const std::uint32_t streams = trial.candidate.streams;
+    const Plan plan{.streams = std::vector(streams, StreamPlan{trial.candidate.settings})};
+    const Job job = test_job(algorithm);
+    Running running{{device, [=](const Algorithm&) { return plan; }}, job};
+    if (algorithm.quirks.program) outlast_interpreter(device, job, trial.candidate.settings);
+    const PowerMeter meter = find_power_meter(device.description.pci);
+
+    std::uint64_t batches = running.await(running.poll().batches + 1);
+    const auto [start_s, start_hashes] = running.mark();
+    std::vector<double> watts;
+    do {
+        for (std::uint32_t i = 0; i < streams; ++i) {
+            running.await(++batches);
+            if (const double reading = meter ? meter() : 0; reading > 0) watts.push_back(reading);
+        }
+    } while (seconds_now() < start_s + window_s);
+    const auto [end_s, end_hashes] = running.mark();
+    trial.hashes_per_s = (end_hashes - start_hashes) / (end_s - start_s);
+    trial.watts = spread_of(std::span{watts}.subspan(watts.size() / 2)).mean;  // Readings lag behind the load.
+}
+
+Outcome outcome_of(Status status) {
+    if (status == Status::wrong_result) return Outcome::wrong;
+    if (status == Status::build_failed) return Outcome::build_failed;
+    return status == Status::out_of_memory ? Outcome::out_of_memory : Outcome::failed;
+}
+
+Trial measure(const opencl::Device& device, const Algorithm& algorithm, const Trial& wanted, double window_s) {
+    Trial trial = wanted;
+    Settings& settings = trial.candidate.settings;
+    settings.launch_ms = std::min(settings.launch_ms, longest_launch_ms);
+    try {
+        translating_errors([&] {
+            if (trial.stage != Stage::screen) return run_in_full(device, algorithm, window_s, trial);
+            trial.hashes_per_s = screen(device, algorithm, trial.candidate, window_s);
+        });
+        if (!std::isnormal(trial.hashes_per_s)) throw Error{Status::device_failed, "the device reported no time"};
+    } catch (const Error& error) {
+        trial = {.stage = trial.stage, .status = outcome_of(error.status()), .reason = error.what()};
+    }
+    trial.candidate = wanted.candidate;
+    return trial;
+}
+
+void answer(const Trial& trial) {
+    fmt::print("{}{}\n", answer_mark, json_line(trial_to_json(trial)));
+    std::fflush(stdout);
+}
+
+/// Fills the disk cache, then keeps its context until the parent finds a good moment to end it.
+void build(const opencl::Device& device, const Algorithm& algorithm, const Json& candidates) {
+    const cl::Context context{device.handle};
+    std::vector<std::future<void>> builds;
+    for (const Json& each : candidates) {
+        // A build that fails is left for its own trial to report.
+        builds.push_back(std::async(std::launch::async, [&] {
+            const Kernels kernels{context, device, algorithm, candidate_from_json(each).settings};
+        }));
+    }
+    builds.clear();
+    answer({});
+    std::this_thread::sleep_for(10min);
+}
+
+std::vector<std::string> arguments(const Space& space, Json task) {
+    task.update({{"device", space.device().index}, {"algo", space.algorithm().name}});
+    return {child_command, json_line(task)};
+}
+
+}  // namespace
+
+std::vector<std::string> trial_arguments(const Space& space, const Request& request) {
+    return arguments(space,
+                     {{"trial", trial_to_json({request.stage, request.candidate})}, {"window_s", request.window_s}});
+}
+
+std::vector<std::string> build_arguments(const Space& space, const Request& request) {
+    Json task;
+    for (const Candidate& candidate : request.upcoming) task["build"].push_back(candidate_to_json(candidate));
+    return arguments(space, task);
+}
+
+void serve(const std::string& argument) {
+    const Json task = Json::parse(argument);
+    const opencl::Device device = opencl::find_devices().at(task.at("device"));
+    const Algorithm& algorithm = algorithm_named(task.at("algo").get<std::string>());
+    if (task.contains("build")) return build(device, algorithm, task["build"]);
+    answer(measure(device, algorithm, trial_from_json(task.at("trial")), task.at("window_s")));
+}
+
+std::optional<Trial> find_answer(std::string_view output) {
+    const std::size_t mark = output.rfind(answer_mark);
+    if (mark == std::string_view::npos) return std::nullopt;
+    output.remove_prefix(mark + answer_mark.size());
+    const Json object = Json::parse(output.substr(0, output.find('\n')), nullptr, false);
+    return object.is_object() ? std::optional{trial_from_json(object)} : std::nullopt;
+}
+
+}  // namespace cnocl::autotune

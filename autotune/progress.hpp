@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <span>
+#include <string>
+
+#include "autotune/trial.hpp"
+
+namespace cnocl::autotune {
+
+/// A rate with as many decimals as it deserves: "11530", "38.2", "0.914".
+[[nodiscard]] std::string rate_text(double rate);
+
+/// Text from a driver or a child, with nothing left in it that a terminal would obey.
+[[nodiscard]] std::string printable(std::string text);
+
+/// Shows how far a run has come: a bar on a terminal, elsewhere a plain line now and then. Failures get a line each.
+class Progress {
+public:
+    /// Trials before `first_new` are from an earlier run.
+    Progress(std::ostream& out, bool terminal, Candidate usual, std::size_t first_new);
+    ~Progress();
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+
+    /// May be called as often as is convenient.
+    void show(Stage stage, std::span<const Trial> trials, double now_s, double end_s);
+
+private:
+    void erase_bar();
+
+    std::ostream& out_;
+    bool terminal_;
+    Candidate usual_;
+    std::size_t seen_;
+    std::optional<Stage> stage_;
+    double next_s_ = 0;
+};
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "autotune/result.hpp"
+
+namespace cnocl::autotune {
+
+/// One HTML page that needs no other file and runs no script.
+[[nodiscard]] std::string report_html(std::span<const Result> results);
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,155 @@
+#include "autotune/search.hpp"
+
+#include <algorithm>
+
+namespace cnocl::autotune {
+namespace {
+
+/// A smaller gain is no reason to go over the same knobs again.
+constexpr double real_gain = 1.005;
+
+/// A local search that looks ever further around the leader, and starts over close by whenever it gains.
+/// It runs from the start on every call, on the recorded scores; a score that is missing is noted as wanted.
+class Search {
+public:
+    Search(const Space& space, const Scores& scores, std::size_t count)
+        : space_{space}, scores_{scores}, count_{count} {}
+
+    std::vector<Candidate> run() {
+        score(space_.start());
+        while (!done()) {
+            const double before = leader().mean;
+            walk_each_axis();
+            walk_partners();
+            if (leader().mean <= before * real_gain) try_each_value();
+            if (leader().mean <= before * real_gain && !try_pairs()) break;
+        }
+        return wanted_;
+    }
+
+private:
+    struct Seen {
+        Candidate candidate;
+        const std::vector<double>* scores = nullptr;
+        std::size_t used = 0;
+        double mean = 0;
+    };
+
+    [[nodiscard]] bool done() const { return wanted_.size() >= count_; }
+
+    Seen& leader() {
+        return *std::max_element(seen_.begin(), seen_.end(), [](auto& a, auto& b) { return a.mean < b.mean; });
+    }
+
+    /// Takes the candidate's next score into its mean, if there is one.
+    bool measure(Seen& seen) {
+        if (seen.scores == nullptr || seen.used == seen.scores->size()) {
+            if (!done()) wanted_.push_back(seen.candidate);
+            return false;
+        }
+        const double score = (*seen.scores)[seen.used++];
+        seen.mean = score == 0 ? 0 : seen.mean + (score - seen.mean) / static_cast<double>(seen.used);
+        return true;
+    }
+
+    double score(const Candidate& candidate) {
+        const auto [place, is_new] = places_.try_emplace(space_.identity(candidate), seen_.size());
+        if (is_new) {
+            const auto found = scores_.find(place->first);
+            measure(seen_.emplace_back(Seen{candidate, found == scores_.end() ? nullptr : &found->second}));
+        }
+        return seen_[place->second].mean;
+    }
+
+    /// The best of many noisy scores is partly luck, and would block real gains: a leader is measured twice.
+    void confirm_leader() {
+        while (leader().mean > 0 && leader().used < 2 && measure(leader())) {
+        }
+    }
+
+    /// Steps up the axis while that gains, or else down.
+    void walk(Candidate from, const Axis& axis) {
+        for (const std::size_t step : {std::size_t{1}, SIZE_MAX}) {
+            bool gained = false;
+            for (std::size_t at = space_.position(from, axis) + step; at < axis.values.size(); at += step) {
+                const std::optional<Candidate> next = space_.with(from, axis, axis.values[at]);
+                if (!next || space_.identity(*next) == space_.identity(from)) continue;
+                if (const double here = score(from); score(*next) <= here) break;
+                from = *next;
+                gained = true;
+            }
+            if (gained) return;
+        }
+    }
+
+    /// The candidates that differ from `from` on this axis alone.
+    [[nodiscard]] std::vector<Candidate> others(const Candidate& from, const Axis& axis) const {
+        std::vector<Candidate> list;
+        for (const std::uint32_t value : axis.values) {
+            if (value == axis.values[space_.position(from, axis)]) continue;
+            if (const auto other = space_.with(from, axis, value)) list.push_back(*other);
+        }
+        return list;
+    }
+
+    void try_axis(const Candidate& from, const Axis& axis) {
+        for (const Candidate& other : others(from, axis)) score(other);
+    }
+
+    void walk_each_axis() {
+        for (const Axis& axis : space_.axes()) {
+            if (axis.ordered() && axis.partner.empty()) {
+                walk(leader().candidate, axis);
+            } else {
+                try_axis(leader().candidate, axis);
+            }
+        }
+        confirm_leader();
+    }
+
+    /// A value may lose only because its partner suits another.
+    void walk_partners() {
+        for (const Axis& axis : space_.axes()) {
+            if (axis.partner.empty()) continue;
+            for (const Candidate& other : others(leader().candidate, axis)) walk(other, space_.axis(axis.partner));
+        }
+        confirm_leader();
+    }
+
+    /// A walk stops at the first dip.
+    void try_each_value() {
+        for (const Axis& axis : space_.axes()) try_axis(leader().candidate, axis);
+        confirm_leader();
+    }
+
+    /// Changes two knobs at once, beginning with the changes that lost least alone. Returns at the first gain.
+    bool try_pairs() {
+        const Seen before = leader();
+        std::multimap<double, Candidate, std::greater<>> neighbours;
+        for (const Axis& axis : space_.axes()) {
+            for (const Candidate& other : others(before.candidate, axis)) neighbours.emplace(score(other), other);
+        }
+        for (const auto& [unused, neighbour] : neighbours) {
+            if (done()) break;
+            for (const Axis& axis : space_.axes()) try_axis(neighbour, axis);
+            confirm_leader();
+            if (leader().mean > before.mean * real_gain) return true;
+        }
+        return false;
+    }
+
+    const Space& space_;
+    const Scores& scores_;
+    std::size_t count_;
+    std::vector<Seen> seen_;
+    std::map<std::string, std::size_t> places_;  ///< In seen_, by identity.
+    std::vector<Candidate> wanted_;
+};
+
+}  // namespace
+
+std::vector<Candidate> propose(const Space& space, const Scores& scores, std::size_t count) {
+    return Search{space, scores, count}.run();
+}
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "autotune/space.hpp"
+
+namespace cnocl::autotune {
+
+/// Each candidate's scores in the order they were measured, by identity. More is better, and a failure is 0.
+using Scores = std::map<std::string, std::vector<double>>;
+
+/// The candidate to measure next, followed by those that will come after it unless it wins: at most `count`, and none
+/// once nothing near the best is left to try. A pure function, so the caller may stop, and resume, at any trial.
+[[nodiscard]] std::vector<Candidate> propose(const Space& space, const Scores& scores, std::size_t count);
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,162 @@
+#include "autotune/session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "autotune/children.hpp"
+#include "autotune/power.hpp"
+#include "autotune/progress.hpp"
+#include "backend/settings/tuned.hpp"
+#include "support/error.hpp"
+#include "support/log.hpp"
+#include "support/os.hpp"
+
+namespace cnocl::autotune {
+namespace {
+
+/// A resumed run keeps at least the rest of its budget, so that its finals are run in one piece.
+constexpr double most_carried_share = 0.6;
+
+/// One kind of card and one algorithm.
+struct Task {
+    std::vector<opencl::Description> cards;
+    Space space;
+    std::vector<std::string_view> configured;  ///< The keys that the config sets, and a tuned result therefore cannot.
+};
+
+Task make_task(const opencl::Description& device, const Algorithm& algorithm, const Plan& plan, const Pins& pins) {
+    const StreamPlan& first = plan.streams.front();
+    Candidate usual{first.settings, static_cast<std::uint32_t>(plan.streams.size())};
+    for (const StreamPlan& stream : plan.streams) {
+        if (stream.settings.intensity < usual.settings.intensity) usual.settings = stream.settings;
+    }
+    Task task{{device}, Space{device, algorithm, usual, pins}};
+    for (const auto& [key, origin] : first.origins) {
+        if (origin == Origin::config) task.configured.push_back(key);
+    }
+    return task;
+}
+
+void add_task(std::vector<Task>& tasks, const Card& card, const Algorithm& algorithm, const Options& options) {
+    const opencl::Description& device = card.device.description;
+    const Plan plan =
+        options.generic ? make_plan(device, algorithm, {.generic_profile = true}) : card.planner(algorithm);
+    if (plan.streams.empty()) return log::warning("{}, so it is not tuned", plan.summary);
+    const auto twin = std::find_if(tasks.begin(), tasks.end(), [&](const Task& task) {
+        return tuned_key(task.space.device(), task.space.algorithm()).matches(tuned_key(device, algorithm));
+    });
+    if (twin != tasks.end()) return twin->cards.push_back(device);
+    if (options.goal.objective == Objective::efficiency && !find_power_meter(device.pci)) {
+        throw Error{Status::bad_input,
+                    fmt::format("the driver reports no power for {}; use --objective speed", label(device))};
+    }
+    tasks.push_back(make_task(device, algorithm, plan, options.pins));
+}
+
+std::string setup_of(const opencl::Description& device, const Options& options) {
+    std::string text = fmt::format("driver {}, kernels {}", device.driver_version, kernels_fingerprint());
+    if (options.goal.objective == Objective::efficiency) text += ", efficiency";
+    if (options.generic) text += ", generic";
+    for (const auto& [key, values] : options.pins) text += fmt::format(", {} {}", key, fmt::join(values, "/"));
+    return text;
+}
+
+/// The interrupted run, if it had the same setup, or else a new one.
+Run open_run(const Space& space, const Journal& journal, const Options& options) {
+    Run run{space.device(), std::string{space.algorithm().name}, setup_of(space.device(), options), space.start()};
+    const std::vector<Run> runs = journal.read();
+    if (!options.fresh && !runs.empty() && runs.back().setup == run.setup) {
+        const Run& last = runs.back();
+        // A decided run has itself changed the default.
+        if (last.state == Run::State::decided || (last.state == Run::State::open && last.usual == run.usual))
+            return last;
+    }
+    journal.begin(run);
+    return run;
+}
+
+std::vector<Trial> run_trials(const Space& space, const Journal& journal, const Goal& goal, const Run& run) {
+    double spent_s = 0;
+    for (const Trial& trial : run.trials) spent_s += trial.seconds;
+    Progress progress{std::cerr, os::stderr_is_terminal(), space.start(), run.trials.size()};
+    std::optional<Tuner> tuner;
+    ChildLab lab{space, journal, std::min(spent_s, most_carried_share * goal.seconds),
+                 [&](Stage stage) { progress.show(stage, tuner->trials(), lab.now(), tuner->end()); }};
+    tuner.emplace(space, goal, lab, run.trials).run();
+    return tuner->trials();
+}
+
+Result run_task(const Task& task, const Options& options) {
+    const opencl::Description& device = task.space.device();
+    const Journal journal{device, task.space.algorithm()};
+    const Run run = open_run(task.space, journal, options);
+    Result result{task.space.narrowed(run.usual, {}), task.cards, options.goal.objective, run.trials,
+                  run.trials.size()};
+    result.journal = journal.file();
+    log::info("tuning {}{}{}", title(task.space),
+              task.cards.size() > 1 ? fmt::format(", for all {} cards of its kind", task.cards.size()) : "",
+              run.trials.empty() ? "" : fmt::format(", resuming after {} trials", run.trials.size()));
+    if (run.state == Run::State::open) result.trials = run_trials(result.space, journal, options.goal, run);
+
+    result.verdict = conclude(result.space, result.trials, result.objective);
+    const std::optional<Standing>& winner = result.verdict.winner;
+    if (!winner) {
+        journal.mark(Run::State::closed);
+        throw Error{Status::device_failed,
+                    fmt::format("no settings worked for {}, so nothing is saved; try cnocl check, "
+                                "and see the reasons in {}",
+                                title(task.space), journal.file().string())};
+    }
+    save_tuning(device, task.space.algorithm(),
+                {winner->candidate.streams, values_of(winner->candidate.settings), winner->rate.mean});
+    journal.mark(Run::State::decided);
+    if (!task.configured.empty()) {
+        log::warning("the config comes before tuned results, and sets {}; remove that, or paste the threads below",
+                     fmt::join(task.configured, ", "));
+    }
+    return result;
+}
+
+}  // namespace
+
+void tune(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
+          const std::function<void(const Result&)>& on_result) {
+    std::optional<Error> first_failure;
+    const auto carry_on = [&](bool after_bad_input, const auto& step) {
+        try {
+            step();
+        } catch (const Error& error) {
+            const Status status = error.status();
+            if (status == Status::cancelled || status == Status::file_failed) throw;
+            if ((status == Status::bad_input && !after_bad_input) || cards.size() * algorithms.size() == 1) throw;
+            log::write(log::Level::warning, error.what());
+            if (!first_failure) first_failure = error;
+        }
+    };
+
+    check_tuned_file();
+    std::vector<Task> tasks;
+    for (const Card& card : cards) {
+        for (const Algorithm& algorithm : algorithms)
+            carry_on(false, [&] { add_task(tasks, card, algorithm, options); });
+    }
+    if (tasks.empty() && !first_failure) throw Error{Status::bad_input, "the config leaves nothing to tune"};
+    if (tasks.size() > 1)
+        log::info("{} runs of {:g} s each; Ctrl-C loses one trial", tasks.size(), options.goal.seconds);
+
+    os::catch_interrupts();
+    std::vector<Journal> decided;
+    for (const Task& task : tasks) {
+        carry_on(true, [&] {
+            const Result result = run_task(task, options);
+            decided.emplace_back(result.journal);
+            on_result(result);
+        });
+    }
+    for (const Journal& journal : decided) journal.mark(Run::State::closed);
+    if (first_failure) throw Error{*first_failure};
+}
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "autotune/result.hpp"
+#include "autotune/tuner.hpp"
+#include "backend/settings/rig.hpp"
+
+namespace cnocl::autotune {
+
+/// No budget below this holds a trial: starting a driver and one batch take longer.
+inline constexpr double least_seconds = 3;
+
+struct Options {
+    Goal goal;
+    Pins pins;
+    bool generic = false;  ///< Start from the generic profile, in place of the card's plan.
+    bool fresh = false;    ///< Do not resume an interrupted run.
+};
+
+/// Tunes each kind of card for each algorithm in turn, saves each winner, and hands on each result as it comes.
+/// What can be seen to be wrong beforehand throws Error at once. A run that fails does not stop the others: the first
+/// such Error is thrown at the end. Ctrl-C throws Error (cancelled).
+void tune(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
+          const std::function<void(const Result&)>& on_result);
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,229 @@
+#include "autotune/space.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "backend/settings/defines.hpp"
+#include "backend/settings/demands.hpp"
+#include "backend/settings/limits.hpp"
+#include "backend/settings/values.hpp"
+#include "support/error.hpp"
+
+namespace cnocl::autotune {
+namespace {
+
+/// The knobs with most effect, each with its partner. All others follow as they are declared.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> leading_knobs{{
+    {"streams", ""},
+    {"intensity", ""},
+    {"vendor_paths", ""},
+    {"lanes", "worksize"},
+    {"worksize", ""},
+    {"regenerate", ""},
+    {"fill_tables", "fill_worksize"},  // Large tables pay only when a large group shares them.
+    {"fill_worksize", ""},
+    {"layout", "chunk_bytes"},
+    {"tables", "worksize"},
+}};
+
+constexpr std::uint64_t most_hashes_per_gpu_unit = 1024;
+constexpr std::uint64_t most_hashes_per_cpu_core = 64;
+
+void sort_unique(std::vector<std::uint32_t>& values) {
+    std::sort(values.begin(), values.end());
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+std::ptrdiff_t rank(const Axis& axis) {
+    const auto is_axis = [&](const auto& leading) { return leading.first == axis.knob->key; };
+    return std::find_if(leading_knobs.begin(), leading_knobs.end(), is_axis) - leading_knobs.begin();
+}
+
+}  // namespace
+
+std::uint32_t Candidate::get(const Knob& knob) const {
+    return knob.key == "streams" ? streams : knob.access.get(settings);
+}
+
+void Candidate::set(const Knob& knob, std::uint32_t value) {
+    if (knob.key == "streams") {
+        streams = value;
+    } else {
+        knob.access.set(settings, value);
+    }
+}
+
+std::span<const Knob> candidate_knobs() {
+    static const std::vector<Knob> all = [] {
+        std::vector<Knob> list{knobs().begin(), knobs().end()};
+        list.insert(list.begin(), Knob{.key = "streams",
+                                       .help = "Streams on the device, which run out of step.",
+                                       .least = 1,
+                                       .most = 16,
+                                       .candidates = {1, 2, 3, 4, 6, 8}});
+        return list;
+    }();
+    return all;
+}
+
+std::string describe(const Candidate& candidate, const Candidate& usual) {
+    std::string text = fmt::format("{} x {}", candidate.streams, candidate.settings.intensity);
+    for (const Knob& knob : knobs()) {
+        if (knob.key == "intensity" || candidate.get(knob) == usual.get(knob)) continue;
+        text += fmt::format(", {} {}", knob.key, value_text(knob, candidate.get(knob)));
+    }
+    return text;
+}
+
+Space::Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins)
+    : device_{std::move(device)},
+      algorithm_{algorithm},
+      intensity_pinned_{pins.contains("intensity")},
+      memory_bytes_{intensity_pinned_ ? memory_limit(device_) : std::max(memory_budget(device_), bytes(usual))} {
+    for (const Knob& knob : candidate_knobs()) {
+        Axis axis{&knob, knob.candidates};
+        axis.values.push_back(usual.get(knob));
+        if (knob.key == "intensity") axis.values = ladder(usual);
+        if (pins.contains(knob.key)) axis.values = pins.at(knob.key);
+        sort_unique(axis.values);
+        if (const auto at = static_cast<std::size_t>(rank(axis)); at < leading_knobs.size()) {
+            axis.partner = leading_knobs.at(at).second;
+        }
+        axes_.push_back(std::move(axis));
+    }
+    std::stable_sort(axes_.begin(), axes_.end(), [](const Axis& a, const Axis& b) { return rank(a) < rank(b); });
+    start_ = moved_inside(usual, pins);
+}
+
+/// Hashes on the device: 2, 3, 4, 6, 8, 12... per compute unit, which load all units evenly, and the most that fit.
+std::vector<std::uint32_t> Space::ladder(const Candidate& usual) const {
+    const std::uint64_t units = single_units(device_);
+    const std::uint64_t per_unit = device_.device_type == "CPU" ? most_hashes_per_cpu_core : most_hashes_per_gpu_unit;
+    const std::uint64_t most = std::min(units * per_unit, memory_bytes_ / (algorithm_.reachable_bytes() + slot_bytes));
+    std::vector<std::uint32_t> rungs{usual.hashes()};
+    const auto add = [&](std::uint64_t hashes) {
+        // A rung beside another would only look like the end of the climb.
+        const auto near = [&](std::uint64_t rung) { return 20 * std::min(hashes, rung) > 19 * std::max(hashes, rung); };
+        if (hashes <= most && hashes >= usual.hashes() / 8 && std::none_of(rungs.begin(), rungs.end(), near)) {
+            rungs.push_back(static_cast<std::uint32_t>(hashes));
+        }
+    };
+    for (std::uint64_t step = units; step <= most; step *= 2) {
+        add(2 * step);
+        add(3 * step);
+    }
+    add(most);
+    return rungs;
+}
+
+Candidate Space::moved_inside(Candidate candidate, const Pins& pins) const {
+    if (pins.empty()) return candidate;
+    const Axis& intensity = axis("intensity");
+    std::uint32_t rung = candidate.hashes();
+    for (const Axis& each : axes_) {
+        if (&each != &intensity) candidate.set(*each.knob, each.values[position(candidate, each)]);
+    }
+    if (intensity_pinned_) rung = intensity.values[position(candidate, intensity)];
+
+    // Knobs that are still free give way to the pinned ones.
+    if (const auto fitting = sized(candidate, rung)) return *fitting;
+    for (const Axis& each : axes_) {
+        for (auto value = each.values.rbegin(); value != each.values.rend(); ++value) {
+            Candidate changed = candidate;
+            if (&each != &intensity) changed.set(*each.knob, *value);
+            if (const auto fitting = sized(changed, &each == &intensity ? *value : rung)) return *fitting;
+        }
+    }
+    const std::optional<Misfit> misfit = find_misfit(device_, algorithm_, candidate.settings);
+    throw Error{Status::bad_input,
+                fmt::format("the pinned values do not fit {} on {}: {}", label(device_), algorithm_.name,
+                            misfit ? misfit->key + ": " + misfit->reason
+                                   : fmt::format("intensity must be at least worksize, and the streams may take {} MiB",
+                                                 memory_bytes_ >> 20U))};
+}
+
+const Axis& Space::axis(std::string_view key) const {
+    return *std::find_if(axes_.begin(), axes_.end(), [&](const Axis& each) { return each.knob->key == key; });
+}
+
+std::size_t Space::position(const Candidate& candidate, const Axis& axis) const {
+    const bool whole_device = axis.knob->key == "intensity" && !intensity_pinned_;
+    const double value = whole_device ? candidate.hashes() : candidate.get(*axis.knob);
+    const auto nearer = [&](double a, double b) { return std::abs(a - value) < std::abs(b - value); };
+    return static_cast<std::size_t>(std::min_element(axis.values.begin(), axis.values.end(), nearer) -
+                                    axis.values.begin());
+}
+
+std::optional<Candidate> Space::sized(Candidate candidate, std::uint32_t rung) const {
+    Settings& settings = candidate.settings;
+    const std::uint32_t most = largest_intensity(device_, algorithm_, settings, memory_bytes_ / candidate.streams);
+    const std::uint32_t wanted = intensity_pinned_ ? rung : std::min(rung / candidate.streams, most);
+    settings.intensity = wanted / settings.worksize * settings.worksize;
+    if (settings.intensity == 0 || settings.intensity > most) return std::nullopt;
+    if (find_misfit(device_, algorithm_, settings)) return std::nullopt;
+    return candidate;
+}
+
+std::optional<Candidate> Space::with(Candidate candidate, const Axis& axis, std::uint32_t value) const {
+    const Axis& intensity = this->axis("intensity");
+    if (axis.knob == intensity.knob) return sized(candidate, value);
+    const std::uint32_t rung = intensity.values[position(candidate, intensity)];
+    candidate.set(*axis.knob, value);
+    return sized(candidate, rung);
+}
+
+Space Space::narrowed(const Candidate& start, const Pins& pins) const {
+    Space part = *this;
+    part.start_ = start;
+    for (Axis& axis : part.axes_) {
+        if (pins.contains(axis.knob->key)) axis.values = pins.at(axis.knob->key);
+        sort_unique(axis.values);
+    }
+    return part;
+}
+
+std::vector<Candidate> Space::all(std::size_t most) const {
+    std::vector<Candidate> combinations{start_};
+    for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
+        if (combinations.size() * axis->values.size() > most) {
+            throw Error{Status::bad_input, fmt::format("more than {} candidates are too many to sweep; pin more knobs, "
+                                                       "as in --layout contiguous --unroll 1,4",
+                                                       most)};
+        }
+        for (Candidate candidate : std::exchange(combinations, {})) {
+            for (const std::uint32_t value : axis->values) {
+                candidate.set(*axis->knob, value);
+                combinations.push_back(candidate);
+            }
+        }
+    }
+    std::vector<Candidate> distinct;
+    std::set<std::string> seen;
+    for (const Candidate& combination : combinations) {
+        const std::optional<Candidate> candidate = sized(combination, combination.settings.intensity);
+        if (candidate && seen.insert(identity(*candidate)).second) distinct.push_back(*candidate);
+    }
+    return distinct;
+}
+
+std::string Space::kernels(const Candidate& candidate) const {
+    std::string text;
+    for (const auto& [name, value] : kernel_defines(device_, algorithm_, candidate.settings)) (text += value) += ' ';
+    return text;
+}
+
+std::string Space::identity(const Candidate& candidate) const {
+    return fmt::format("{}{}x{}/{}", kernels(candidate), candidate.streams, candidate.settings.intensity,
+                       candidate.settings.launch_ms);
+}
+
+std::uint64_t Space::bytes(const Candidate& candidate) const {
+    return candidate.streams * stream_bytes(algorithm_, candidate.settings);
+}
+
+}  // namespace cnocl::autotune

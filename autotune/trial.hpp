@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "autotune/space.hpp"
+#include "backend/engine/statistics.hpp"
+#include "backend/settings/json.hpp"
+
+namespace cnocl::autotune {
+
+enum class Stage {
+    screen,  ///< The phases timed apart, with a shortened main loop. Its rate is an estimate.
+    full,    ///< The engine at full size, while the search goes on.
+    final,   ///< The same, taking turns with the default. Only these decide.
+};
+
+enum class Outcome { ok, wrong, build_failed, out_of_memory, failed, crashed, timeout };
+
+[[nodiscard]] std::string_view name_of(Stage stage);
+[[nodiscard]] std::string_view name_of(Outcome outcome);
+
+/// One measurement of one candidate. A failure is a result too.
+struct Trial {
+    Stage stage = Stage::screen;
+    Candidate candidate;
+    Outcome status = Outcome::ok;
+    std::string reason;  ///< Of a failure.
+    double hashes_per_s = 0;
+    double watts = 0;    ///< 0 if unknown.
+    double seconds = 0;  ///< What the trial cost, with starting and compiling.
+
+    bool operator==(const Trial&) const = default;
+
+    [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? hashes_per_s / watts : 0; }
+};
+
+/// As they appear in the journal, in a child's answer and in --json. Reading throws if a field is missing or bad.
+[[nodiscard]] Json candidate_to_json(const Candidate& candidate);
+[[nodiscard]] Candidate candidate_from_json(const Json& object);
+[[nodiscard]] Json trial_to_json(const Trial& trial);
+[[nodiscard]] Trial trial_from_json(const Json& object);
+
+/// One line, with no newline.
+[[nodiscard]] std::string json_line(const Json& value);
+
+}  // namespace cnocl::autotune

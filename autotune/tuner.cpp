@@ -1,0 +1,174 @@
+#include "autotune/tuner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "autotune/search.hpp"
+#include "support/error.hpp"
+
+namespace cnocl::autotune {
+namespace {
+
+constexpr double finals_share = 0.3;      // Of the budget; up to twice this where trials are slow.
+constexpr double screening_share = 0.6;   // Of the time before the finals.
+constexpr double grace_share = 0.06;      // Of the budget, for a trial that is under way when its stage ends.
+constexpr double contender_share = 0.96;  // Of the best estimate. A screen can be that far off.
+constexpr double least_rounds = 3;
+constexpr double most_rounds = 10;  // With time for more, each trial is longer instead.
+constexpr double most_entrants = 5;
+constexpr std::size_t looking_ahead = 4;
+constexpr std::size_t most_swept = 100000;
+
+/// Half the memory counts as 0.3% faster, so that the search crosses a plateau towards less.
+double thrift(std::uint64_t bytes) {
+    return std::pow(static_cast<double>(bytes), -0.004);
+}
+
+}  // namespace
+
+Tuner::Tuner(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> earlier)
+    : space_{space},
+      goal_{goal},
+      lab_{lab},
+      trials_{std::move(earlier)},
+      end_{goal.seconds},
+      patience_s_{std::max(60.0, goal.seconds / 4)} {}
+
+void Tuner::run() {
+    const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
+    measure_default();
+    if (goal_.sweep) sweep(swept);
+    const double for_finals = finals_share * goal_.seconds;
+    const double finals =
+        end_ - std::clamp(2 * least_rounds * typical_seconds(Stage::full), for_finals, 2 * for_finals);
+    const double start = trials_.front().seconds;  // The first builds are slow, and are no part of screening's share.
+    if (!goal_.sweep) {
+        const Space same_streams = space_.narrowed(space_.start(), {{"streams", {space_.start().streams}}});
+        search(same_streams, Stage::screen, start + screening_share * (finals - start));
+    }
+    search(contenders(), Stage::full, finals);
+    run_finals();
+}
+
+/// The screen comes first and pays for the builds, so that the full trial shows what later ones will cost.
+void Tuner::measure_default() {
+    for (const Stage stage : {Stage::screen, Stage::full}) {
+        if (tried(stage, space_.start()) || attempt(stage, {&space_.start(), 1}, goal_.sweep ? HUGE_VAL : end_))
+            continue;
+        throw Error{Status::bad_input,
+                    fmt::format("{:g} seconds are too few for one trial of {} on {}; raise --seconds", goal_.seconds,
+                                space_.algorithm().name, label(space_.device()))};
+    }
+    patience_s_ = std::clamp(goal_.seconds / 4, 5.0, 30.0);
+    for (const Trial& trial : std::span{trials_}.first(2)) {
+        if (trial.status == Outcome::ok) patience_s_ = std::max(patience_s_, 3 * trial.seconds);
+    }
+}
+
+void Tuner::sweep(std::vector<Candidate> list) {
+    std::set<std::string> done;
+    for (const Trial& trial : trials_) {
+        if (trial.stage == Stage::screen) done.insert(space_.identity(trial.candidate));
+    }
+    std::erase_if(list, [&](const Candidate& candidate) { return done.contains(space_.identity(candidate)); });
+    for (std::span rest{list}; !rest.empty(); rest = rest.subspan(1)) {
+        end_ = lab_.now() + static_cast<double>(rest.size()) * typical_seconds(Stage::screen) + goal_.seconds;
+        attempt(Stage::screen, rest.first(std::min(rest.size(), looking_ahead)), HUGE_VAL);
+    }
+    end_ = lab_.now() + goal_.seconds;
+}
+
+void Tuner::search(const Space& space, Stage stage, double until) {
+    Scores scores;
+    std::size_t scored = 0;
+    while (lab_.now() + typical_seconds(stage) / 2 < until) {
+        for (; scored < trials_.size(); ++scored) {
+            const Trial& trial = trials_[scored];
+            if (trial.stage != stage) continue;
+            const double score = score_of(trial, goal_.objective) * thrift(space.bytes(trial.candidate));
+            scores[space.identity(trial.candidate)].push_back(score);
+        }
+        const std::vector<Candidate> queue = propose(space, scores, stage == Stage::screen ? looking_ahead : 1);
+        if (queue.empty() || !attempt(stage, queue, until + (end_ - until) / 3)) return;
+    }
+}
+
+/// All sizes, and of the other knobs the values that screened well.
+Space Tuner::contenders() const {
+    std::vector<Standing> screened = standings(space_, trials_, Stage::screen, goal_.objective);
+    const Standing best = screened.front();
+    if (best.status != Outcome::ok) return space_;
+    std::erase_if(screened, [&](const Standing& each) {
+        return each.status != Outcome::ok || each.score.mean < best.score.mean * contender_share;
+    });
+    Pins values;
+    for (const Knob& knob : knobs()) {
+        for (const Standing& each : screened) values[knob.key].push_back(each.candidate.get(knob));
+    }
+    values.erase("intensity");
+    return space_.narrowed(leanest_of_the_best(screened).candidate, values);
+}
+
+/// The default, the best at full size, the leanest of its equals and the runners-up.
+std::vector<Candidate> Tuner::entrants(std::size_t most) const {
+    const std::vector<Standing> ranked = standings(space_, trials_, Stage::full, goal_.objective);
+    std::vector<Candidate> wanted{space_.start(), ranked.front().candidate, leanest_of_the_best(ranked).candidate};
+    for (const Standing& each : ranked) wanted.push_back(each.candidate);
+    wanted.push_back(contenders().start());  // In case there was no time to try it at full size.
+
+    std::vector<Candidate> chosen;
+    std::set<std::string> seen;
+    for (const Candidate& candidate : wanted) {
+        if (chosen.size() == most || objection(space_, trials_, candidate) != nullptr) continue;
+        if (seen.insert(space_.identity(candidate)).second) chosen.push_back(candidate);
+    }
+    return chosen;
+}
+
+void Tuner::run_finals() {
+    const double cost = typical_seconds(Stage::full);
+    const double affordable = (end_ - lab_.now()) / cost;
+    const auto most = static_cast<std::size_t>(std::clamp(affordable / least_rounds, 2.0, most_entrants));
+    const double grace = grace_share * goal_.seconds;
+    for (int round = 0;; ++round) {
+        std::vector<Candidate> field = entrants(most);  // One that fails makes room for the next best.
+        if (field.empty()) return;
+        if (round % 2 == 1) std::reverse(field.begin(), field.end());  // A card that warms up then favours none.
+        const auto size = static_cast<double>(field.size());
+        const double slot = (end_ - lab_.now()) / size / std::max(most_rounds - round, 1.0);
+        for (const Candidate& candidate : field) {
+            if (lab_.now() >= end_ || lab_.now() + cost > end_ + grace) return;
+            if (!attempt(Stage::final, {&candidate, 1}, end_ + grace, std::max(slot - cost, 0.0))) return;
+        }
+    }
+}
+
+bool Tuner::attempt(Stage stage, std::span<const Candidate> queue, double until, double extra_window_s) {
+    // NVML averages power over a second.
+    const double full_window_s = goal_.objective == Objective::efficiency ? 2 : 0.5;
+    const double window_s = (stage == Stage::screen ? 0.2 : full_window_s) + extra_window_s;
+    const std::optional<Trial> trial =
+        lab_.run({stage, queue.front(), window_s, patience_s_ + window_s, until, {queue.begin() + 1, queue.end()}});
+    if (trial) trials_.push_back(*trial);
+    return trial.has_value();
+}
+
+bool Tuner::tried(Stage stage, const Candidate& candidate) const {
+    return std::any_of(trials_.begin(), trials_.end(),
+                       [&](const Trial& trial) { return trial.stage == stage && trial.candidate == candidate; });
+}
+
+/// The median cost of the stage's trials, of which the default's is always one.
+double Tuner::typical_seconds(Stage stage) const {
+    std::vector<double> costs;
+    for (const Trial& trial : trials_) {
+        if (trial.stage == stage && trial.status == Outcome::ok) costs.push_back(trial.seconds);
+    }
+    std::sort(costs.begin(), costs.end());
+    return costs.empty() ? 1 : costs[(costs.size() - 1) / 2];
+}
+
+}  // namespace cnocl::autotune

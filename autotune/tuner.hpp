@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "autotune/verdict.hpp"
+
+namespace cnocl::autotune {
+
+/// One trial to run.
+struct Request {
+    Stage stage = Stage::screen;
+    Candidate candidate;
+    double window_s = 0;              ///< The least time over which to measure.
+    double patience_s = 0;            ///< Taking longer is a timeout.
+    double until_s = 0;               ///< On the lab's clock. A trial that is still running then is given up.
+    std::vector<Candidate> upcoming;  ///< Likely to be asked for next, so worth compiling meanwhile.
+};
+
+/// Where trials run: on a device, or on a recording.
+class Lab {
+public:
+    virtual ~Lab() = default;
+
+    /// Seconds of the budget spent so far.
+    [[nodiscard]] virtual double now() const = 0;
+
+    /// Nothing if the trial was given up, which says nothing about the candidate.
+    [[nodiscard]] virtual std::optional<Trial> run(const Request& request) = 0;
+};
+
+struct Goal {
+    double seconds = 240;
+    Objective objective = Objective::speed;
+    bool sweep = false;  ///< Screen every candidate first, outside the budget.
+};
+
+/// Shares the budget among the stages: the default, screening, a search at full size, and the finals.
+class Tuner {
+public:
+    /// `earlier` are the trials of an interrupted run. The space and the lab must outlive the tuner.
+    Tuner(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> earlier = {});
+
+    /// Throws what the lab throws, and Error (bad_input) if the time is up before the default has been measured.
+    void run();
+
+    [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
+
+    /// When the run will end, on the lab's clock.
+    [[nodiscard]] double end() const { return end_; }
+
+private:
+    void measure_default();
+    void sweep(std::vector<Candidate> list);
+    void search(const Space& space, Stage stage, double until);
+    void run_finals();
+
+    /// Returns whether the trial ended.
+    bool attempt(Stage stage, std::span<const Candidate> queue, double until, double extra_window_s = 0);
+
+    [[nodiscard]] Space contenders() const;
+    [[nodiscard]] std::vector<Candidate> entrants(std::size_t most) const;
+    [[nodiscard]] bool tried(Stage stage, const Candidate& candidate) const;
+    [[nodiscard]] double typical_seconds(Stage stage) const;
+
+    const Space& space_;
+    Goal goal_;
+    Lab& lab_;
+    std::vector<Trial> trials_;
+    double end_;
+    double patience_s_;
+};
+
+}  // namespace cnocl::autotune
