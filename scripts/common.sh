@@ -26,6 +26,22 @@ need_packages() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 } >&2
 
+# need_conda NAME PACKAGE...: adds conda-forge's packages to the PATH, from a folder in the user's cache.
+need_conda() {
+    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/cnocl-tools/$1
+    shift
+    PATH=$PATH:$folder/bin
+    [[ ! -e $folder/complete ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "Install micromamba, which is needed to fetch from conda-forge: $*"
+        return 1
+    fi
+    echo "Installing with micromamba into $folder: $*"
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@"
+    touch "$folder/complete"
+} >&2
+
 # What every build needs, and PoCL, which stands in where there is no GPU.
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers nlohmann-json3-dev libfmt-dev

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cnocl-lint" / "tidy"
+STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cnocl-tools" / "tidy-stamps"
 TIDY = "clang-tidy-14"
 
 
