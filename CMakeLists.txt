@@ -21,14 +21,26 @@ cnocl_layer(autotune autotune cnocl_engine)
 cnocl_embed(cnocl_runtime opencl/kernels cnocl::opencl::kernel_files)
 cnocl_embed(cnocl_probes opencl/probes cnocl::probes::probe_files)
 
-include(cmake/Library.cmake OPTIONAL)
-include(cmake/Install.cmake OPTIONAL)
+include(cmake/Library.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cnocl_cli ${cli_sources})
 set_target_properties(cnocl_cli PROPERTIES OUTPUT_NAME cnocl)
 target_link_libraries(cnocl_cli PRIVATE cnocl_autotune cnocl_probes CLI11::CLI11)
 target_compile_options(cnocl_cli PRIVATE -O1)  # Nothing here is hot, and CLI11 is slow to optimise.
+
+# To Ninja, "cnocl" is the command's file, not the library's target. This names both.
+add_custom_target(cnocl_product)
+add_dependencies(cnocl_product cnocl cnocl_cli)
+
+if(WIN32)
+    enable_language(RC)
+    target_sources(cnocl_cli PRIVATE cmake/windows/cnocl.rc)
+else()
+    add_executable(main_job examples/main_job.c)
+    target_include_directories(main_job PRIVATE backend/include)
+    target_link_libraries(main_job PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 if(CNOCL_TESTS)
     enable_testing()
