@@ -30,12 +30,19 @@ std::string ThreadEntry::place(std::string_view key) const {
     return fmt::format("{}, line {}: \"{}\"", file, found->second, key);
 }
 
+bool is_index(std::string_view selector) {
+    return has_shape(selector, "9") || has_shape(selector, "99");
+}
+
+std::string family_pattern(const Algorithm& algorithm) {
+    return fmt::format("{}/*", algorithm.family());
+}
+
 bool selects(std::string_view selector, const opencl::Description& device) {
     const std::string text = with_pci_domain(lower_case(selector));
     if (text.empty()) return false;
     if (text == "all") return true;
-    // Longer numbers are parts of names, such as 580.
-    if (has_shape(text, "9") || has_shape(text, "99")) return std::stoul(text) == device.index;
+    if (is_index(text)) return std::stoul(text) == device.index;
     if (has_shape(text, "ffff:ff:ff.f")) return text == with_pci_domain(lower_case(device.pci));
     return lower_case(device.device_name + "\n" + device.board_name).find(text) != std::string::npos;
 }
@@ -50,8 +57,7 @@ std::vector<ThreadEntry> entries_for(const Config& config, const opencl::Descrip
                                      const Algorithm& algorithm) {
     std::vector<ThreadEntry> entries;
     if (!config.threads) return entries;
-    for (const std::string& algo :
-         {std::string{algorithm.name}, fmt::format("{}/*", algorithm.family()), std::string{}}) {
+    for (const std::string& algo : {std::string{algorithm.name}, family_pattern(algorithm), std::string{}}) {
         for (const ThreadEntry& entry : *config.threads) {
             if (entry.algo == algo && selects(entry.device, device)) entries.push_back(entry);
         }

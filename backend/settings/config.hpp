@@ -22,6 +22,8 @@ struct ThreadEntry {
     std::string file;
     std::map<std::string, std::size_t, std::less<>> lines;  ///< Of each key that the file gave.
 
+    bool operator==(const ThreadEntry&) const = default;
+
     /// How an error about that key begins: `config.json, line 4: "worksize"`.
     [[nodiscard]] std::string place(std::string_view key) const;
 };
@@ -31,7 +33,15 @@ struct Config {
     std::optional<std::vector<ThreadEntry>> threads;  ///< Without a list, every GPU is used.
 };
 
-/// Whether `selector` means this device. It is "all", an index (one or two digits), a PCI address with or without its
+/// Longer numbers are parts of names, such as 580.
+inline constexpr std::uint32_t most_device_index = 99;
+
+[[nodiscard]] bool is_index(std::string_view selector);
+
+/// How an entry names the algorithm's whole family: "cn-heavy/*".
+[[nodiscard]] std::string family_pattern(const Algorithm& algorithm);
+
+/// Whether `selector` means this device. It is "all", an index, a PCI address with or without its
 /// domain, or a part of the device's or the board's name, in any letter case.
 [[nodiscard]] bool selects(std::string_view selector, const opencl::Description& device);
 

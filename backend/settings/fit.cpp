@@ -124,14 +124,13 @@ void check_memory(const opencl::Description& device, const Algorithm& algorithm,
         const std::uint32_t most = largest_intensity(device, algorithm, settings, left);
         taken += stream_bytes(algorithm, settings);
         if (settings.intensity <= most) continue;
-        throw Error{
-            Status::bad_input,
-            fmt::format("{} {} needs {} MiB of memory for {}, and {} allows {} MiB{}, in {} buffers of at most "
-                        "{} MiB; the largest intensity that fits is {}",
-                        draft.entry.place("intensity"), settings.intensity,
-                        (stream_bytes(algorithm, settings) + mebibyte - 1) / mebibyte, algorithm.name, label(device),
-                        left / mebibyte, left < memory_limit(device) ? " beside the threads before it" : "",
-                        most_buffers, device.max_alloc / mebibyte, most)};
+        throw Error{Status::bad_input,
+                    fmt::format("{} {} needs {} MiB of memory for {}, and {} allows {} MiB{}, in {} buffers of at most "
+                                "{} MiB; the largest intensity that fits is {}",
+                                draft.entry.place("intensity"), settings.intensity,
+                                mebibytes_needed(stream_bytes(algorithm, settings)), algorithm.name, label(device),
+                                left / mebibyte, left < memory_limit(device) ? " beside the threads before it" : "",
+                                most_buffers, device.max_alloc / mebibyte, most)};
     }
 }
 

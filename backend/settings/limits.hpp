@@ -11,6 +11,10 @@ namespace cnocl {
 
 inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
+[[nodiscard]] constexpr std::uint64_t mebibytes_needed(std::uint64_t bytes) {
+    return (bytes + mebibyte - 1) / mebibyte;
+}
+
 /// The description with a cautious figure for each limit that is unknown, and a note for each such figure.
 [[nodiscard]] opencl::Description with_assumptions(opencl::Description device, std::vector<std::string>& notes);
 

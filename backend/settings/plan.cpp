@@ -11,6 +11,7 @@
 #include "backend/settings/fit.hpp"
 #include "backend/settings/limits.hpp"
 #include "backend/settings/profile.hpp"
+#include "support/error.hpp"
 
 namespace cnocl {
 namespace {
@@ -27,14 +28,9 @@ void overlay(StreamPlan& stream, const KnobValues& values, Origin origin) {
     for (const auto& [key, value] : values) stream.origins[key] = origin;
 }
 
-Baseline from_profile(const opencl::Description& device, const Algorithm& algorithm, const Profile& profile) {
+Baseline from_profile(const opencl::Description& device, const Profile& profile) {
     Baseline baseline{profile.streams, {profile.settings}, memory_budget(device)};
-    Settings& settings = baseline.stream.settings;
-    settings.intensity = profile.hashes_per_unit * single_units(device);
-    const auto has_room = [&] {
-        return largest_intensity(device, algorithm, settings, baseline.budget / baseline.streams) > 0;
-    };
-    while (baseline.streams > 1 && !has_room()) --baseline.streams;
+    baseline.stream.settings.intensity = profile.hashes_per_unit * single_units(device);
     return baseline;
 }
 
@@ -62,11 +58,24 @@ void adopt_tuning(const opencl::Description& device, const Algorithm& algorithm,
     baseline = tuned;
 }
 
-/// Where the config sets the number of streams, those without an intensity share the baseline's hashes in flight.
-std::vector<Draft> draft_streams(const Baseline& baseline, std::vector<ThreadEntry> entries) {
+/// The baseline's streams, or fewer if the memory would not hold a work-group for each.
+std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline, const ThreadEntry& entry) {
+    Settings one_group = with_values(baseline.stream.settings, entry.values);
+    one_group.intensity = one_group.worksize;
+    const std::uint64_t groups = baseline.budget / stream_bytes(algorithm, one_group);
+    return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(groups, 1, baseline.streams));
+}
+
+/// Streams without an intensity from the config share the baseline's hashes in flight, however many they are.
+std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& baseline,
+                                 std::vector<ThreadEntry> entries) {
+    if (entries.size() > most_streams) {
+        throw Error{Status::bad_input, fmt::format("{} has {} threads, and at most {} are allowed",
+                                                   entries.back().place("device"), entries.size(), most_streams)};
+    }
     if (entries.empty()) entries.emplace_back();
     if (entries.size() == 1 && !entries.front().values.contains("intensity")) {
-        entries.resize(baseline.streams, ThreadEntry{entries.front()});
+        entries.resize(count_streams(algorithm, baseline, entries.front()), ThreadEntry{entries.front()});
     }
     const std::uint64_t in_flight = std::uint64_t{baseline.streams} * baseline.stream.settings.intensity;
     std::vector<Draft> drafts;
@@ -89,7 +98,7 @@ std::string describe_choice(const Algorithm& algorithm, const std::vector<Stream
     const bool equal = std::ranges::all_of(intensities, [&](std::uint32_t each) { return each == first.intensity; });
     const std::string hashes = equal ? fmt::format("{} x {}", streams.size(), first.intensity)
                                      : fmt::format("{}", fmt::join(intensities, " + "));
-    std::string text = fmt::format("{} hashes in {} MiB", hashes, (bytes + mebibyte - 1) / mebibyte);
+    std::string text = fmt::format("{} hashes in {} MiB", hashes, mebibytes_needed(bytes));
     for (const std::string_view key : {"worksize", "layout", "aes_order"}) {
         std::set<std::string> values;
         for (const StreamPlan& stream : streams)
@@ -142,10 +151,10 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
 
     const std::string_view family = sources.generic_profile ? generic_family : plan.family;
     const Profile profile = profile_for(family, algorithm);
-    Baseline baseline = from_profile(device, algorithm, profile);
+    Baseline baseline = from_profile(device, profile);
     if (sources.tuning) adopt_tuning(device, algorithm, *sources.tuning, baseline, plan.notes);
 
-    std::vector<Draft> drafts = draft_streams(baseline, sources.entries);
+    std::vector<Draft> drafts = draft_streams(algorithm, baseline, sources.entries);
     for (Draft& draft : drafts) fit_groups(device, algorithm, draft, plan.notes);
     check_memory(without_assumed_memory(device, given), algorithm, drafts);
     share_memory(device, algorithm, baseline.budget, drafts);

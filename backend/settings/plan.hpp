@@ -22,6 +22,8 @@ struct StreamPlan {
     Settings settings;
     std::map<std::string_view, Origin> origins;  ///< By knob key; a missing key came from the profile.
 
+    bool operator==(const StreamPlan&) const = default;
+
     [[nodiscard]] Origin origin(std::string_view key) const {
         const auto found = origins.find(key);
         return found == origins.end() ? Origin::profile : found->second;

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "backend/settings/config.hpp"
 #include "backend/settings/values.hpp"
 
 namespace cnocl {
 namespace {
 
 bool covers(const ProfileRow& row, std::string_view family, const Algorithm& algorithm) {
-    const std::string whole_family = fmt::format("{}/*", algorithm.family());
+    const std::string whole_family = family_pattern(algorithm);
     const auto names_algorithm = [&](std::string_view name) {
         return name == "*" || name == algorithm.name || name == whole_family ||
                (name == "base2" && algorithm.base == Base::v2);

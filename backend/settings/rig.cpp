@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backend/settings/config_file.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 
@@ -97,7 +98,7 @@ Planner make_planner(const opencl::Description& device, const Config& config, co
 }
 
 std::vector<Card> choose_cards(const RigChoice& choice) {
-    const Config config;
+    const Config config = load_config(choice.config);
     const std::vector<opencl::Device> devices = opencl::find_devices();
     Descriptions descriptions;
     for (const opencl::Device& device : devices) descriptions.push_back(device.description);

@@ -21,7 +21,6 @@ namespace {
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t most_bytes = 4 * mebibyte;
 constexpr int most_levels = 32;
-constexpr std::uint64_t most_streams = 64;
 
 /// The whole file, if this version may read and rewrite it. Throws Error.
 Json parse_document(std::string_view text) {

@@ -26,6 +26,9 @@ struct TunedKey {
 
 [[nodiscard]] TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm);
 
+/// On one device.
+inline constexpr std::uint32_t most_streams = 64;
+
 /// Equal streams, and how fast they ran.
 struct Tuning {
     std::uint32_t streams = 1;
