@@ -1,0 +1,179 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "backend/settings/config_file.hpp"
+#include "backend/settings/defines.hpp"
+#include "backend/settings/demands.hpp"
+#include "backend/settings/descriptions.hpp"
+#include "backend/settings/family.hpp"
+#include "backend/settings/json.hpp"
+#include "backend/settings/limits.hpp"
+#include "cli/command.hpp"
+
+namespace cnocl::cli {
+namespace {
+
+struct Options {
+    bool json = false;
+    std::string algo;
+    std::optional<std::string> describe;
+    RigChoice rig;
+};
+
+/// A plan with what follows from it.
+struct Report {
+    opencl::Description device;
+    const Algorithm& algorithm;
+    Plan plan;
+    std::uint64_t memory_bytes = 0;
+    std::uint64_t largest_buffer_bytes = 0;
+};
+
+Report make_report(const opencl::Description& given, const Algorithm& algorithm, Plan plan) {
+    std::vector<std::string> noted_by_the_plan;
+    Report report{with_assumptions(given, noted_by_the_plan), algorithm, std::move(plan)};
+    for (const StreamPlan& stream : report.plan.streams) {
+        const std::uint64_t hashes = buffer_hashes(report.device, algorithm, stream.settings).front();
+        report.memory_bytes += stream_bytes(algorithm, stream.settings);
+        report.largest_buffer_bytes =
+            std::max(report.largest_buffer_bytes, hashes * stored_bytes(algorithm, stream.settings));
+    }
+    return report;
+}
+
+const char* origin_name(Origin origin) {
+    if (origin == Origin::config) return "config";
+    return origin == Origin::tuned ? "tuned" : "profile";
+}
+
+Json defines_json(const Report& report, const Settings& settings) {
+    Json object = Json::object();
+    for (const auto& [name, value] : kernel_defines(report.device, report.algorithm, settings)) {
+        const Json number = Json::parse(value, nullptr, false);
+        object[name] = number.is_number() ? number : Json(value);
+    }
+    return object;
+}
+
+Json report_json(const Report& report) {
+    Json threads = Json::array();
+    for (const StreamPlan& stream : report.plan.streams) {
+        Json& thread = threads.emplace_back(settings_to_json(stream.settings));
+        for (const Knob& knob : knobs())
+            thread["origins"][std::string{knob.key}] = origin_name(stream.origin(knob.key));
+        thread["memory_bytes"] = stream_bytes(report.algorithm, stream.settings);
+        thread["defines"] = defines_json(report, stream.settings);
+    }
+    return {{"index", report.device.index},
+            {"device_name", report.device.device_name},
+            {"family", report.plan.family},
+            {"algo", report.algorithm.name},
+            {"summary", report.plan.summary},
+            {"defines", threads.empty() ? Json::object() : threads.front()["defines"]},
+            {"options", kernel_options(report.device, report.algorithm)},
+            {"threads", threads},
+            {"memory_bytes", report.memory_bytes},
+            {"largest_buffer_bytes", report.largest_buffer_bytes},
+            {"reasons", report.plan.reasons},
+            {"notes", report.plan.notes}};
+}
+
+void print_stream(const Report& report, const StreamPlan& stream) {
+    for (const Knob& knob : knobs()) {
+        const bool matters = knob.matters == nullptr || knob.matters(report.algorithm, stream.settings);
+        if (!matters && stream.origin(knob.key) != Origin::config) continue;
+        fmt::print("  {:<15}{:<12}{}{}\n", knob.key, value_text(knob, knob.access.get(stream.settings)),
+                   origin_name(stream.origin(knob.key)), matters ? "" : " (no effect here)");
+    }
+    std::string line = "  defines       ";
+    for (const auto& [name, value] : kernel_defines(report.device, report.algorithm, stream.settings)) {
+        if (line.size() + name.size() + value.size() > 98)
+            fmt::print("{}\n", std::exchange(line, std::string(16, ' ')));
+        line += fmt::format(" {}={}", name, value);
+    }
+    fmt::print("{}\n", line);
+}
+
+void print_report(const Report& report) {
+    const std::vector<StreamPlan>& streams = report.plan.streams;
+    fmt::print("{}\n", printable(report.plan.summary));
+    for (std::size_t first = 0, end = 0; first < streams.size(); first = end) {
+        while (end < streams.size() && streams[end] == streams[first]) ++end;
+        fmt::print("\n{}:\n",
+                   end - first == 1 ? fmt::format("Thread {}", end) : fmt::format("Threads {} to {}", first + 1, end));
+        print_stream(report, streams[first]);
+    }
+    if (streams.empty()) return;
+    fmt::print("\nMemory: {} MiB of {}; largest buffer {} MiB of {}\n", mebibytes_needed(report.memory_bytes),
+               report.device.global_mem / mebibyte, mebibytes_needed(report.largest_buffer_bytes),
+               report.device.max_alloc / mebibyte);
+    fmt::print("Profile {}: {}\n", report.plan.family, fmt::join(report.plan.reasons, ";\n  "));
+    for (const std::string& note : report.plan.notes) fmt::print("Note: {}\n", printable(note));
+}
+
+/// Those that mining would use. Where it would use none, all are shown, each with the reason.
+std::vector<std::size_t> devices_to_show(const Options& options, const std::vector<opencl::Description>& devices,
+                                         const Config& config) {
+    if (options.describe && options.rig.devices.empty()) return choose_devices(devices, config, {"all"});
+    try {
+        return choose_devices(devices, config, options.rig.devices);
+    } catch (const Error& error) {
+        if (error.status() != Status::no_device) throw;
+        return choose_devices(devices, config, {"all"});
+    }
+}
+
+Plan idle_plan(const opencl::Description& device, const Config& config) {
+    return {
+        .family = std::string{identify(device).family},
+        .summary = fmt::format("{} is left alone, since {} does not list it; --device {} shows its automatic settings",
+                               label(device), config.file, device.index)};
+}
+
+void run(const Options& options) {
+    const Algorithm& algorithm = algorithm_named(options.algo);
+    const Config config = load_config(options.rig.config);
+    const std::vector<opencl::Description> devices =
+        options.describe ? parse_descriptions(Document::read(*options.describe)) : describe_devices();
+    const std::vector<TunedResult> tuned = load_tuned();
+
+    std::vector<Report> reports;
+    for (const std::size_t position : devices_to_show(options, devices, config)) {
+        const opencl::Description& device = devices[position];
+        const bool idle = options.rig.devices.empty() && config.threads && !lists(config, device);
+        reports.push_back(make_report(
+            device, algorithm, idle ? idle_plan(device, config) : make_planner(device, config, tuned)(algorithm)));
+    }
+    if (options.json) {
+        Json result = report_json(reports.front());
+        result["other_devices"] = Json::array();
+        for (const Report& report : std::span{reports}.subspan(1))
+            result["other_devices"].push_back(report_json(report));
+        fmt::print("{}", json_text(result));
+        return;
+    }
+    for (const Report& report : reports) {
+        if (&report != &reports.front()) fmt::print("\n");
+        print_report(report);
+    }
+}
+
+void declare(CLI::App& app) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& command = add_command(app, "plan", "Show the settings that would be used, and where each came from",
+                                    "cnocl plan --algo cn/r --describe tahiti.json", options->json);
+    command.add_option("--algo", options->algo, "Algorithm, by name or alias")->required();
+    command.add_option("--describe", options->describe,
+                       "Plan for the device in this file, as cnocl devices --json describes one");
+    add_rig_options(command, options->rig);
+    command.callback([options] { run(*options); });
+}
+
+const Registration registration{50, declare};
+
+}  // namespace
+}  // namespace cnocl::cli
