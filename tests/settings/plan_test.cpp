@@ -1,0 +1,229 @@
+#include <random>
+
+#include "backend/settings/defines.hpp"
+#include "backend/settings/demands.hpp"
+#include "backend/settings/family.hpp"
+#include "backend/settings/limits.hpp"
+#include "backend/settings/rig.hpp"
+#include "tests/settings/samples.hpp"
+
+namespace cnocl::test {
+namespace {
+
+/// What must hold of every plan. Returns its memory.
+std::uint64_t check_sound(const opencl::Description& given, const Algorithm& algorithm, const Plan& plan) {
+    std::vector<std::string> notes;
+    const opencl::Description device = with_assumptions(given, notes);
+    REQUIRE_FALSE(plan.streams.empty());
+    std::uint64_t bytes = 0;
+    for (const StreamPlan& stream : plan.streams) {
+        const Settings& settings = stream.settings;
+        CHECK(settings.intensity > 0);
+        CHECK(settings.intensity % settings.worksize == 0);
+        CHECK_FALSE(find_misfit(device, algorithm, settings).has_value());
+        const std::vector<std::uint32_t> buffers = buffer_hashes(device, algorithm, settings);
+        CHECK(buffers.size() <= most_buffers);
+        CHECK(std::uint64_t{buffers.front()} * stored_bytes(algorithm, settings) <= device.max_alloc);
+        bytes += stream_bytes(algorithm, settings);
+    }
+    CHECK(bytes <= device.global_mem);
+    return bytes;
+}
+
+opencl::Description random_device(std::mt19937_64& random, const std::vector<SampleDevice>& samples) {
+    opencl::Description device = samples[random() % samples.size()].description;
+    device.compute_units = static_cast<std::uint32_t>(1 + random() % 200);
+    device.global_mem = 32 * mebibyte + random() % (mebibyte << (random() % 18));
+    device.max_alloc = std::max(device.global_mem / (1 + random() % 8), 4 * mebibyte);
+    device.local_mem = std::uint64_t{2048} << (random() % 6);
+    device.max_work_group_size = 16U << (random() % 7);
+    device.nv_compute_capability = random() % 2 == 0 ? 0 : 90;
+    return device;
+}
+
+std::vector<std::uint32_t> intensities(const Plan& plan) {
+    std::vector<std::uint32_t> result;
+    for (const StreamPlan& stream : plan.streams) result.push_back(stream.settings.intensity);
+    return result;
+}
+
+TEST_CASE("every sample device gets its family") {
+    const std::vector<SampleDevice> samples = sample_devices();
+    REQUIRE(samples.size() > 20);
+    for (const SampleDevice& sample : samples) {
+        CHECK_MESSAGE(std::string{identify(sample.description).family} == sample.expect_family, sample.id);
+    }
+}
+
+TEST_CASE("every driver's way of naming a card gives its family") {
+    const std::vector<std::pair<std::string, std::string>> names{
+        {"AMD ARUBA (DRM 2.50.0 / 4.19.0, LLVM 7.0.1)", "terascale"},
+        {"gfx600", "tahiti"},
+        {"ATI Radeon HD - FirePro D700 Compute Engine", "tahiti"},
+        {"AMD Radeon HD - FirePro D300 Compute Engine", "pitcairn"},
+        {"gfx601", "gcn1"},
+        {"AMD CAPE VERDE (DRM 2.43.0, LLVM 3.8.0)", "gcn1"},
+        {"Spectre", "gcn2"},
+        {"gfx704", "gcn2"},
+        {"AMD Radeon R9 Fury Series (fiji, LLVM 15.0.6, DRM 3.49, 6.1.0)", "gcn3"},
+        {"Radeon RX 580 Series (POLARIS10, DRM 3.35.0, 5.4.0-tahiti, LLVM 9.0.0)", "polaris"},
+        {"AMD Radeon Pro 560X Compute Engine", "polaris"},
+        {"gfx906:sramecc+:xnack-", "vega"},
+        {"AMD Radeon Pro Vega 56 Compute Engine", "vega"},
+        {"AMD Radeon Vega 10 Graphics (radeonsi, raven, LLVM 17.0.6)", "vega_apu"},
+        {"gfx90c ", "vega_apu"},
+        {"AMD Radeon Pro 5500M Compute Engine", "rdna1"},
+        {"gfx1013", "rdna1"},
+        {"AMD Radeon Graphics (radeonsi, raphael_mendocino, LLVM 17.0.6)", "rdna2"},
+        {"AMD Radeon 780M (radeonsi, gfx1103_r1, LLVM 17.0.6)", "rdna3"},
+        {"gfx1151", "rdna3"},
+        {"GFX1201", "rdna4"},
+        {"GeForce GT 750M", "nvidia"},
+        {"Iris Pro", "intel"},
+        {"Mesa Intel(R) UHD Graphics 620 (KBL GT2)", "intel"},
+        {"Apple M3 Max", "apple"},
+        {"cpu-haswell-Intel(R) Core(TM) i7", "cpu"},
+        {"gfx90a", "generic"},
+        {"Mali-G610", "generic"},
+        {"", "generic"},
+    };
+    for (const auto& name : names) {
+        const opencl::Description device{.device_name = name.first};
+        CHECK_MESSAGE(std::string{identify(device).family} == name.second, name.first);
+        for (const Algorithm& algorithm : algorithms()) check_sound(device, algorithm, make_plan(device, algorithm));
+    }
+    CHECK(identify({.device_name = "gfx803", .board_name = "Fiji [Radeon R9 FURY]"}).family == "gcn3");
+    CHECK(identify({.device_name = "Tesla T4", .vendor_id = 0x10de}).family == "nvidia");
+    CHECK(identify({.device_name = "Kaveri", .device_type = "CPU", .vendor_id = 0x1002}).family == "cpu");
+}
+
+TEST_CASE("automatic settings fit every sample device and leave room for a desktop") {
+    for (const SampleDevice& sample : sample_devices()) {
+        for (const Algorithm& algorithm : algorithms()) {
+            INFO(sample.id, " ", std::string{algorithm.name});
+            const Plan plan = make_plan(sample.description, algorithm);
+            const std::uint64_t bytes = check_sound(sample.description, algorithm, plan);
+            if (sample.description.global_mem != 0) CHECK(bytes + 256 * mebibyte <= sample.description.global_mem);
+            if (sample.description.global_mem == 0) check_mentions(joined(plan.notes), {"global_mem", "assumed"});
+        }
+    }
+}
+
+TEST_CASE("automatic settings fit random devices, and so does a config unless it is refused by line") {
+    const std::vector<SampleDevice> samples = sample_devices();
+    std::mt19937_64 random{4};
+    int accepted = 0;
+    int refused = 0;
+    for (int round = 0; round < 2000; ++round) {
+        const opencl::Description device = random_device(random, samples);
+        const Algorithm& algorithm = algorithms()[random() % algorithms().size()];
+        INFO("round ", round);
+        const std::uint64_t bytes =
+            check_sound(device, algorithm, make_plan(device, algorithm, {.generic_profile = round % 8 == 0}));
+        CHECK(bytes + std::min(256 * mebibyte, device.global_mem / 2) <= device.global_mem);
+
+        std::vector<ThreadEntry> entries(1 + random() % 3, {.device = "0", .file = "c.json", .lines = {{"device", 7}}});
+        for (ThreadEntry& entry : entries) {
+            for (const Knob& knob : knobs()) {
+                if (!knob.candidates.empty() && random() % 4 == 0)
+                    entry.values[knob.key] = knob.candidates[random() % knob.candidates.size()];
+            }
+            if (random() % 2 == 0) entry.values["intensity"] = static_cast<std::uint32_t>(1 + random() % 500);
+        }
+        try {
+            const Plan plan = make_plan(device, algorithm, {entries});
+            check_sound(device, algorithm, plan);
+            entries.front().values.erase("intensity");
+            CHECK(with_values(plan.streams.front().settings, entries.front().values) == plan.streams.front().settings);
+            ++accepted;
+        } catch (const Error& error) {
+            CHECK_MESSAGE(std::string_view{error.what()}.starts_with("c.json, line 7: "), std::string{error.what()});
+            ++refused;
+        }
+    }
+    CHECK(accepted > 300);
+    CHECK(refused > 300);
+}
+
+TEST_CASE("only Tahiti and Pitcairn get the cn2 key order") {
+    for (const SampleDevice& sample : sample_devices()) {
+        const Algorithm& algorithm = algorithm_named("cn/0");
+        const Settings settings = make_plan(sample.description, algorithm).streams.front().settings;
+        const bool legacy = sample.expect_family == "tahiti" || sample.expect_family == "pitcairn";
+        CHECK_MESSAGE(
+            kernel_defines(sample.description, algorithm, settings).at("CN2_KEY_FIRST") == (legacy ? "1" : "0"),
+            sample.id);
+    }
+}
+
+TEST_CASE("a device whose floats fall short gets a note or a refusal") {
+    opencl::Description device = sample_device("tahiti-catalyst");
+    check_mentions(joined(make_plan(device, algorithm_named("cn/gpu")).notes), {"exact float division"});
+    device.rounds_to_nearest = false;
+    check_mentions(refusal([&] { return make_plan(device, algorithm_named("cn/gpu")); }, Status::unsupported),
+                   {"round to nearest"});
+    CHECK_FALSE(make_plan(device, algorithm_named("cn/r")).streams.empty());
+}
+
+TEST_CASE("only the most specific entries count") {
+    const opencl::Description device = sample_device("tahiti-catalyst");
+    const std::string entries = R"({"device": 0, "intensity": 64}, {"device": "tahiti", "intensity": 72},
+        {"device": "0000:03:00.0", "algo": "cn-heavy/*", "intensity": 80},
+        {"device": "7900", "algo": "cryptonight_haven", "intensity": 88},
+        {"device": 0, "algo": "cn/r", "unroll": 2}, {"device": 0, "algo": "cn/gpu", "enabled": false},
+        {"device": 1, "algo": "cn/0", "intensity": 96})";
+    using List = std::vector<std::uint32_t>;
+    CHECK(intensities(plan_with(device, "cn/0", entries)) == List{64, 72});
+    CHECK(intensities(plan_with(device, "cn-heavy/tube", entries)) == List{80});
+    CHECK(intensities(plan_with(device, "cn-heavy/xhv", entries)) == List{88});
+    CHECK(intensities(plan_with(device, "cn/r", entries)) == intensities(make_plan(device, algorithm_named("cn/r"))));
+    CHECK(plan_with(device, "cn/r", entries).streams.back().settings.unroll == 2);
+    CHECK(plan_with(device, "cn/gpu", entries).streams.empty());
+}
+
+TEST_CASE("an uneven intensity is rounded with a note, and the profile yields to the config") {
+    const opencl::Description device = sample_device("nvidia-gtx1650");
+    const Plan rounded = plan_with(device, "cn/0", R"({"device": 0, "intensity": 430, "worksize": 8})");
+    CHECK(rounded.streams.front().settings.intensity == 424);
+    check_mentions(joined(rounded.notes), {"c.json, line 1", "430", "424"});
+    CHECK(plan_with(device, "cn/0", R"({"device": 0, "intensity": 6})").streams.front().settings.intensity == 6);
+    CHECK(plan_with(device, "cn-pico", R"({"device": 0, "worksize": 512})").streams.front().settings.lanes == 2);
+    CHECK(plan_with(device, "cn/0", R"({"device": 0, "worksize": 480})").streams.size() == 3);
+    check_mentions(refusal([&] { return plan_with(device, "cn/gpu", "{\"device\": 0,\n\"worksize\": 128}"); }),
+                   {"c.json, line 2: \"worksize\"", "at most 64"});
+}
+
+TEST_CASE("too much memory is refused with the largest intensity that fits") {
+    const opencl::Description device = sample_device("tahiti-catalyst");
+    const auto second = [&](int intensity) {
+        return plan_with(device, "cn/0",
+                         R"({"device": 0, "intensity": 768, "worksize": 8},
+            {"device": 0, "worksize": 8, "intensity": )" +
+                             std::to_string(intensity) + "}");
+    };
+    check_mentions(refusal([&] { return second(768); }),
+                   {"c.json, line 2: \"intensity\"", "1537 MiB", "that fits is 704"});
+    CHECK(second(704).streams.size() == 2);
+    check_mentions(refusal([&] { return second(712); }), {"that fits is 704"});
+}
+
+TEST_CASE("devices are chosen by the command line, else by the config, else all GPUs") {
+    const std::vector<opencl::Description> rig{
+        {.index = 0, .device_name = "Ellesmere", .board_name = "RX 580", .device_type = "GPU", .pci = "0000:0a:00.0"},
+        {.index = 1, .device_name = "Tahiti", .device_type = "GPU", .pci = "0000:0b:00.0"},
+        {.index = 2, .device_name = "pthread-Xeon", .device_type = "CPU"}};
+    using List = std::vector<std::size_t>;
+    CHECK(choose_devices(rig, {}, {}) == List{0, 1});
+    CHECK(choose_devices({rig[2]}, {}, {}) == List{0});
+    CHECK(choose_devices(rig, {}, {"2", "580"}) == List{0, 2});
+    CHECK(choose_devices(rig, {}, {"ALL"}) == List{0, 1, 2});
+    CHECK(choose_devices(rig, config_with(R"({"device": "0B:00.0"}, {"device": 7})"), {}) == List{1});
+    CHECK(choose_devices(rig, config_with(R"({"device": 0, "enabled": false}, {"device": 2})"), {}) == List{2});
+    CHECK(choose_devices(rig, config_with(R"({"device": 1})"), {"0"}) == List{0});
+    check_mentions(refusal([&] { return choose_devices(rig, {}, {"vega"}); }), {"vega", "Tahiti"});
+    check_mentions(refusal([&] { return choose_devices(rig, config_with(R"({"device": 7})"), {}); }), {"line 1"});
+    check_mentions(refusal([&] { return choose_devices(rig, config_with(""), {}); }, Status::no_device), {"threads"});
+}
+
+}  // namespace
+}  // namespace cnocl::test
