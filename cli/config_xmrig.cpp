@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "backend/settings/host_batch.hpp"
+#include "backend/settings/json.hpp"
+#include "cli/command.hpp"
+#include "support/error.hpp"
+#include "support/log.hpp"
+#include "support/process.hpp"
+
+namespace cnocl::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Options {
+    bool json = false;
+    RigChoice choice;
+    std::optional<std::string> library;
+};
+
+/// Links are left as they are, so that the path survives an upgrade.
+fs::path find_library(const Options& options) {
+    const fs::path folder = os::own_executable().parent_path();
+    std::vector<fs::path> places{folder / CNOCL_LIBRARY_FILE,
+                                 folder / CNOCL_INSTALLED_LIBRARY_FOLDER / CNOCL_LIBRARY_FILE};
+    if (options.library) places = {*options.library};
+    for (const fs::path& place : places) {
+        if (fs::is_regular_file(place)) return fs::absolute(place).lexically_normal();
+    }
+    throw Error{Status::bad_input, fmt::format("there is no library at {}; give its path with --library",
+                                               places.back().lexically_normal().string())};
+}
+
+/// A card that cannot run one algorithm may still run the others.
+bool runs(const Card& card, const Algorithm& algorithm) {
+    try {
+        return !card.planner(algorithm).streams.empty();
+    } catch (const Error& error) {
+        log::warning("{} is left out of {}: {}", label(card.device.description), algorithm.name, error.what());
+        return false;
+    }
+}
+
+/// One mining thread for each card that runs the algorithm, or false if none does.
+Json profile(const std::vector<Card>& cards, const Algorithm& algorithm) {
+    Json threads = Json::array();
+    for (const Card& card : cards) {
+        if (!runs(card, algorithm)) continue;
+        const HostBatch batch = recommended_batch(card.planner, algorithm).value();
+        threads.push_back(
+            {{"index", card.device.description.index}, {"blocks", batch.blocks}, {"threads", batch.threads}});
+    }
+    return threads.empty() ? Json(false) : threads;
+}
+
+/// Valid JSON with one line for each key, which is easier to paste and edit than five lines for each thread.
+void print_section(const Json& section) {
+    std::vector<std::string> lines;
+    for (const auto& item : section.items()) {
+        lines.push_back(fmt::format("    \"{}\": {}", item.key(), item.value().dump()));
+    }
+    fmt::print("{{\n  \"cuda\": {{\n{}\n  }}\n}}\n", fmt::join(lines, ",\n"));
+}
+
+void run(const Options& options) {
+    const std::u8string library = find_library(options).u8string();
+    const std::vector<Card> cards = choose_cards(options.choice);
+    const bool nvidia =
+        std::ranges::any_of(cards, [](const Card& card) { return card.device.description.nv_compute_capability != 0; });
+    Json section{{"enabled", true}, {"loader", std::string{library.begin(), library.end()}}, {"nvml", nvidia}};
+    for (const Algorithm& algorithm : algorithms()) section[std::string{algorithm.name}] = profile(cards, algorithm);
+    print_section(section);
+
+    if (options.choice.config) {
+        log::info("start the miner with CNOCL_CONFIG={}", fs::absolute(*options.choice.config).string());
+    }
+    if (!options.choice.devices.empty()) {
+        log::info("the miner can use only devices that cnocl's config lists or, with no list, GPUs");
+    }
+}
+
+void declare(CLI::App& app) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& command = add_command(*app.get_subcommand("config"), "xmrig",
+                                    "Print the \"cuda\" section that makes XMRig mine through cnocl (always JSON)",
+                                    "cnocl config xmrig", options->json);
+    add_rig_options(command, options->choice);
+    command.add_option("--library", options->library, "The library's path, if it was not installed with this command");
+    command.callback([options] { run(*options); });
+}
+
+const Registration registration{61, declare};  // After `config` itself.
+
+}  // namespace
+}  // namespace cnocl::cli
