@@ -105,7 +105,7 @@ void Session::fail_as_wrong() const {
                             label(card_.device.description))};
 }
 
-Settings Session::stream_settings() {
+Settings Session::stream_settings() const {
     const Plan plan = card_.planner(job().algorithm);
     if (plan.streams.empty()) {
         throw Error{Status::bad_input, fmt::format("the config turns {} off for {}", label(card_.device.description),

@@ -45,7 +45,7 @@ public:
     [[nodiscard]] std::uint32_t refuted() const { return refuted_; }
 
 private:
-    [[nodiscard]] Settings stream_settings();
+    [[nodiscard]] Settings stream_settings() const;
     [[nodiscard]] bool confirmed(const Job& job, const Hash& hash);
     [[noreturn]] void fail_as_wrong() const;
     void stop_if_cancelled();
