@@ -1,0 +1,1 @@
+cnocl_doctest(kernels SLOW SHARED)
