@@ -31,7 +31,7 @@ struct Result {
 };
 
 /// The size of a Slot, which begins with the state.
-inline constexpr std::uint32_t slot_size = 432;
+inline constexpr std::uint32_t slot_size = 416;
 
 static_assert(sizeof(Input) == 984 && sizeof(Result) == 36);
 static_assert(slot_size + sizeof(std::uint32_t) + sizeof(Result) <= slot_bytes);

@@ -46,10 +46,10 @@ STEP uint aes_entry(Aes aes, uint table, uint word, uint row) {
     // A dot product picks the byte, scales it and adds the base, all in one instruction.
     uint address;
     uint entry;
-    asm("dp4a.u32.u32 %0, %1, %2, %3;"
+    __asm__("dp4a.u32.u32 %0, %1, %2, %3;"
         : "=r"(address)
         : "r"(word), "r"((4U * AES_COPIES) << (8 * row)), "r"((uint)(size_t)entries));
-    asm volatile("ld.shared.u32 %0, [%1];" : "=r"(entry) : "r"(address));
+    __asm__ volatile("ld.shared.u32 %0, [%1];" : "=r"(entry) : "r"(address));
     return entry;
 #else
     return entries[(word >> (8 * row) & 255) * AES_COPIES];

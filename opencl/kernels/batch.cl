@@ -15,7 +15,6 @@ typedef struct {
 typedef struct {
     ulong2 a, b, e;
     uint4 extra;  // Base 2: quotient and root. cn/r: R0 to R3. cn/ccx and cn/gpu: four floats.
-    uint address;
 } Chain;
 
 // One hash in flight.
@@ -24,7 +23,8 @@ typedef struct {
     ulong tweak;    // Base 1.
     uint4 fill[8];  // The last row that cn0 wrote.
     Chain chain;
-    uint tally;  // Every launch adds its steps, so the host notices one that did no work.
+    uint address;  // Where cn1 goes on.
+    uint tally;    // Every launch adds its steps, so the host notices one that did no work.
 } Slot;
 
 typedef struct {

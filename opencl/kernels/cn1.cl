@@ -17,13 +17,12 @@ STEP void chain_start(Chain* chain, __global const ulong* h) {
     chain->b = vload2(1, h) ^ vload2(3, h);
     chain->e = vload2(4, h) ^ vload2(5, h);
     chain->extra = CN_SHUFFLE ? as_uint4(vload2(6, h)) : (uint4)0;
-    chain->address = (uint)chain->a.s0 & CN_MASK;
 }
 
 // The first access. Returns c.
-STEP ulong2 cipher_half(Chain* chain, Pad pad, Team team, Aes aes) {
+STEP ulong2 cipher_half(Chain* chain, Pad pad, Team team, Aes aes, uint at) {
     Line line;
-    line_load(&line, pad, team, chain->address);
+    line_load(&line, pad, team, at);
     uint4 x = as_uint4(line_block(&line, team, 0));
     if (CN_FLOAT) x = float_step(x, &chain->extra);
 
@@ -69,7 +68,6 @@ STEP void multiply_half(Chain* chain, Pad pad, Team team, ulong2 c, ulong tweak,
     chain->a = g ^ d;
     chain->e = chain->b;
     chain->b = CN_PROGRAM ? c ^ line_neighbours(&line, team) : c;
-    chain->address = (uint)chain->a.s0 & CN_MASK;
 }
 
 KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
@@ -82,20 +80,23 @@ KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
 
     const ulong tweak = slot->tweak;
     Chain chain;
-    if (begin == 0) {
-        chain_start(&chain, slot->h);
-    } else {
+    chain_start(&chain, slot->h);
+    uint at = (uint)chain.a.s0 & CN_MASK;
+    if (begin > 0) {
         chain = slot->chain;
+        at = slot->address;
     }
 
     UNROLL_BY(UNROLL) for (uint i = begin; i < end; ++i) {
-        const ulong2 c = cipher_half(&chain, pad, team, aes);
+        const ulong2 c = cipher_half(&chain, pad, team, aes, at);
         multiply_half(&chain, pad, team, c, tweak, input);
-        if (CN_HEAVY) chain.address = division_step(pad, chain.address);
+        at = (uint)chain.a.s0 & CN_MASK;
+        if (CN_HEAVY) at = division_step(pad, at);
     }
 
     if (team.lane == 0) {
         slot->chain = chain;
+        slot->address = at;
         slot->tally += end - begin;
     }
 }

@@ -107,7 +107,7 @@ KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
     __global float* const saved_back = (__global float*)&slot->chain.extra + team.lane % 4;
 
     const float4 seeds = convert_float4(vload4(team.lane / 4, GPU_SEEDS)) * 0x1p-7f;
-    uint at = begin == 0 ? (uint)slot->h[0] >> 8 & CN_MASK : slot->chain.address;
+    uint at = begin == 0 ? (uint)slot->h[0] >> 8 & CN_MASK : slot->address;
     float back = begin == 0 ? 0.0f : *saved_back;
     team_sync();
 
@@ -115,7 +115,7 @@ KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
 
     if (team.lane < 4) *saved_back = back;
     if (team.lane == 0) {
-        slot->chain.address = at;
+        slot->address = at;
         slot->tally += end - begin;
     }
 }

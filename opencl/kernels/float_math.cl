@@ -9,7 +9,7 @@ STEP float with_bits(float x, uint keep, uint set) {
 #if HAS_PTX
     // One three-input instruction; the compiler would spend two, which costs cn/gpu a sixth of its speed.
     uint bits;
-    asm("lop3.b32 %0, %1, %2, %3, 0xEA;" : "=r"(bits) : "r"(as_uint(x)), "r"(keep), "r"(set));
+    __asm__("lop3.b32 %0, %1, %2, %3, 0xEA;" : "=r"(bits) : "r"(as_uint(x)), "r"(keep), "r"(set));
     return as_float(bits);
 #else
     return as_float((as_uint(x) & keep) | set);
@@ -44,7 +44,7 @@ STEP float divide_as_integers(float dividend, float divisor) {
 STEP float divide_exactly(float dividend, float divisor) {
 #if HAS_PTX && defined(X_FAST_DIV)
     float r;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(divisor));
+    __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(divisor));
     r = fma(r, fma(-divisor, r, 1.0f), r);
     const float q = dividend * r;
     return fma(r, fma(-divisor, q, dividend), q);

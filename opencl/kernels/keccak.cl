@@ -20,8 +20,8 @@ STEP ulong keccak_rotate(ulong lane, uint count) {
     const uint2 halves = count < 32 ? as_uint2(lane) : as_uint2(lane).s10;
     uint low;
     uint high;
-    asm("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(low) : "r"(halves.s1), "r"(halves.s0), "r"(count));
-    asm("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(high) : "r"(halves.s0), "r"(halves.s1), "r"(count));
+    __asm__("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(low) : "r"(halves.s1), "r"(halves.s0), "r"(count));
+    __asm__("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(high) : "r"(halves.s0), "r"(halves.s1), "r"(count));
     return count == 0 ? lane : upsample(high, low);
 #else
     return rotate(lane, (ulong)count);

@@ -47,11 +47,15 @@ STEP ulong2 line_neighbours(const Line* line, Team team) {
 
 // Stores `first` as block 0 and shuffles the others. No block changes lanes: each goes straight to its new address.
 STEP void line_store(const Line* line, Pad pad, Team team, const Chain* chain, ulong2 first) {
+    // Copies, since a choice among the members themselves becomes a choice of address, and puts the chain in memory.
+    const ulong2 a = chain->a;
+    const ulong2 b = chain->b;
+    const ulong2 e = chain->e;
     UNROLLED for (uint i = 0; i < HELD_BLOCKS; ++i) {
         const uint place = line_place(team, i);
         const uint from = CN_REVERSE && place % 2 == 1 ? place ^ 2 : place;
         const uint to = from == 0 ? 0 : from % 3 + 1;
-        const ulong2 addend = from == 1 ? chain->b : from == 2 ? chain->a : chain->e;
+        const ulong2 addend = from == 1 ? b : from == 2 ? a : e;
         *pad_block(pad, line->at ^ 16 * to) = as_uint4(from == 0 ? first : line->held[i] + addend);
     }
     team_sync();

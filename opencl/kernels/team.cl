@@ -4,7 +4,8 @@
 #include "prelude.cl"
 
 // The size of the local uint4 array through which lanes talk, where they have no shuffle instruction.
-#define TEAM_BOARD(group_size) (HAS_PTX || TEAM_LANES == 1 ? 1 : (group_size))
+#define TEAM_USES_BOARD (TEAM_LANES > 1 && HAS_PTX == 0)
+#define TEAM_BOARD(group_size) (TEAM_USES_BOARD ? (group_size) : 1)
 
 typedef struct {
     __local uint4* board;  // Lane 0's place.
@@ -13,7 +14,7 @@ typedef struct {
 
 STEP Team team_join(__local uint4* board) {
     const uint lane = get_local_id(0) % TEAM_LANES;
-    const Team team = {HAS_PTX || TEAM_LANES == 1 ? board : board + (get_local_id(0) - lane), lane};
+    const Team team = {TEAM_USES_BOARD ? board + (get_local_id(0) - lane) : board, lane};
     return team;
 }
 
@@ -25,14 +26,14 @@ STEP uint team_hash(void) {
 
 // Makes each lane's writes to global memory visible to the others.
 STEP void team_sync(void) {
-    if (TEAM_LANES > 1) asm volatile("bar.warp.sync 0xFFFFFFFF;" ::: "memory");
+    if (TEAM_LANES > 1) __asm__ volatile("bar.warp.sync 0xFFFFFFFF;" ::: "memory");
 }
 
 // What lane `from` passed as `mine`.
 STEP uint team_word(Team team, uint mine, uint from) {
     if (TEAM_LANES == 1) return mine;
     uint theirs;
-    asm volatile("shfl.sync.idx.b32 %0, %1, %2, %3, 0xFFFFFFFF;"
+    __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, %3, 0xFFFFFFFF;"
                  : "=r"(theirs)
                  : "r"(mine), "r"(from), "r"((32 - TEAM_LANES) << 8 | 31));
     return theirs;
