@@ -30,8 +30,9 @@ struct Result {
     std::uint32_t tally;
 };
 
-/// The size of a Slot, which begins with the state.
+/// Of a Slot, which begins with the state.
 inline constexpr std::uint32_t slot_size = 416;
+inline constexpr std::uint32_t tally_offset = 404;
 
 static_assert(sizeof(Input) == 984 && sizeof(Result) == 36);
 static_assert(slot_size + sizeof(std::uint32_t) + sizeof(Result) <= slot_bytes);

@@ -146,7 +146,7 @@ bool Board::is_current(const Batch& batch) {
     return batch.generation == batch.order->generation;
 }
 
-void Board::deliver(const Batch& batch, std::span<const Hash> hashes, const PerPhase<double>& seconds) {
+void Board::deliver(const Batch& batch, std::span<const Hash> hashes) {
     const std::lock_guard lock{mutex_};
     Order& order = *batch.order;
     if (batch.generation != order.generation) return;
@@ -159,7 +159,6 @@ void Board::deliver(const Batch& batch, std::span<const Hash> hashes, const PerP
         statistics_.hashes += piece.range.count;
     }
     ++statistics_.batches;
-    for (const Phase phase : all_phases) statistics_.seconds[phase] += seconds[phase];
     for_workers_.notify_all();
 }
 

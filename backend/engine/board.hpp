@@ -58,7 +58,7 @@ public:
     [[nodiscard]] bool is_current(const Batch& batch);
 
     /// `hashes` are in the order of the batch's nonces. They are dropped if they are no longer wanted.
-    void deliver(const Batch& batch, std::span<const Hash> hashes, const PerPhase<double>& seconds);
+    void deliver(const Batch& batch, std::span<const Hash> hashes);
 
     /// Returns an unfinished batch's nonces to its order.
     void put_back(const Batch& batch);

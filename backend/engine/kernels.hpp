@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <deque>
 #include <future>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "backend/core/algorithm.hpp"
+#include "backend/engine/pace.hpp"
 #include "backend/engine/statistics.hpp"
 #include "backend/settings/settings.hpp"
 #include "opencl/runtime/device.hpp"
@@ -21,7 +23,7 @@ namespace cnocl {
 /// The defines that compile a height's cn/r program into cn1.
 [[nodiscard]] opencl::Defines with_program(opencl::Defines defines, std::uint64_t height);
 
-/// The compiled programs for one algorithm and one set of defines. For use by one thread.
+/// The compiled programs for one algorithm and one set of defines, and their pace. For use by one thread.
 class Kernels {
 public:
     /// Builds the four phases side by side, or loads them from the disk cache.
@@ -44,6 +46,9 @@ public:
     /// Builds a height now, for find_height to find.
     void build_height(std::uint64_t height);
 
+    /// What all streams that use these programs have learnt about the kernel of this name.
+    [[nodiscard]] Pace& pace(std::string_view kernel) { return paces_[kernel]; }
+
     /// Another kernel file, with the same defines.
     [[nodiscard]] cl::Program build(const char* file) const { return build(file, defines_, opencl::Caching::on_disk); }
 
@@ -62,6 +67,7 @@ private:
     Algorithm algorithm_;
     opencl::Defines defines_;
     PerPhase<cl::Program> programs_;
+    std::map<std::string_view, Pace> paces_;
     std::deque<Height> heights_;
     std::future<Height> building_;  ///< Last, so that a build ends before the members that it reads.
 };

@@ -9,7 +9,7 @@ namespace {
 constexpr double first_slice = 4;  // Short on any device.
 constexpr double growth = 16;      // How far beyond the longest measured slice an estimate is trusted.
 constexpr double headroom = 0.6;   // A launch slows down when other streams join it.
-constexpr double memory = 0.8;     // A slow launch counts at once, and is forgotten gradually.
+constexpr double memory = 0.5;     // A slow launch counts at once, and is forgotten gradually.
 
 }  // namespace
 

@@ -78,7 +78,7 @@ double Phases::run(Phase phase) {
         }
     });
     ++parts_->phases_done;
-    return stream.record().seconds[phase];
+    return stream.take_times().seconds[phase];
 }
 
 State Phases::state(std::uint32_t slot) {

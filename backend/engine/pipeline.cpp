@@ -23,7 +23,7 @@ Pipeline::Pipeline(Board& board, const cl::Context& context, const opencl::Devic
         if (kernels == built.end()) {
             kernels = built.insert(kernels, std::make_shared<Kernels>(context, device, algorithm, stream.settings));
         }
-        tracks_.push_back({Stream{*kernels, stream.settings}});
+        tracks_.push_back({Stream{*kernels, stream.settings, plan.streams.size() > 1}});
     }
 }
 
@@ -57,37 +57,36 @@ void Pipeline::advance(Track& track) {
         stream.abandon();
         track.run.reset();
     }
-    const double mixed_before = stream.record().mixed;
+    const double mixed_before = stream.mixed();
     stream.advance();
-    if (!track.run) return;
 
-    const double progress = (stream.record().mixed - mixed_before) * static_cast<double>(track.run->hashes);
+    const Stream::Times times = stream.take_times();
     board_.locked([&](Statistics& statistics) {
-        statistics.progress += progress;
-        statistics.longest_launch_s = std::max(statistics.longest_launch_s, stream.record().longest_launch_s);
+        if (track.run) statistics.progress += (stream.mixed() - mixed_before) * static_cast<double>(track.run->hashes);
+        for (const Phase phase : all_phases) statistics.seconds[phase] += times.seconds[phase];
+        statistics.longest_launch_s = std::max(statistics.longest_launch_s, times.longest_launch_s);
         statistics.memory_bytes = memory_bytes();
     });
-    if (stream.idle()) {
+    if (track.run && stream.idle()) {
         finish(track, *track.run);
         track.run.reset();
     }
 }
 
 void Pipeline::finish(Track& track, Run& run) {
-    const Stream::Record& record = track.stream.record();
-    const bool proves = run.checks.audit.valid() && (record.height_built || !algorithm_.quirks.program);
+    const bool proves = run.checks.audit.valid() && (track.stream.used_built_height() || !algorithm_.quirks.program);
     board_.locked([&](Statistics& statistics) { statistics.checks += run.checks.count(); });
 
     std::vector<Hash> hashes = track.stream.read_hashes();
     auditor_.judge(run.checks, hashes, run.batch.pieces.front().range.first);
-    board_.deliver(run.batch, hashes, record.seconds);
+    board_.deliver(run.batch, hashes);
 
     if (proves) track.proven = build_of(*run.batch.job);
     batch_time_ = Clock::now() - run.start;
 }
 
 void Pipeline::feed() {
-    if (latest_ != nullptr && latest_->run && latest_->stream.record().mixed < spacing_) return;
+    if (latest_ != nullptr && latest_->run && latest_->stream.mixed() < spacing_) return;
     const auto track = std::ranges::find_if(tracks_, [](const Track& one) { return !one.run && one.stream.idle(); });
     if (track == tracks_.end()) return;
 
@@ -118,7 +117,7 @@ bool Pipeline::idle() const {
 
 // A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches.
 Clock::duration Pipeline::patience() const {
-    Clock::duration longest = batch_time_ ? *batch_time_ / 50 : 1ms;
+    Clock::duration longest = batch_time_ ? *batch_time_ / 25 : 2ms;
     for (const Track& track : tracks_) {
         longest = std::min(longest, Clock::duration{1ms} * track.stream.settings().launch_ms / 8);
     }

@@ -30,7 +30,7 @@ struct Statistics {
     double progress = 0;        ///< Hashes' worth of launches ended, of unfinished batches too: a smooth count.
     std::uint64_t checks = 0;   ///< Hashes compared with the reference or with a known answer.
     std::uint64_t errors = 0;   ///< Wrong results, failed calls and hangs.
-    PerPhase<double> seconds;   ///< Device time of finished batches. Streams overlap, so it exceeds wall time.
+    PerPhase<double> seconds;   ///< Device time of launches. Streams overlap, so it exceeds wall time.
     double longest_launch_s = 0;
     std::uint64_t memory_bytes = 0;  ///< Allocated now.
 };

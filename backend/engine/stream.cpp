@@ -20,14 +20,16 @@ std::uint32_t next_stamp() {
 
 }  // namespace
 
-Stream::Stream(std::shared_ptr<Kernels> kernels, const Settings& settings)
+Stream::Stream(std::shared_ptr<Kernels> kernels, const Settings& settings, bool among_others)
     : kernels_{std::move(kernels)},
       settings_{settings},
       queue_{kernels_->context(), kernels_->device().handle, CL_QUEUE_PROFILING_ENABLE},
       stages_{stages_of(kernels_->algorithm(), settings)},
-      paces_(stages_.size()),
       stage_{stages_.size()} {
     for (const Stage& stage : stages_) stage_kernels_.emplace_back(kernels_->program(stage.phase), stage.kernel);
+    if (among_others && kernels_->device().description.nv_compute_capability != 0) {
+        doorbell_ = std::make_unique<Doorbell>(kernels_->context(), queue_);
+    }
 }
 
 void Stream::reserve(std::uint32_t hashes) {
@@ -50,11 +52,12 @@ void Stream::load(const Job& job, std::vector<std::uint32_t> nonces, double mark
 
     stages_ = stages_of(job.algorithm, settings_);
     height_ = job.height;
-    iterations_ = job.algorithm.iterations;
-    mark_step_ = static_cast<std::uint32_t>(std::ceil(mark * iterations_));
+    mark_step_ = static_cast<std::uint32_t>(std::ceil(mark * job.algorithm.iterations));
     stage_ = 0;
     step_ = 0;
-    record_ = {};
+    steps_launched_ = 0;
+    mixed_ = 0;
+    used_built_height_ = false;
 }
 
 void Stream::advance(Phase last) {
@@ -64,16 +67,26 @@ void Stream::advance(Phase last) {
     if (launches_.size() > before) queue_.flush();
 }
 
+bool Stream::has_ended(const Launch& launch) const {
+    if (doorbell_) {
+        const std::uint32_t steps_done = doorbell_->heard() - stamp_;
+        if (steps_done >= launch.steps_after && steps_done <= steps_launched_) return true;
+    }
+    return opencl::has_ended(launch.event);
+}
+
 void Stream::reap() {
-    while (!launches_.empty() && opencl::has_ended(launches_.front().event)) {
-        const Launch& ended = launches_.front();
-        const double seconds = opencl::device_seconds(ended.event);
-        ended.pace->record(ended.steps, padded_hashes_, seconds);
-        record_.seconds[ended.phase] += seconds;
-        record_.longest_launch_s = std::max(record_.longest_launch_s, seconds);
-        if (ended.phase == Phase::cn1) record_.mixed = static_cast<double>(ended.end) / iterations_;
-        launches_.pop_front();
+    for (; !launches_.empty() && has_ended(launches_.front()); launches_.pop_front()) {
+        mixed_ = std::max(mixed_, launches_.front().mixed_after);
         running_since_ = Clock::now();
+        untimed_.push_back(launches_.front());
+    }
+    for (; !untimed_.empty() && opencl::has_ended(untimed_.front().event); untimed_.pop_front()) {
+        const Launch& ended = untimed_.front();
+        const double seconds = opencl::device_seconds(ended.event);
+        ended.pace->record(ended.steps, ended.hashes, seconds);
+        times_.seconds[ended.phase] += seconds;
+        times_.longest_launch_s = std::max(times_.longest_launch_s, seconds);
     }
 }
 
@@ -88,13 +101,13 @@ bool Stream::wants_launch() const {
 void Stream::launch() {
     const Stage& stage = stages_[stage_];
     cl::Kernel kernel = stage_kernels_[stage_];
-    Pace* pace = &paces_[stage_];
+    Pace* pace = &kernels_->pace(stage.kernel);
     if (kernels_->algorithm().quirks.program) {
         const std::optional<cl::Program> built = kernels_->find_height(height_);
         if (built && stage.phase == Phase::cn1) {
             kernel = cl::Kernel{*built, stage.kernel};
-            pace = &height_pace_;
-            record_.height_built = true;
+            pace = &kernels_->pace("built height");  // Several times quicker than the interpreter.
+            used_built_height_ = true;
         }
     }
 
@@ -109,10 +122,16 @@ void Stream::launch() {
     queue_.enqueueNDRangeKernel(kernel, cl::NullRange, lanes * round_up(padded_hashes_, stage.group_hashes),
                                 lanes * stage.group_hashes, nullptr, &event);
     if (launches_.empty()) running_since_ = Clock::now();
-    launches_.push_back({event, pace, stage.phase, steps, end, pace->predict(steps, padded_hashes_, longest_s)});
+    steps_launched_ += steps;
+    launches_.push_back({event, pace, stage.phase, steps, padded_hashes_, steps_launched_,
+                         stage.phase == Phase::cn1 ? static_cast<double>(end) / stage.steps : 0,
+                         pace->predict(steps, padded_hashes_, longest_s)});
 
     step_ = end < stage.steps ? end : 0;
     if (step_ == 0) ++stage_;
+    // A ring costs the host as much as a launch, so a launch that another follows at once goes without.
+    const bool awaited = stage.phase == Phase::cn1 || stage_ == stages_.size() || !wants_launch();
+    if (doorbell_ && awaited) doorbell_->ring(buffers_->slots, batch_format::tally_offset);
 }
 
 Clock::time_point Stream::deadline() const {
@@ -123,8 +142,7 @@ std::vector<Hash> Stream::read_hashes() {
     std::vector<batch_format::Result> results(hashes_);
     queue_.enqueueReadBuffer(buffers_->results, CL_TRUE, 0, results.size() * sizeof results[0], results.data());
 
-    std::uint32_t tally = stamp_;
-    for (const Stage& stage : stages_) tally += stage.steps;
+    const std::uint32_t tally = stamp_ + steps_launched_;
     std::vector<Hash> hashes;
     hashes.reserve(results.size());
     for (const batch_format::Result& result : results) {

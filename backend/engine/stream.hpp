@@ -5,12 +5,13 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "backend/core/job.hpp"
 #include "backend/engine/buffers.hpp"
+#include "backend/engine/doorbell.hpp"
 #include "backend/engine/kernels.hpp"
-#include "backend/engine/pace.hpp"
 #include "backend/engine/stages.hpp"
 
 namespace cnocl {
@@ -21,15 +22,14 @@ using Clock = std::chrono::steady_clock;
 /// waits for the device: its owner calls advance() now and then. Calls throw cl::Error or Error.
 class Stream {
 public:
-    /// What the present batch has done so far.
-    struct Record {
+    /// Device time of launches.
+    struct Times {
         PerPhase<double> seconds;
         double longest_launch_s = 0;
-        double mixed = 0;           ///< The share of cn1 that has ended.
-        bool height_built = false;  ///< Whether cn/r's compiled program took part, not just the interpreter.
     };
 
-    Stream(std::shared_ptr<Kernels> kernels, const Settings& settings);
+    /// `among_others` says that the device has further streams.
+    Stream(std::shared_ptr<Kernels> kernels, const Settings& settings, bool among_others = false);
 
     /// Takes memory for this many hashes, if it has less.
     void reserve(std::uint32_t hashes);
@@ -57,8 +57,16 @@ public:
     [[nodiscard]] State read_state(std::uint32_t slot);
     [[nodiscard]] Bytes read_scratchpad(std::uint32_t slot);
 
+    /// What the driver has reported since the last call. Among other streams that can lag behind idle().
+    [[nodiscard]] Times take_times() { return std::exchange(times_, {}); }
+
+    /// The share of the batch's cn1 that has ended.
+    [[nodiscard]] double mixed() const { return mixed_; }
+
+    /// Whether cn/r's compiled program took part in the batch, and not just the interpreter.
+    [[nodiscard]] bool used_built_height() const { return used_built_height_; }
+
     [[nodiscard]] const Settings& settings() const { return settings_; }
-    [[nodiscard]] const Record& record() const { return record_; }
     [[nodiscard]] std::uint64_t memory_bytes() const { return buffers_ ? buffers_->bytes : 0; }
 
 private:
@@ -67,10 +75,13 @@ private:
         Pace* pace;
         Phase phase;
         std::uint32_t steps;
-        std::uint32_t end;
+        std::uint32_t hashes;
+        std::uint32_t steps_after;  ///< Of the whole batch.
+        double mixed_after;
         double predicted_s;
     };
 
+    [[nodiscard]] bool has_ended(const Launch& launch) const;
     void reap();
     [[nodiscard]] bool wants_launch() const;
     void launch();
@@ -78,23 +89,29 @@ private:
     std::shared_ptr<Kernels> kernels_;
     Settings settings_;
     cl::CommandQueue queue_;
+    std::unique_ptr<Doorbell> doorbell_;
     std::optional<Buffers> buffers_;
     std::vector<Stage> stages_;
     std::vector<cl::Kernel> stage_kernels_;
-    std::vector<Pace> paces_;
-    Pace height_pace_;  ///< cn/r's compiled program is several times quicker than its interpreter.
 
+    // The batch.
     std::uint64_t height_ = 0;
     std::uint32_t hashes_ = 0;         ///< As asked for.
     std::uint32_t padded_hashes_ = 0;  ///< In whole work-groups.
-    std::uint32_t iterations_ = 0;
     std::uint32_t mark_step_ = 0;
     std::uint32_t stamp_ = 0;
+    double mixed_ = 0;
+    bool used_built_height_ = false;
+
+    // Where the next launch begins.
     std::size_t stage_;
     std::uint32_t step_ = 0;
+    std::uint32_t steps_launched_ = 0;
+
     std::deque<Launch> launches_;
+    std::deque<Launch> untimed_;  ///< Ended, but perhaps not yet by the driver's account.
     Clock::time_point running_since_;
-    Record record_;
+    Times times_;
 };
 
 }  // namespace cnocl

@@ -26,5 +26,5 @@ KERNEL(BRIEF_GROUP) finalize(BATCH_PARAMETERS) {
     }
 
     for (uint i = 0; i < 4; ++i) vstore2(as_uint2(hash[i]), i, results[index].hash);
-    results[index].tally = slots[index].tally + 1;
+    results[index].tally = ++slots[index].tally;
 }

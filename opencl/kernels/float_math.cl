@@ -42,7 +42,7 @@ STEP float divide_as_integers(float dividend, float divisor) {
 }
 
 STEP float divide_exactly(float dividend, float divisor) {
-#if HAS_PTX && defined(X_FAST_DIV)
+#if HAS_PTX
     float r;
     __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(divisor));
     r = fma(r, fma(-divisor, r, 1.0f), r);

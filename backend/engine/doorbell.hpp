@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "opencl/runtime/cl.hpp"
+
+namespace cnocl {
+
+/// Tells how far one queue has come, without its events.
+///
+/// NVIDIA's driver completes events in the order in which they were enqueued across all queues, so a short launch looks
+/// unfinished for as long as another stream's earlier, longer one runs, and its stream would stand idle. A word copied
+/// into pinned host memory after each launch arrives at once. It is only ever a hint to queue more: results still come
+/// by a blocking read.
+class Doorbell {
+public:
+    Doorbell(const cl::Context& context, cl::CommandQueue queue);
+    ~Doorbell();
+    Doorbell(const Doorbell&) = delete;
+    Doorbell& operator=(const Doorbell&) = delete;
+
+    /// Queues a copy of the word at `offset`.
+    void ring(const cl::Buffer& buffer, std::size_t offset);
+
+    /// The latest word to have arrived.
+    [[nodiscard]] std::uint32_t heard() const { return *static_cast<const volatile std::uint32_t*>(word_); }
+
+private:
+    cl::CommandQueue queue_;
+    cl::Buffer pinned_;
+    void* word_;
+};
+
+}  // namespace cnocl
