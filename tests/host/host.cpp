@@ -19,8 +19,9 @@ Plugin::Plugin() : library{os::environment("CNOCL_TEST_LIBRARY").value_or(CNOCL_
     get<void()>("init")();
 }
 
-MiningThread::MiningThread(const Plugin& plugin, const Job& job, std::int32_t blocks, std::int32_t threads)
-    : plugin_{plugin}, context_{plugin.alloc(0, 0, 0)}, batch_{static_cast<std::uint32_t>(blocks * threads)} {
+MiningThread::MiningThread(const Plugin& plugin, const Job& job, std::int32_t blocks, std::int32_t threads,
+                           std::uint32_t device)
+    : plugin_{plugin}, context_{plugin.alloc(device, 0, 0)}, batch_{static_cast<std::uint32_t>(blocks * threads)} {
     expect(plugin_.device_info(context_, blocks, threads, job.algorithm.id, -1));
     expect(plugin_.device_init(context_));
     set_job(job);

@@ -42,10 +42,11 @@ struct Plugin {
     bool (*cn_hash)(void*, u32, u64, u64, u32*, u32*) = get<bool(void*, u32, u64, u64, u32*, u32*)>("cnHash");
 };
 
-/// One of the miner's threads on device 0. A call that fails, or writes past 16 nonces, fails the test.
+/// One of the miner's threads. A call that fails, or writes past 16 nonces, fails the test.
 class MiningThread {
 public:
-    MiningThread(const Plugin& plugin, const Job& job, std::int32_t blocks, std::int32_t threads);
+    MiningThread(const Plugin& plugin, const Job& job, std::int32_t blocks, std::int32_t threads,
+                 std::uint32_t device = 0);
     ~MiningThread();
     MiningThread(const MiningThread&) = delete;
     MiningThread& operator=(const MiningThread&) = delete;

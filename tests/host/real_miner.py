@@ -12,6 +12,7 @@ import json
 import math
 import os
 import re
+import signal
 import socket
 import statistics
 import subprocess
@@ -119,7 +120,11 @@ def judge(args: argparse.Namespace, summary: Json, log: str) -> tuple[str, bool]
     line = ", ".join(f"{summary[status]} {status}" for status in ("accepted", "stale", "rejected", "duplicate"))
     line += f", {errors} compute errors (the miner's own fault explains {allowed}), {len(summary['jobs'])} jobs"
     passed = summary["accepted"] > 0 and summary["rejected"] + summary["duplicate"] == 0 and errors <= allowed
-    if ending != {"ended": "on request", "exit_status": 0} or "cnocl: error" in log:
+    # XMRig frees its connection on the way out, and then submits any winner that it was still checking.
+    known_crash = ending["exit_status"] == -signal.SIGSEGV and "stopped (" in log.partition("exiting")[2]
+    if known_crash:
+        line += ", the miner crashed after releasing the library (as it does if a share is being checked)"
+    if ending["ended"] != "on request" or (ending["exit_status"] != 0 and not known_crash) or "cnocl: error" in log:
         return f"{line}; the library logged an error or the miner ended badly: {ending}", False
     if args.job_seconds:
         return line, passed

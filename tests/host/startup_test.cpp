@@ -146,6 +146,25 @@ TEST_CASE("the log names an unknown algorithm, and the size to set when the batc
     CHECK(has(log, "only 8 of 32 hashes in flight; for full speed set \"blocks\": 8, \"threads\": 2"));
 }
 
+TEST_CASE("child: the second of two devices" * doctest::skip()) {
+    set_variable("POCL_DEVICES", "pthread pthread");
+    set_variable("CNOCL_CONFIG", CNOCL_SOURCE_DIR "/tests/host/second-device.json");
+    const Plugin plugin;
+    REQUIRE(plugin.device_count() == 2);
+    for (const std::uint32_t index : {0U, 1U}) {
+        void* const probe = plugin.alloc(index, 0, 0);
+        CHECK(plugin.device_info(probe, 0, 0, 0, -1) == (index == 1));
+        plugin.release(probe);
+    }
+    MiningThread thread{plugin, seeded_job("cn/upx2", 1), 2, 1, 1};
+    thread.hash(0, 1, UINT64_MAX);
+    CHECK(thread.flush() == Nonces{0, 1});
+}
+
+TEST_CASE("a device keeps its index when the config leaves out those before it" * doctest::test_suite("slow")) {
+    CHECK(has(output_of_case("child: the second of two devices"), "cn/upx2 on device 1"));
+}
+
 TEST_CASE("the recommended batch suits every algorithm that shares the host's profile") {
     const Planner planner = [](const Algorithm& algorithm) {
         if (algorithm.name == "cn/0" || algorithm.name == "cn/gpu") throw Error{Status::unsupported, "no plan"};
