@@ -6,6 +6,7 @@
 #include <chrono>
 #include <utility>
 
+#include "backend/engine/phases.hpp"
 #include "support/error.hpp"
 #include "support/os.hpp"
 
@@ -73,20 +74,15 @@ Measurement::Steady Measurement::steady(double seconds) {
         last = next_batch();
     }
     if (last.totals.errors > 0) {
-        throw Error{Status::wrong_result,
-                    fmt::format("the device made {} errors, so its rate means nothing; run cnocl check",
-                                last.totals.errors)};
+        throw Error{
+            Status::wrong_result,
+            fmt::format("the device made {} errors, so its rate means nothing; run cnocl check", last.totals.errors)};
     }
 
     const double span = last.time - first.time;
-    Steady steady{.hashes_per_s = static_cast<double>(last.totals.hashes - first.totals.hashes) / span,
-                  .host_cores = (last.cpu_time - first.cpu_time) / span,
-                  .totals = last.totals};
-    for (const Phase phase : all_phases) {
-        steady.batch_s[phase] = (last.totals.seconds[phase] - first.totals.seconds[phase]) /
-                                static_cast<double>(last.totals.batches - first.totals.batches);
-    }
-    return steady;
+    return {.hashes_per_s = static_cast<double>(last.totals.hashes - first.totals.hashes) / span,
+            .host_cores = (last.cpu_time - first.cpu_time) / span,
+            .totals = last.totals};
 }
 
 double Measurement::useful_hashes_per_s(double job_seconds, unsigned jobs) {
@@ -107,6 +103,14 @@ double Measurement::useful_hashes_per_s(double job_seconds, unsigned jobs) {
         useful += in_time - before;
     }
     return static_cast<double>(useful) / (jobs * job_seconds);
+}
+
+PerPhase<double> time_phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings) {
+    Phases phases{device, algorithm, settings};
+    phases.load({algorithm, Bytes(blob_bytes), first_height}, {0, settings.intensity});
+    PerPhase<double> seconds;
+    for (const Phase phase : all_phases) seconds[phase] = phases.run(phase);
+    return seconds;
 }
 
 }  // namespace cnocl::cli

@@ -17,8 +17,7 @@ public:
 
     struct Steady {
         double hashes_per_s = 0;
-        double host_cores = 0;      ///< Processor time of this whole process, per second.
-        PerPhase<double> batch_s;   ///< Device time of one batch.
+        double host_cores = 0;  ///< Processor time of this whole process, per second.
         Statistics totals;
     };
 
@@ -29,8 +28,6 @@ public:
     /// After steady(): `jobs` new jobs of `job_seconds` each, with rising heights. Counts only hashes whose results
     /// came back while their job was current. Like XMRig, it sees a new job only between two calls.
     [[nodiscard]] double useful_hashes_per_s(double job_seconds, unsigned jobs);
-
-    [[nodiscard]] const Plan& plan() const { return plan_; }
 
 private:
     void next_job();
@@ -43,5 +40,9 @@ private:
     std::function<void(double)> on_progress_;
     std::uint64_t next_nonce_ = 0;
 };
+
+/// Device seconds of each phase of one batch that has the device to itself.
+[[nodiscard]] PerPhase<double> time_phases(const opencl::Device& device, const Algorithm& algorithm,
+                                           const Settings& settings);
 
 }  // namespace cnocl::cli

@@ -22,56 +22,69 @@ Auditor::Audit audit(const Job& job) {
     return {hash, Auditor::Clock::now() - start};
 }
 
+const Hash& hash_in(const std::vector<Result>& results, std::uint32_t slot) {
+    const auto found = std::ranges::find(results, slot, &Result::slot);
+    if (found == results.end()) throw Error{Status::wrong_result, "a result is missing"};
+    return found->hash;
+}
+
 }  // namespace
 
 bool Auditor::wants_slot() const {
     return known_job_ && Clock::now() - last_canary_ >= canary_period;
 }
 
-Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, std::vector<std::uint32_t>& nonces, bool has_room,
-                               bool proven) {
+Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, Lot& lot, bool has_room, bool proven) {
     // The first choice is the last slot, which needs the highest addresses; later ones scatter over the batch.
-    const auto next_slot = [this](std::size_t slots) { return slots - 1 - turn_++ * 0x9E3779B1U % slots; };
+    const auto next_slot = [this](std::uint32_t slots) {
+        return slots - 1 - static_cast<std::uint32_t>(turn_++ * 0x9E3779B1U % slots);
+    };
     const Clock::time_point now = Clock::now();
     Checks checks{.job = std::move(job)};
 
     if (has_room && wants_slot() && *known_job_ == *checks.job) {
         checks.canary = known_;
-        checks.canary_slot = next_slot(nonces.size() + 1);
-        nonces.insert(nonces.begin() + static_cast<std::ptrdiff_t>(checks.canary_slot), known_.nonce);
+        checks.canary_slot = next_slot(lot.size() + 1);
+        lot.insert(checks.canary_slot, known_.nonce);
         last_canary_ = now;
     }
 
-    const bool audit_due =
-        now - last_audit_ >= std::max<Clock::duration>(shortest_audit_period, audit_ration * audit_cost_);
-    if (!proven || audit_due || now - std::max(last_audit_, last_canary_) >= longest_unchecked) {
-        checks.audit_slot = next_slot(nonces.size());
+    const auto audit_period = std::max<Clock::duration>(shortest_audit_period, audit_ration * audit_cost_);
+    if (!proven || now - last_audit_ >= audit_period ||
+        now - std::max(last_audit_, last_canary_) >= longest_unchecked) {
+        checks.audit_slot = next_slot(lot.size());
         const bool has_nonce = checks.job->blob.size() >= shortest_scan_blob;
         checks.audit = std::async(std::launch::async, audit,
-                                  has_nonce ? checks.job->with_nonce(nonces[checks.audit_slot]) : *checks.job);
+                                  has_nonce ? checks.job->with_nonce(lot.nonce_in(checks.audit_slot)) : *checks.job);
         last_audit_ = now;
     }
+
+    checks.first_nonce = lot.nonce_in(0);
+    lot.watched = {0, checks.canary_slot, checks.audit_slot};
     return checks;
 }
 
-void Auditor::judge(Checks& checks, std::vector<Hash>& hashes, std::uint32_t first_nonce) {
+void Auditor::judge(Checks& checks, std::vector<Result>& results) {
     if (checks.audit.valid()) {
         const Audit right = checks.audit.get();
         audit_cost_ = right.cost;
-        if (hashes[checks.audit_slot] != right.hash) {
+        if (hash_in(results, checks.audit_slot) != right.hash) {
             throw Error{Status::wrong_result, "a hash differs from the reference's"};
         }
     }
-    if (checks.canary) {
-        if (hashes[checks.canary_slot] != checks.canary->hash) {
-            throw Error{Status::wrong_result, "the same nonce gave two different hashes"};
-        }
-        hashes.erase(hashes.begin() + static_cast<std::ptrdiff_t>(checks.canary_slot));
+    if (checks.canary && hash_in(results, checks.canary_slot) != checks.canary->hash) {
+        throw Error{Status::wrong_result, "the same nonce gave two different hashes"};
     }
+
     // The answer is kept for the whole job, so that a device that goes wrong later cannot vouch for itself.
     if (!known_job_ || *known_job_ != *checks.job) {
+        known_ = {checks.first_nonce, hash_in(results, 0)};
         known_job_ = checks.job;
-        known_ = {first_nonce, hashes.front()};
+    }
+
+    std::erase_if(results, [&](const Result& result) { return result.slot == checks.canary_slot; });
+    for (Result& result : results) {
+        if (result.slot > checks.canary_slot) --result.slot;
     }
 }
 

@@ -5,10 +5,10 @@
 #include <future>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "backend/core/job.hpp"
+#include "backend/engine/lot.hpp"
 
 namespace cnocl {
 
@@ -31,9 +31,10 @@ public:
     struct Checks {
         std::shared_ptr<const Job> job;
         std::optional<Winner> canary;
-        std::size_t canary_slot = 0;
+        std::uint32_t canary_slot = Lot::no_slot;
         std::future<Audit> audit;
-        std::size_t audit_slot = 0;
+        std::uint32_t audit_slot = Lot::no_slot;
+        std::uint32_t first_nonce = 0;  ///< In slot 0, whose hash may become the job's canary.
 
         [[nodiscard]] unsigned count() const { return (canary ? 1U : 0U) + (audit.valid() ? 1U : 0U); }
     };
@@ -41,12 +42,11 @@ public:
     /// Whether the next batch should leave a slot free for a canary.
     [[nodiscard]] bool wants_slot() const;
 
-    /// Chooses a batch's checks. If `has_room`, that may insert a canary among the nonces.
-    [[nodiscard]] Checks begin(std::shared_ptr<const Job> job, std::vector<std::uint32_t>& nonces, bool has_room,
-                               bool proven);
+    /// Chooses a batch's checks, and has the lot watch their slots. If `has_room`, it may insert a canary.
+    [[nodiscard]] Checks begin(std::shared_ptr<const Job> job, Lot& lot, bool has_room, bool proven);
 
-    /// Throws Error (wrong_result), or removes the canary from `hashes`. `first_nonce` is that of the rest's first.
-    void judge(Checks& checks, std::vector<Hash>& hashes, std::uint32_t first_nonce);
+    /// Throws Error (wrong_result), or else makes the results look as if there had been no canary.
+    void judge(Checks& checks, std::vector<Result>& results);
 
 private:
     std::shared_ptr<const Job> known_job_;

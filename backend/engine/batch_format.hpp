@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "backend/core/job.hpp"
+#include "backend/engine/lot.hpp"
 #include "backend/reference/program.hpp"
 #include "backend/settings/demands.hpp"
 
@@ -17,28 +19,40 @@ struct Instruction {
     std::uint32_t addend = 0;
 };
 
-struct alignas(8) Input {
-    std::array<std::uint8_t, 3 * keccak_rate> blob{};
-    std::uint32_t blob_blocks = 0;
-    std::uint32_t stamp = 0;
-    std::array<Instruction, reference::longest_program> program{};
-    std::uint32_t program_length = 0;
+struct Run {
+    std::uint32_t first_slot = Lot::no_slot;
+    std::uint32_t first_nonce = 0;
 };
 
-struct Result {
-    Hash hash;
-    std::uint32_t tally;
+struct Input {
+    std::array<std::uint8_t, 3 * keccak_rate> blob{};
+    std::uint64_t bar = 0;
+    decltype(Lot::watched) watched{};
+    std::uint32_t blob_blocks = 0;
+    std::uint32_t live_hashes = 0;
+    std::uint32_t stamp = 0;
+    std::uint32_t steps = 0;
+    std::uint32_t program_length = 0;
+    std::array<Instruction, reference::longest_program> program{};
+    std::array<Run, Lot::most_runs> runs{};
+};
+
+/// The start of the output buffer, with as many results as one read nearly always needs.
+struct Output {
+    std::uint32_t sound = 0;
+    std::uint32_t count = 0;
+    std::array<Result, 16> first_results;
 };
 
 /// Of a Slot, which begins with the state.
 inline constexpr std::uint32_t slot_size = 416;
 inline constexpr std::uint32_t tally_offset = 404;
 
-static_assert(sizeof(Input) == 984 && sizeof(Result) == 36);
-static_assert(slot_size + sizeof(std::uint32_t) + sizeof(Result) <= slot_bytes);
+static_assert(sizeof(Input) == 1136 && sizeof(Result) == 36 && offsetof(Output, first_results) == 8);
+static_assert(slot_size + sizeof(Result) <= slot_bytes);
 
 [[nodiscard]] Instruction encode(const reference::Instruction& instruction);
 
-[[nodiscard]] Input make_input(const Job& job, std::uint32_t stamp);
+[[nodiscard]] Input make_input(const Job& job, const Lot& lot, std::uint32_t stamp, std::uint32_t steps);
 
 }  // namespace cnocl::batch_format

@@ -146,15 +146,18 @@ bool Board::is_current(const Batch& batch) {
     return batch.generation == batch.order->generation;
 }
 
-void Board::deliver(const Batch& batch, std::span<const Hash> hashes) {
+void Board::deliver(const Batch& batch, std::span<const Result> results) {
     const std::lock_guard lock{mutex_};
     Order& order = *batch.order;
     if (batch.generation != order.generation) return;
+    std::uint32_t first_slot = 0;
     for (const Piece& piece : batch.pieces) {
-        for (std::uint32_t i = 0; i < piece.range.count; ++i) {
-            if (piece.wins(hashes[i])) order.finds.push_back({{piece.range.first + i, hashes[i]}, piece});
+        for (; !results.empty() && results.front().slot - first_slot < piece.range.count;
+             results = results.subspan(1)) {
+            const auto& [slot, hash] = results.front();
+            if (piece.wins(hash)) order.finds.push_back({{piece.range.first + (slot - first_slot), hash}, piece});
         }
-        hashes = hashes.subspan(piece.range.count);
+        first_slot += static_cast<std::uint32_t>(piece.range.count);
         order.settle(piece);
         statistics_.hashes += piece.range.count;
     }

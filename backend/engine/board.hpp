@@ -57,8 +57,9 @@ public:
     /// Whether the batch's ranges are still wanted.
     [[nodiscard]] bool is_current(const Batch& batch);
 
-    /// `hashes` are in the order of the batch's nonces. They are dropped if they are no longer wanted.
-    void deliver(const Batch& batch, std::span<const Hash> hashes);
+    /// The results rise by slot, and the batch's nonces lie in the slots in order. They are dropped if they are no
+    /// longer wanted.
+    void deliver(const Batch& batch, std::span<const Result> results);
 
     /// Returns an unfinished batch's nonces to its order.
     void put_back(const Batch& batch);

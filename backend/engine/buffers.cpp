@@ -27,13 +27,12 @@ Buffers::Buffers(const Kernels& kernels, const Settings& settings)
     }
     slots = allocate(capacity, batch_format::slot_size);
     input = allocate(1, sizeof(batch_format::Input));
-    nonces = allocate(capacity, sizeof(std::uint32_t));
-    results = allocate(capacity, sizeof(batch_format::Result));
+    output = allocate(1, sizeof(batch_format::Output) + capacity * sizeof(Result));
 }
 
 cl_uint Buffers::bind(cl::Kernel& kernel, std::uint32_t hashes, std::uint32_t begin, std::uint32_t end) const {
     cl_uint index = 0;
-    for (const cl::Buffer* buffer : {&slots, &input, &nonces, &results}) kernel.setArg(index++, *buffer);
+    for (const cl::Buffer* buffer : {&slots, &input, &output}) kernel.setArg(index++, *buffer);
     for (std::size_t i = 0; i < most_buffers; ++i) {
         kernel.setArg(index++, scratchpads[std::min(i, scratchpads.size() - 1)]);
     }

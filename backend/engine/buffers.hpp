@@ -7,7 +7,7 @@
 
 namespace cnocl {
 
-/// One stream's device memory: a scratchpad, a slot, a nonce and a result for each hash in flight.
+/// One stream's device memory: a scratchpad, a slot and room for a result for each hash in flight.
 struct Buffers {
     /// Room for `settings.intensity` hashes. Throws cl::Error, but some drivers refuse only at the first launch.
     Buffers(const Kernels& kernels, const Settings& settings);
@@ -20,8 +20,7 @@ struct Buffers {
     std::uint32_t buffer_hashes = 0;
     cl::Buffer slots;
     cl::Buffer input;
-    cl::Buffer nonces;
-    cl::Buffer results;
+    cl::Buffer output;
     std::vector<cl::Buffer> scratchpads;
 };
 

@@ -36,7 +36,8 @@ Kernels::Kernels(cl::Context context, opencl::Device device, const Algorithm& al
     : context_{std::move(context)},
       device_{std::move(device)},
       algorithm_{algorithm},
-      defines_{kernel_defines(device_.description, algorithm, settings)} {
+      defines_{kernel_defines(device_.description, algorithm, settings)},
+      mix_options_{mix_options(device_.description, algorithm, settings)} {
     PerPhase<std::future<cl::Program>> builds;
     for (const Phase phase : all_phases) {
         builds[phase] = std::async(std::launch::async, [this, phase] { return build(kernel_file(algorithm_, phase)); });
@@ -72,8 +73,9 @@ void Kernels::build_height(std::uint64_t height) {
 }
 
 cl::Program Kernels::build(const char* file, const opencl::Defines& defines, opencl::Caching caching) const {
+    const bool mix = std::string_view{file} == kernel_file(algorithm_, Phase::cn1);
     return opencl::build_program(context_, device_, opencl::assemble(opencl::kernel_files(), file, defines),
-                                 kernel_options(device_.description, algorithm_), caching);
+                                 mix ? mix_options_ : kernel_options(device_.description, algorithm_), caching);
 }
 
 cl::Program Kernels::compile_height(std::uint64_t height) const {

@@ -66,6 +66,7 @@ private:
     opencl::Device device_;
     Algorithm algorithm_;
     opencl::Defines defines_;
+    std::string mix_options_;
     PerPhase<cl::Program> programs_;
     std::map<std::string_view, Pace> paces_;
     std::deque<Height> heights_;

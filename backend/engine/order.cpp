@@ -18,7 +18,7 @@ std::uint64_t Order::pending_nonces() const {
 
 std::vector<Piece> Order::cut(std::uint64_t count) {
     std::vector<Piece> pieces;
-    while (count > 0 && !pending.empty()) {
+    while (count > 0 && !pending.empty() && pieces.size() + 2 < Lot::most_runs) {
         Range& rest = pending.front().range;
         const std::uint64_t taken = std::min(count, rest.count);
         pieces.emplace_back(pending.front()).range.count = taken;
@@ -36,12 +36,13 @@ void Order::settle(const Piece& piece) {
     if (left == 0) unfinished.erase(piece.ticket);
 }
 
-std::vector<std::uint32_t> Batch::nonces() const {
-    std::vector<std::uint32_t> all;
+Lot Batch::lot() const {
+    Lot lot{.bar = 0};
     for (const Piece& piece : pieces) {
-        for (std::uint32_t i = 0; i < piece.range.count; ++i) all.push_back(piece.range.first + i);
+        lot.runs.push_back(piece.range);
+        lot.bar = std::max(lot.bar, piece.target.value_or(UINT64_MAX));
     }
-    return all;
+    return lot;
 }
 
 }  // namespace cnocl

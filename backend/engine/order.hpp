@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/core/job.hpp"
+#include "backend/engine/lot.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {
@@ -35,7 +36,7 @@ struct Order {
 
     [[nodiscard]] std::uint64_t pending_nonces() const;
 
-    /// Takes up to `count` nonces from the front of `pending`.
+    /// Takes up to `count` nonces from the front of `pending`, in few enough pieces for a lot with a canary.
     [[nodiscard]] std::vector<Piece> cut(std::uint64_t count);
 
     /// Notes that a piece has been hashed.
@@ -55,7 +56,7 @@ struct Order {
 
 /// Nonces of one order, on their way through one stream.
 struct Batch {
-    [[nodiscard]] std::vector<std::uint32_t> nonces() const;
+    [[nodiscard]] Lot lot() const;
 
     std::shared_ptr<Order> order;
     std::shared_ptr<const Job> job;

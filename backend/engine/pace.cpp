@@ -9,7 +9,8 @@ namespace {
 constexpr double first_slice = 4;  // Short on any device.
 constexpr double growth = 16;      // How far beyond the longest measured slice an estimate is trusted.
 constexpr double headroom = 0.6;   // A launch slows down when other streams join it.
-constexpr double memory = 0.5;     // A slow launch counts at once, and is forgotten gradually.
+constexpr double memory = 0.95;    // A slow launch counts at once, and is forgotten gradually...
+constexpr double doubt = 3;        // ...unless it was so much slower than the next that it must have waited for room.
 
 }  // namespace
 
@@ -26,16 +27,15 @@ double Pace::predict(std::uint32_t steps, std::uint32_t hashes, double unknown) 
 }
 
 void Pace::record(std::uint32_t steps, std::uint32_t hashes, double seconds) {
-    // A far longer slice than any before shows the true cost of a step: the earlier ones were mostly overhead.
-    const bool first_of_its_size = steps > 4 * std::uint64_t{most_steps_};
-    step_seconds_ = std::max({seconds / steps, first_of_its_size ? 0 : memory * step_seconds(hashes), 1e-12});
+    const double measured = std::max(seconds / steps, 1e-12);
+    step_seconds_ = std::clamp(memory * step_seconds(hashes), measured, doubt * measured);
     hashes_ = hashes;
     most_steps_ = std::max(most_steps_, steps);
 }
 
 double Pace::step_seconds(std::uint32_t hashes) const {
     // More hashes take longer in proportion at worst; fewer need not be any quicker.
-    return hashes > hashes_ ? step_seconds_ * hashes / hashes_ : step_seconds_;
+    return hashes > hashes_ && hashes_ > 0 ? step_seconds_ * hashes / hashes_ : step_seconds_;
 }
 
 }  // namespace cnocl

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
 #include <thread>
 
 #include "backend/engine/faults.hpp"
@@ -53,13 +52,11 @@ void Phases::load(const Job& job, Range range) {
     }
     if (!parts_->stream.idle()) throw Error{Status::device_failed, "the last batch failed; open the device again"};
 
-    std::vector<std::uint32_t> nonces(range.count);
-    std::iota(nonces.begin(), nonces.end(), range.first);
     parts_->hashes = 0;
     parts_->phases_done = 0;
     translating_errors([&] {
         if (built.quirks.program) parts_->kernels->build_height(job.height);
-        parts_->stream.load(job, nonces);
+        parts_->stream.load(job, {.runs = {range}});
     });
     parts_->hashes = static_cast<std::uint32_t>(range.count);
 }
@@ -93,7 +90,7 @@ Bytes Phases::scratchpad(std::uint32_t slot) {
 
 Hash Phases::hash(std::uint32_t slot) {
     parts_->require(Phase::finalize, slot);
-    return translating_errors([&] { return parts_->stream.read_hashes()[slot]; });
+    return translating_errors([&] { return parts_->stream.read_results().at(slot).hash; });
 }
 
 }  // namespace cnocl

@@ -62,7 +62,7 @@ void Pipeline::advance(Track& track) {
 
     const Stream::Times times = stream.take_times();
     board_.locked([&](Statistics& statistics) {
-        if (track.run) statistics.progress += (stream.mixed() - mixed_before) * static_cast<double>(track.run->hashes);
+        if (track.run) statistics.progress += (stream.mixed() - mixed_before) * track.run->hashes;
         for (const Phase phase : all_phases) statistics.seconds[phase] += times.seconds[phase];
         statistics.longest_launch_s = std::max(statistics.longest_launch_s, times.longest_launch_s);
         statistics.memory_bytes = memory_bytes();
@@ -77,9 +77,9 @@ void Pipeline::finish(Track& track, Run& run) {
     const bool proves = run.checks.audit.valid() && (track.stream.used_built_height() || !algorithm_.quirks.program);
     board_.locked([&](Statistics& statistics) { statistics.checks += run.checks.count(); });
 
-    std::vector<Hash> hashes = track.stream.read_hashes();
-    auditor_.judge(run.checks, hashes, run.batch.pieces.front().range.first);
-    board_.deliver(run.batch, hashes);
+    std::vector<Result> results = track.stream.read_results();
+    auditor_.judge(run.checks, results);
+    board_.deliver(run.batch, results);
 
     if (proves) track.proven = build_of(*run.batch.job);
     batch_time_ = Clock::now() - run.start;
@@ -96,13 +96,13 @@ void Pipeline::feed() {
     if (!batch) return;
 
     Run& run = track->run.emplace(Run{.batch = *batch, .start = Clock::now()});
-    std::vector<std::uint32_t> nonces = batch->nonces();
-    run.hashes = nonces.size();
-    run.checks = auditor_.begin(batch->job, nonces, canary, track->proven == build_of(*batch->job));
+    Lot lot = batch->lot();
+    run.hashes = lot.size();
+    run.checks = auditor_.begin(batch->job, lot, canary, track->proven == build_of(*batch->job));
 
     // Room for a canary from the start spares a later allocation.
-    track->stream.reserve(std::min(intensity, static_cast<std::uint32_t>(run.hashes + 1)));
-    track->stream.load(*batch->job, std::move(nonces), spacing_);
+    track->stream.reserve(std::min(intensity, run.hashes + 1));
+    track->stream.load(*batch->job, lot, spacing_);
     track->stream.advance();
     latest_ = &*track;
 }
@@ -117,11 +117,11 @@ bool Pipeline::idle() const {
 
 // A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches.
 Clock::duration Pipeline::patience() const {
-    Clock::duration longest = batch_time_ ? *batch_time_ / 25 : 2ms;
+    Clock::duration longest = batch_time_ ? *batch_time_ / 16 : 2ms;
     for (const Track& track : tracks_) {
         longest = std::min(longest, Clock::duration{1ms} * track.stream.settings().launch_ms / 8);
     }
-    return std::clamp<Clock::duration>(longest, 200us, 10ms);
+    return std::clamp<Clock::duration>(longest, 200us, 20ms);
 }
 
 Clock::time_point Pipeline::deadline() const {

@@ -46,7 +46,7 @@ private:
         Batch batch;
         Auditor::Checks checks;
         Clock::time_point start;
-        std::size_t hashes = 0;
+        std::uint32_t hashes = 0;
     };
 
     struct Track {

@@ -38,19 +38,18 @@ void Stream::reserve(std::uint32_t hashes) {
     if (!buffers_ || buffers_->capacity < sized.intensity) buffers_.emplace(*kernels_, sized);
 }
 
-void Stream::load(const Job& job, std::vector<std::uint32_t> nonces, double mark) {
-    hashes_ = static_cast<std::uint32_t>(nonces.size());
+void Stream::load(const Job& job, const Lot& lot, double mark) {
+    hashes_ = lot.size();
     padded_hashes_ = round_up(hashes_, settings_.worksize);
     reserve(hashes_);
-    nonces.resize(padded_hashes_);
-    if (job.blob.size() < shortest_scan_blob) std::ranges::fill(nonces, 0);
+    stages_ = stages_of(job.algorithm, settings_);
 
     stamp_ = next_stamp();
-    const batch_format::Input input = batch_format::make_input(job, stamp_);
+    std::uint32_t steps = 0;
+    for (const Stage& stage : stages_) steps += stage.phase == Phase::finalize ? 0 : stage.steps;
+    const batch_format::Input input = batch_format::make_input(job, lot, stamp_, steps);
     queue_.enqueueWriteBuffer(buffers_->input, CL_TRUE, 0, sizeof input, &input);
-    queue_.enqueueWriteBuffer(buffers_->nonces, CL_TRUE, 0, nonces.size() * sizeof nonces[0], nonces.data());
 
-    stages_ = stages_of(job.algorithm, settings_);
     height_ = job.height;
     mark_step_ = static_cast<std::uint32_t>(std::ceil(mark * job.algorithm.iterations));
     stage_ = 0;
@@ -67,26 +66,28 @@ void Stream::advance(Phase last) {
     if (launches_.size() > before) queue_.flush();
 }
 
-bool Stream::has_ended(const Launch& launch) const {
+bool Stream::has_ended(const Launch& launch, double running_s) const {
     if (doorbell_) {
         const std::uint32_t steps_done = doorbell_->heard() - stamp_;
         if (steps_done >= launch.steps_after && steps_done <= steps_launched_) return true;
+        if (running_s < settings_.launch_ms * 1e-3) return false;  // Only a late launch is worth a driver call.
     }
     return opencl::has_ended(launch.event);
 }
 
+// The doorbell's copies spoil the driver's time stamps, so with one the host's clock stands in. Launches that end
+// between two looks then share one figure, which bounds each of them.
 void Stream::reap() {
-    for (; !launches_.empty() && has_ended(launches_.front()); launches_.pop_front()) {
-        mixed_ = std::max(mixed_, launches_.front().mixed_after);
-        running_since_ = Clock::now();
-        untimed_.push_back(launches_.front());
-    }
-    for (; !untimed_.empty() && opencl::has_ended(untimed_.front().event); untimed_.pop_front()) {
-        const Launch& ended = untimed_.front();
-        const double seconds = opencl::device_seconds(ended.event);
-        ended.pace->record(ended.steps, ended.hashes, seconds);
-        times_.seconds[ended.phase] += seconds;
+    const Clock::time_point now = Clock::now();
+    const double running_s = std::chrono::duration<double>{now - running_since_}.count();
+    for (; !launches_.empty() && has_ended(launches_.front(), running_s); launches_.pop_front()) {
+        const Launch& ended = launches_.front();
+        const double seconds = doorbell_ ? running_s : opencl::device_seconds(ended.event);
+        ended.pace->record(ended.steps, padded_hashes_, seconds);
+        if (!doorbell_ || running_since_ != now) times_.seconds[ended.phase] += seconds;
         times_.longest_launch_s = std::max(times_.longest_launch_s, seconds);
+        mixed_ = std::max(mixed_, ended.mixed_after);
+        running_since_ = now;
     }
 }
 
@@ -123,14 +124,14 @@ void Stream::launch() {
                                 lanes * stage.group_hashes, nullptr, &event);
     if (launches_.empty()) running_since_ = Clock::now();
     steps_launched_ += steps;
-    launches_.push_back({event, pace, stage.phase, steps, padded_hashes_, steps_launched_,
+    launches_.push_back({event, pace, stage.phase, steps, steps_launched_,
                          stage.phase == Phase::cn1 ? static_cast<double>(end) / stage.steps : 0,
                          pace->predict(steps, padded_hashes_, longest_s)});
 
     step_ = end < stage.steps ? end : 0;
     if (step_ == 0) ++stage_;
-    // A ring costs the host as much as a launch, so a launch that another follows at once goes without.
-    const bool awaited = stage.phase == Phase::cn1 || stage_ == stages_.size() || !wants_launch();
+    // A ring costs the host as much as a launch, so a brief launch that another follows at once goes without.
+    const bool awaited = stage.steps > 1 || stage_ == stages_.size() || !wants_launch();
     if (doorbell_ && awaited) doorbell_->ring(buffers_->slots, batch_format::tally_offset);
 }
 
@@ -138,18 +139,26 @@ Clock::time_point Stream::deadline() const {
     return (idle() ? Clock::now() : running_since_) + std::chrono::milliseconds{settings_.deadline_ms};
 }
 
-std::vector<Hash> Stream::read_hashes() {
-    std::vector<batch_format::Result> results(hashes_);
-    queue_.enqueueReadBuffer(buffers_->results, CL_TRUE, 0, results.size() * sizeof results[0], results.data());
-
-    const std::uint32_t tally = stamp_ + steps_launched_;
-    std::vector<Hash> hashes;
-    hashes.reserve(results.size());
-    for (const batch_format::Result& result : results) {
-        if (result.tally != tally) throw Error{Status::wrong_result, "a launch ended without doing its work"};
-        hashes.push_back(result.hash);
+std::vector<Result> Stream::read_results() {
+    batch_format::Output output;
+    queue_.enqueueReadBuffer(buffers_->output, CL_TRUE, 0, sizeof output, &output);
+    if (output.sound != stamp_ + hashes_ || output.count > hashes_) {
+        throw Error{Status::wrong_result, "a launch ended without doing its work"};
     }
-    return hashes;
+
+    std::vector<Result> results{output.first_results.begin(), output.first_results.end()};
+    results.resize(output.count);
+    if (output.count > output.first_results.size()) {
+        queue_.enqueueReadBuffer(buffers_->output, CL_TRUE, offsetof(batch_format::Output, first_results),
+                                 results.size() * sizeof(Result), results.data());
+    }
+
+    std::ranges::sort(results, {}, &Result::slot);
+    if (std::ranges::adjacent_find(results, {}, &Result::slot) != results.end() ||
+        (!results.empty() && results.back().slot >= hashes_)) {
+        throw Error{Status::wrong_result, "the list of results is garbled"};
+    }
+    return results;
 }
 
 State Stream::read_state(std::uint32_t slot) {

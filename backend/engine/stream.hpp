@@ -12,6 +12,7 @@
 #include "backend/engine/buffers.hpp"
 #include "backend/engine/doorbell.hpp"
 #include "backend/engine/kernels.hpp"
+#include "backend/engine/lot.hpp"
 #include "backend/engine/stages.hpp"
 
 namespace cnocl {
@@ -34,9 +35,9 @@ public:
     /// Takes memory for this many hashes, if it has less.
     void reserve(std::uint32_t hashes);
 
-    /// Starts a batch with one hash for each nonce, at most the intensity. The stream must be idle.
+    /// Starts a batch of at most the intensity. The stream must be idle.
     /// One launch will end exactly where the share `mark` of cn1 is done.
-    void load(const Job& job, std::vector<std::uint32_t> nonces, double mark = 1);
+    void load(const Job& job, const Lot& lot, double mark = 1);
 
     /// Takes note of launches that have ended, and queues more, up to the end of phase `last`.
     void advance(Phase last = Phase::finalize);
@@ -50,14 +51,14 @@ public:
     /// When the running launch counts as a hang.
     [[nodiscard]] Clock::time_point deadline() const;
 
-    /// A finished batch's hashes, in the order of its nonces. Throws Error (wrong_result) if a launch did no work.
-    [[nodiscard]] std::vector<Hash> read_hashes();
+    /// What a finished batch reported, by rising slot. Throws Error (wrong_result) if a launch did no work.
+    [[nodiscard]] std::vector<Result> read_results();
 
     /// For inspection, while the stream is idle.
     [[nodiscard]] State read_state(std::uint32_t slot);
     [[nodiscard]] Bytes read_scratchpad(std::uint32_t slot);
 
-    /// What the driver has reported since the last call. Among other streams that can lag behind idle().
+    /// Of the launches that have ended since the last call.
     [[nodiscard]] Times take_times() { return std::exchange(times_, {}); }
 
     /// The share of the batch's cn1 that has ended.
@@ -75,13 +76,12 @@ private:
         Pace* pace;
         Phase phase;
         std::uint32_t steps;
-        std::uint32_t hashes;
         std::uint32_t steps_after;  ///< Of the whole batch.
         double mixed_after;
         double predicted_s;
     };
 
-    [[nodiscard]] bool has_ended(const Launch& launch) const;
+    [[nodiscard]] bool has_ended(const Launch& launch, double running_s) const;
     void reap();
     [[nodiscard]] bool wants_launch() const;
     void launch();
@@ -109,7 +109,6 @@ private:
     std::uint32_t steps_launched_ = 0;
 
     std::deque<Launch> launches_;
-    std::deque<Launch> untimed_;  ///< Ended, but perhaps not yet by the driver's account.
     Clock::time_point running_since_;
     Times times_;
 };

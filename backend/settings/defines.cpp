@@ -31,6 +31,7 @@ opencl::Defines kernel_defines(const opencl::Description& device, const Algorith
         if (!knob.define.empty()) define(knob.define, knob.access.get(matters ? settings : Settings{}));
     }
     define("LANES", mix_lanes(algorithm, settings));
+    define("REGISTERS", mix_registers(device, algorithm, settings));
     define("CHUNK_HASHES", 1);
     if (settings.layout == Layout::chunked) {
         define("CHUNK_HASHES", settings.worksize);
@@ -52,12 +53,21 @@ opencl::Defines kernel_defines(const opencl::Description& device, const Algorith
     flag("CN_INVERT", quirks.invert);
 
     flag("HAS_PTX", uses_ptx(device, settings));
+    // 7.5 is the oldest capability whose assembler was seen to divide by that sequence.
+    flag("HAS_SHORT_DIVISION", uses_ptx(device, settings) && device.nv_compute_capability >= 75);
     flag("HAS_EXACT_DIVISION", device.exact_division);
     return defines;
 }
 
 std::string kernel_options(const opencl::Description& device, const Algorithm& algorithm) {
     return algorithm.base == Base::gpu && device.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+}
+
+std::string mix_options(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
+    const std::uint32_t registers = mix_registers(device, algorithm, settings);
+    const std::string common = kernel_options(device, algorithm);
+    if (registers == 0) return common;
+    return fmt::format("{}{}-cl-nv-maxrregcount={}", common, common.empty() ? "" : " ", registers);
 }
 
 }  // namespace cnocl

@@ -17,4 +17,8 @@ namespace cnocl {
 /// The compiler options that go with those defines.
 [[nodiscard]] std::string kernel_options(const opencl::Description& device, const Algorithm& algorithm);
 
+/// The same for cn1, which may have more.
+[[nodiscard]] std::string mix_options(const opencl::Description& device, const Algorithm& algorithm,
+                                      const Settings& settings);
+
 }  // namespace cnocl

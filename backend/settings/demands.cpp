@@ -71,6 +71,13 @@ bool uses_ptx(const opencl::Description& device, const Settings& settings) {
     return settings.vendor_paths && device.nv_compute_capability >= first_capability_with_dp4a;
 }
 
+std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
+    if (settings.registers == 0 || !uses_ptx(device, settings)) return 0;
+    // A work-group's warps, counted in fours, share 65,536 registers, which are handed out in eights.
+    const std::uint32_t warp_fours = (settings.worksize * mix_lanes(algorithm, settings) + 127) / 128;
+    return std::min(std::max(settings.registers, 24U), 512 / warp_fours / 8 * 8);
+}
+
 std::uint64_t stream_bytes(const Algorithm& algorithm, const Settings& settings) {
     return std::uint64_t{settings.intensity} * (stored_bytes(algorithm, settings) + slot_bytes);
 }

@@ -15,7 +15,7 @@ namespace cnocl {
 /// A stream's scratchpads lie in at most this many buffers, each an argument of the kernels.
 inline constexpr std::uint32_t most_buffers = 4;
 
-/// Device memory per hash beside its scratchpad: its state, its nonce and its result.
+/// Device memory per hash beside its scratchpad: its state and its result.
 inline constexpr std::uint32_t slot_bytes = 512;
 
 /// Work-items per hash in cn0 and cn2.
@@ -29,6 +29,10 @@ inline constexpr std::uint32_t fill_lanes = 8;
 
 /// Whether the kernels will use inline PTX.
 [[nodiscard]] bool uses_ptx(const opencl::Description& device, const Settings& settings);
+
+/// The register allowance of cn1's work-items, or 0 for none.
+[[nodiscard]] std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& algorithm,
+                                          const Settings& settings);
 
 /// All of one stream's device memory.
 [[nodiscard]] std::uint64_t stream_bytes(const Algorithm& algorithm, const Settings& settings);

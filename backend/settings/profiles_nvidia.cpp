@@ -8,15 +8,26 @@ namespace {
 // clang-format off
 constexpr std::array rows{
     ProfileRow{.families = "nvidia", .streams = 4, .hashes_per_unit = 56,
-               .values = "worksize=32 layout=contiguous fill_tables=banked fill_worksize=32 regenerate=true "
+               .values = "worksize=8 layout=contiguous fill_tables=banked fill_worksize=32 regenerate=true "
                          "vendor_paths=true launch_ms=100",
-               .reason = "four streams out of step keep the memory busy while one fills or folds"},
+               .evidence = Evidence::measured,
+               .reason = "on an H100, four streams out of step keep the memory busy while one fills or folds"},
     ProfileRow{.families = "nvidia", .algorithms = "base2",
-               .values = "worksize=8 lanes=4",
+               .values = "lanes=4",
+               .evidence = Evidence::measured,
                .reason = "four lanes fetch a 64-byte line in one request"},
-    ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .streams = 3, .hashes_per_unit = 32,
-               .values = "worksize=8",
-               .reason = "cn/gpu is bound by instruction issue, so fewer hashes fill the card"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn-pico/*", .hashes_per_unit = 64,
+               .values = "worksize=64 tables=banked",
+               .evidence = Evidence::measured,
+               .reason = "when cn1 too has large tables, cn0 and cn2 never wait for local memory to be resized"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn/upx2", .streams = 3, .hashes_per_unit = 144,
+               .values = "worksize=16 lanes=2",
+               .evidence = Evidence::measured,
+               .reason = "these batches are so brief that fewer and larger ones spare the host"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .streams = 2, .hashes_per_unit = 64,
+               .values = "registers=64",
+               .evidence = Evidence::measured,
+               .reason = "each stream alone fills the card, and with 64 registers four float chains interleave"},
 };
 // clang-format on
 

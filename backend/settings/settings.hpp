@@ -19,7 +19,8 @@ struct Settings {
     std::uint32_t chunk_bytes = 64;
     AesOrder aes_order = AesOrder::column;
     std::uint32_t unroll = 1;
-    std::uint32_t lanes = 1;  ///< Work-items per hash in base 2's cn1: 1, 2 or 4.
+    std::uint32_t lanes = 1;      ///< Work-items per hash in base 2's cn1: 1, 2 or 4.
+    std::uint32_t registers = 0;  ///< Per work-item in cn1, under NVIDIA's driver; 0 leaves it to the compiler.
     Tables tables = Tables::four;
     Tables fill_tables = Tables::four;  ///< In cn0 and cn2.
     std::uint32_t fill_worksize = 8;    ///< Hashes per work-group in cn0 and cn2.

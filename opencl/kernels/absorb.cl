@@ -3,12 +3,24 @@
 #include "batch.cl"
 #include "keccak.cl"
 
+STEP uint nonce_of(__global const Input* input, uint slot) {
+    uint nonce = 0;
+    ROLLED for (uint i = 0; i < 16; ++i) {
+        if (input->runs[i].first_slot <= slot) nonce = input->runs[i].first_nonce + (slot - input->runs[i].first_slot);
+    }
+    return nonce;
+}
+
 KERNEL(BRIEF_GROUP) cn0_absorb(BATCH_PARAMETERS) {
     const uint hash = get_global_id(0);
     if (hash >= hashes) return;
+    if (hash == 0) {
+        output->sound = input->stamp;
+        output->count = 0;
+    }
 
     // The nonce is bytes 39 to 42: the top of lane 4 and the bottom of lane 5.
-    const ulong nonce = nonces[hash];
+    const ulong nonce = nonce_of(input, hash);
     const ulong nonce_in_4 = nonce << 56;
     const ulong nonce_in_5 = nonce >> 8;
 

@@ -2,13 +2,23 @@
 
 #include "prelude.cl"
 
-// The job.
+// Consecutive nonces, from one slot up to the next run's.
+typedef struct {
+    uint first_slot;
+    uint first_nonce;
+} Run;
+
 typedef struct {
     ulong blob[3 * 17];  // Padded for Keccak, with zeros for the nonce.
+    ulong bar;           // Hashes up to this value are reported, and those of the watched slots.
+    uint watched[3];
     uint blob_blocks;
-    uint stamp;  // Where this batch's tallies start.
-    uint2 program[70];
+    uint live_hashes;  // Further slots only pad the last work-group.
+    uint stamp;        // Where this batch's tallies start.
+    uint steps;        // What the launches before the last should add to them.
     uint program_length;
+    uint2 program[70];  // cn/r.
+    Run runs[16];       // Unused ones begin at slot UINT_MAX.
 } Input;
 
 // The variables of cn1, kept from one launch to the next.
@@ -28,16 +38,20 @@ typedef struct {
 } Slot;
 
 typedef struct {
+    uint slot;
     uint hash[8];
-    uint tally;
 } Result;
+
+typedef struct {
+    uint sound;  // The stamp, plus one for each slot whose tally is right.
+    uint count;
+} Output;  // The results follow.
 
 // Every kernel takes the same parameters. It does steps `begin` to `end - 1` for each of `hashes` hashes, whose
 // scratchpads lie in up to four buffers, `buffer_hashes` in each.
-#define BATCH_PARAMETERS                                                                                         \
-    __global Slot *slots, __global const Input *input, __global const uint *nonces, __global Result *results,    \
-        __global uchar *pads0, __global uchar *pads1, __global uchar *pads2, __global uchar *pads3,              \
-        uint buffer_hashes, uint hashes, uint begin, uint end
+#define BATCH_PARAMETERS                                                                               \
+    __global Slot *slots, __global const Input *input, __global Output *output, __global uchar *pads0, \
+        __global uchar *pads1, __global uchar *pads2, __global uchar *pads3, uint buffer_hashes, uint hashes, uint begin, uint end
 
 #define KERNEL(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
 

@@ -3,12 +3,12 @@
 
 #define AES_TABLES MIX_TABLES
 #define TEAM_LANES LANES
-#define MIX_GROUP (WORKSIZE * LANES)
 #define CN_DIVIDE (CN_SHUFFLE && !CN_PROGRAM)
 
 #include "aes.cl"
 #include "batch.cl"
 #include "line.cl"
+#include "mix_kernel.cl"
 #include "quirks.cl"
 #include "random_program.cl"
 
@@ -70,7 +70,7 @@ STEP void multiply_half(Chain* chain, Pad pad, Team team, ulong2 c, ulong tweak,
     chain->b = CN_PROGRAM ? c ^ line_neighbours(&line, team) : c;
 }
 
-KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
+MIX_KERNEL cn1_mix(BATCH_PARAMETERS) {
     __local uint tables[AES_TABLE_WORDS];
     __local uint4 board[TEAM_BOARD(MIX_GROUP)];
     const Aes aes = aes_setup(tables);

@@ -4,10 +4,10 @@
 // turns as one float4. So a lane reads and writes only its own word, and lanes exchange just ten words an iteration.
 
 #define TEAM_LANES 16
-#define MIX_GROUP (WORKSIZE * TEAM_LANES)
 
 #include "batch.cl"
 #include "float_math.cl"
+#include "mix_kernel.cl"
 #include "pad.cl"
 #include "team.cl"
 
@@ -99,7 +99,7 @@ STEP uint gpu_iteration(Pad pad, Team team, uint at, float4 seeds, float* back) 
     return next & CN_MASK;
 }
 
-KERNEL(MIX_GROUP) cn1_mix(BATCH_PARAMETERS) {
+MIX_KERNEL cn1_mix(BATCH_PARAMETERS) {
     __local uint4 board[TEAM_BOARD(MIX_GROUP)];
     const Team team = team_join(board);
     const Pad pad = PAD_OF(team_hash());

@@ -1,4 +1,4 @@
-// The final hash, which the state itself chooses. One step.
+// The final hash, which the state itself chooses, and the sifting of winners. One step.
 
 #include "batch.cl"
 #include "blake256.cl"
@@ -6,9 +6,17 @@
 #include "jh256.cl"
 #include "skein512.cl"
 
+STEP void report(__global Output* output, uint slot, const ulong* hash, uint room) {
+    const uint place = atomic_inc(&output->count);
+    if (place >= room) return;  // Only if cn0 never ran to clear the count.
+    __global Result* const result = (__global Result*)(output + 1) + place;
+    result->slot = slot;
+    for (uint i = 0; i < 4; ++i) vstore2(as_uint2(hash[i]), i, result->hash);
+}
+
 KERNEL(BRIEF_GROUP) finalize(BATCH_PARAMETERS) {
     const uint index = get_global_id(0);
-    if (index >= hashes) return;
+    if (index >= input->live_hashes) return;
 
     ulong state[25];
     ulong hash[4];
@@ -25,6 +33,9 @@ KERNEL(BRIEF_GROUP) finalize(BATCH_PARAMETERS) {
         skein512_256(state, hash);
     }
 
-    for (uint i = 0; i < 4; ++i) vstore2(as_uint2(hash[i]), i, results[index].hash);
-    results[index].tally = ++slots[index].tally;
+    if (slots[index].tally++ == input->stamp + input->steps) atomic_inc(&output->sound);
+    if (hash[3] <= input->bar || index == input->watched[0] || index == input->watched[1] ||
+        index == input->watched[2]) {
+        report(output, index, hash, hashes);
+    }
 }

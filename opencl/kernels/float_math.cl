@@ -41,13 +41,16 @@ STEP float divide_as_integers(float dividend, float divisor) {
     return as_float(((top ^ bottom) & 0x80000000) | magnitude);
 }
 
+// For a divisor of 2 to 2^126 and a quotient that is normal or zero, as cn/gpu's are.
 STEP float divide_exactly(float dividend, float divisor) {
-#if HAS_PTX
-    float r;
-    __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(divisor));
-    r = fma(r, fma(-divisor, r, 1.0f), r);
-    const float q = dividend * r;
-    return fma(r, fma(-divisor, q, dividend), q);
-#endif
+#if HAS_SHORT_DIVISION
+    // The assembler's own sequence for a correctly rounded division, less its detour for operands outside that range.
+    float inverse;
+    __asm__("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(divisor));
+    inverse = fma(inverse, fma(-divisor, inverse, 1.0f), inverse);
+    const float estimate = dividend * inverse;
+    return fma(inverse, fma(-divisor, estimate, dividend), estimate);
+#else
     return HAS_EXACT_DIVISION ? dividend / divisor : divide_as_integers(dividend, divisor);
+#endif
 }
