@@ -137,7 +137,8 @@ TEST_CASE("full intensity: random slots and each buffer's last give the referenc
     std::size_t compared = 0;
     for (const Algorithm& algorithm : algorithms()) {
         const Settings settings = planned_settings(algorithm);
-        const opencl::Device device = with_small_buffers(algorithm, settings, 1 + static_cast<std::uint32_t>(compared % 3));
+        const opencl::Device device =
+            with_small_buffers(algorithm, settings, 1 + static_cast<std::uint32_t>(compared % 3));
         std::set<std::uint32_t> slots;
         std::uint32_t end = 0;
         for (const std::uint32_t hashes : buffer_hashes(device.description, algorithm, settings)) {

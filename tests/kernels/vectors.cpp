@@ -5,9 +5,12 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <list>
 #include <set>
+#include <thread>
 
 #include "backend/engine/phases.hpp"
+#include "backend/engine/stream.hpp"
 #include "backend/engine/worker.hpp"
 #include "tests/support/planned.hpp"
 #include "tests/support/sha256.hpp"
@@ -74,15 +77,28 @@ void check_phases_where(bool of_a_base) {
     CHECK(checked == (of_a_base ? one_of_each_base.size() : algorithms().size() - one_of_each_base.size()));
 }
 
-/// Through the engine, which starts cn/r on its interpreter.
+/// One stream for each vector, all at once, since a GPU takes as long for one hash as for thousands.
+/// cn/r starts on its interpreter.
 void check_hashes(const json& vectors) {
-    std::vector<json> by_algorithm{vectors.begin(), vectors.end()};
-    std::ranges::stable_sort(by_algorithm, {}, [](const json& vector) { return vector.at("algo").get<std::string>(); });
-    Worker worker{strict_engine()};
-    for (const json& vector : by_algorithm) {
+    const cl::Context context{test_device().handle};
+    std::map<std::string_view, std::shared_ptr<Kernels>> kernels;
+    std::list<Stream> streams;
+    for (const json& vector : vectors) {
+        const Job job = job_of(vector);
+        const Settings settings = one_group(job.algorithm);
+        std::shared_ptr<Kernels>& built = kernels[job.algorithm.name];
+        if (!built) built = std::make_shared<Kernels>(context, test_device(), job.algorithm, settings);
+        streams.emplace_back(built, settings).load(job, {.runs = {{job.nonce(), 1}}});
+    }
+    do {
+        for (Stream& stream : streams) stream.advance();
+        std::this_thread::sleep_for(std::chrono::milliseconds{2});
+    } while (!std::ranges::all_of(streams, &Stream::idle));
+
+    for (const json& vector : vectors) {
         INFO(vector.dump());
-        worker.set_job(job_of(vector));
-        CHECK(to_hex(worker.hash()) == vector.at("hash").get<std::string>());
+        CHECK(to_hex(streams.front().read_results().at(0).hash) == vector.at("hash").get<std::string>());
+        streams.pop_front();
     }
 }
 
