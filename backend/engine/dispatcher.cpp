@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "backend/engine/faults.hpp"
+#include "backend/engine/gauge.hpp"
 #include "backend/engine/pipeline.hpp"
 #include "backend/engine/recovery.hpp"
 #include "support/log.hpp"
@@ -16,6 +15,7 @@ using namespace std::chrono_literals;
 
 constexpr auto status_period = 60s;
 constexpr auto longest_setup = 5min;  // Compilers can be very slow.
+constexpr auto longest_gauging = 60s;
 constexpr auto longest_teardown = 30s;
 
 class Dispatcher {
@@ -63,7 +63,10 @@ private:
         algorithm_ = algorithm;
         if (!recovery_ || recovery_->algorithm() != algorithm) {
             recovery_.reset();
-            recovery_.emplace(card_.device.description, algorithm, announced_plan());
+            recovery_.emplace(card_.device.description, algorithm, announced_plan(), [this](std::uint64_t wanted) {
+                board_.promise(Clock::now() + longest_gauging);
+                return gauge_memory(card_.device, wanted);
+            });
         }
         if (!context_) context_.emplace(card_.device.handle);
         pipeline_ = std::make_unique<Pipeline>(board_, *context_, card_.device, algorithm, recovery_->plan());
@@ -83,20 +86,26 @@ private:
 
     /// Every fault costs the context and all work in flight, since neither can be trusted after one.
     void respond(const Error& fault) {
-        const std::uint64_t bytes_held = pipeline_ ? pipeline_->memory_bytes() : 0;
         tear_down();
         if (fault.status() == Status::wrong_result || fault.status() == Status::device_failed) {
             board_.locked([](Statistics& statistics) { ++statistics.errors; });
         }
         try {
-            if (on_fault_ == OnFault::stop || !recovery_) throw fault;
-            recovery_->respond(fault, bytes_held);
-            if (fault.status() == Status::device_failed) std::this_thread::sleep_for(250ms);  // A reset takes time.
+            if (on_fault_ == OnFault::stop || !recovery_ || board_.hung()) throw fault;
+            pause(recovery_->respond(fault));
         } catch (const Error& last_word) {
             recovery_.reset();
             board_.fail(algorithm_, last_word);
         }
         board_.stir();
+    }
+
+    /// Ends early if the board is closed.
+    void pause(Clock::duration time) {
+        const Clock::time_point end = Clock::now() + time;
+        board_.promise(end + longest_teardown);
+        while (Clock::now() < end && board_.rest(end - Clock::now())) {
+        }
     }
 
     void tear_down() {

@@ -13,6 +13,10 @@ namespace {
 
 constexpr unsigned most_strikes = 3;
 
+/// A driver's reset can take seconds. Pauses double from the first, to half a minute in all.
+constexpr Recovery::Pause first_pause{250};
+constexpr unsigned most_absences = 6;
+
 /// The default settings, in as much memory as `tried` had.
 Settings plainest(const opencl::Description& device, const Algorithm& algorithm, const Settings& tried) {
     Settings settings{.launch_ms = tried.launch_ms, .deadline_ms = tried.deadline_ms};
@@ -27,47 +31,88 @@ Settings plainest(const opencl::Description& device, const Algorithm& algorithm,
 
 }  // namespace
 
-Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, Plan plan)
-    : device_{std::move(device)}, algorithm_{algorithm}, plan_{std::move(plan)} {}
+Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, Plan plan, Gauge gauge)
+    : device_{std::move(device)}, algorithm_{algorithm}, plan_{std::move(plan)}, gauge_{std::move(gauge)} {}
 
-void Recovery::respond(const Error& fault, std::uint64_t bytes_held) {
+Recovery::Pause Recovery::respond(const Error& fault) {
     switch (fault.status()) {
-        case Status::out_of_memory:
-            return use_less_memory(fault, bytes_held);
-        case Status::build_failed:
-            return use_plainest_kernel(fault);
-        case Status::wrong_result:
         case Status::device_failed:
-            if (++strikes_ >= most_strikes) return use_plainest_kernel(fault);
-            return log::warning("{}: {}; starting its unfinished work again", label(device_), fault.what());
+            return respond_to_failed_call(fault);
+        case Status::out_of_memory:
+            use_less_memory(fault, gauge_(wanted_bytes()));
+            return {};
+        case Status::build_failed:
+            use_plainest_kernel(fault);
+            return {};
+        case Status::wrong_result:
+            strike(fault);
+            return {};
         default:
             throw fault;
     }
 }
 
-void Recovery::use_less_memory(const Error& fault, std::uint64_t bytes_held) {
-    std::uint64_t wanted = 0;
+std::uint64_t Recovery::wanted_bytes() const {
+    std::uint64_t bytes = 0;
+    for (const StreamPlan& stream : plan_.streams) bytes += stream_bytes(algorithm_, stream.settings);
+    return bytes;
+}
+
+// CL_OUT_OF_RESOURCES can mean a lost card, too little memory or a bad kernel. Once it repeats, the gauge tells which.
+Recovery::Pause Recovery::respond_to_failed_call(const Error& fault) {
+    const std::uint64_t granted = strikes_ == 0 ? wanted_bytes() : gauge_(wanted_bytes());
+    if (granted == 0) {
+        if (++absences_ > most_absences) {
+            give_up(fault, "the card is lost; check its power, riser and overclock, and restart the miner");
+        }
+        const Pause pause = first_pause * (1U << absences_);
+        log::warning("{} runs nothing ({}); trying again in {} ms", label(device_), fault.what(), pause.count());
+        return pause;
+    }
+    if (granted < wanted_bytes()) {
+        use_less_memory(Error{Status::out_of_memory, fault.what()}, granted);
+    } else {
+        strike(fault);
+    }
+    return first_pause;
+}
+
+void Recovery::strike(const Error& fault) {
+    if (++strikes_ >= most_strikes) return use_plainest_kernel(fault);
+    log::warning("{}: {}; starting its unfinished work again", label(device_), fault.what());
+}
+
+void Recovery::use_less_memory(const Error& fault, std::uint64_t granted) {
+    const std::uint64_t wanted = wanted_bytes();
+    // The gauge's small pieces fit where large buffers may not: leave a margin, or guess if it found no limit.
+    const std::uint64_t usable = granted > 0 && granted < wanted ? granted / 16 * 15 : wanted / 4 * 3;
+    const double share = static_cast<double>(usable) / static_cast<double>(wanted);
     bool lowered = false;
-    for (auto& stream : plan_.streams) {
+    for (StreamPlan& stream : plan_.streams) {
         Settings& settings = stream.settings;
-        wanted += stream_bytes(algorithm_, settings);
         if (stream.explicit_intensity() || settings.intensity <= settings.worksize) continue;
-        settings.intensity = std::max(settings.intensity * 3 / 4 / settings.worksize, 1U) * settings.worksize;
+        const auto groups = static_cast<std::uint32_t>(share * settings.intensity) / settings.worksize;
+        settings.intensity = std::max(groups, 1U) * settings.worksize;
         lowered = true;
     }
     if (!lowered && plan_.streams.size() > 1 && !plan_.streams.back().explicit_intensity()) {
         plan_.streams.pop_back();
         lowered = true;
     }
-    const Settings& first = plan_.streams.front().settings;
-    if (lowered) {
-        return log::warning("{} refused {} MiB ({}); going on with {} streams of intensity {}", label(device_),
-                            wanted >> 20U, fault.what(), plan_.streams.size(), first.intensity);
-    }
-    give_up(fault, fmt::format("it wants {} MiB and the device allowed {} MiB; set intensity to {} or less, leave "
-                               "intensity out of the config, or close other programs that use the card",
-                               wanted >> 20U, bytes_held >> 20U,
-                               largest_intensity(device_, algorithm_, first, bytes_held / plan_.streams.size())));
+    if (!lowered) give_up_on_memory(fault, granted, std::min(granted, usable));
+    log::warning("{} refused {} MiB ({}); going on with {} streams of intensity {}", label(device_), wanted >> 20U,
+                 fault.what(), plan_.streams.size(), plan_.streams.front().settings.intensity);
+}
+
+void Recovery::give_up_on_memory(const Error& fault, std::uint64_t granted, std::uint64_t usable) const {
+    const std::uint32_t fits =
+        largest_intensity(device_, algorithm_, plan_.streams.front().settings, usable / plan_.streams.size());
+    const std::string advice = fits == 0 ? "lower worksize, use fewer streams"
+                                         : fmt::format("set intensity to {} or less, leave it out of the config", fits);
+    give_up(fault, fmt::format("it wants {} MiB and the device allowed {} MiB{}; {}, or close other programs that use "
+                               "the card",
+                               wanted_bytes() >> 20U, granted >> 20U,
+                               granted == wanted_bytes() ? " only in small pieces" : "", advice));
 }
 
 void Recovery::use_plainest_kernel(const Error& fault) {

@@ -1,0 +1,44 @@
+#include "backend/engine/gauge.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "backend/engine/faults.hpp"
+#include "opencl/runtime/program.hpp"
+#include "opencl/runtime/wait.hpp"
+#include "support/log.hpp"
+
+namespace cnocl {
+namespace {
+
+/// Drivers put off an allocation until a launch uses it.
+constexpr const char* touch_source = "__kernel void touch(__global uint* word) { *word = 0; }";
+
+/// Throws at the first refusal, with `granted` up to date.
+void take_memory(const opencl::Device& device, std::uint64_t wanted, std::uint64_t& granted) {
+    constexpr std::uint64_t page = 4096;
+    const std::uint64_t piece = std::min((wanted / 64 / page + 1) * page, device.description.max_alloc);
+    const cl::Context context{device.handle};
+    const cl::CommandQueue queue{context, device.handle};
+    cl::Kernel touch{opencl::build_program(context, device, touch_source), "touch"};
+    for (std::vector<cl::Buffer> held; granted < wanted; granted += piece) {
+        touch.setArg(0, held.emplace_back(context, CL_MEM_READ_WRITE, piece));
+        cl::Event event;
+        queue.enqueueNDRangeKernel(touch, cl::NullRange, 1, 1, nullptr, &event);
+        opencl::wait_for(event);
+    }
+}
+
+}  // namespace
+
+std::uint64_t gauge_memory(const opencl::Device& device, std::uint64_t wanted) {
+    std::uint64_t granted = 0;
+    try {
+        translating_errors([&] { take_memory(device, wanted, granted); });
+    } catch (const Error& refusal) {
+        log::debug("{} granted {} of {} bytes: {}", label(device.description), granted, wanted, refusal.what());
+    }
+    return std::min(granted, wanted);
+}
+
+}  // namespace cnocl
