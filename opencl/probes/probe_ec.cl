@@ -132,7 +132,8 @@ STEP Point point_add(Field f, Point q, Point g) {
 __kernel void probe_ec(__constant uint* curve, __global const uchar* scalars, __global Number* results, uint first,
                        uint end) {
     __local Curve staged;
-    for (uint i = get_local_id(0); i < sizeof(Curve) / 4; i += get_local_size(0)) ((__local uint*)&staged)[i] = curve[i];
+    for (uint i = get_local_id(0); i < sizeof(Curve) / 4; i += get_local_size(0))
+        ((__local uint*)&staged)[i] = curve[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     const Field f = &staged;
     const uint item = first + get_global_id(0);

@@ -3,8 +3,13 @@
 #include <doctest/doctest.h>
 
 #include <chrono>
+#include <csignal>
 #include <future>
 #include <ostream>
+
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #include "opencl/runtime/cache.hpp"
 #include "support/error.hpp"
@@ -116,6 +121,24 @@ TEST_CASE("a cache that cannot be written is an empty one") {
 }
 
 #ifndef _WIN32
+TEST_CASE("a disk that fills up mid-write costs the new entry, and nothing else") {
+    const Scratch folder;
+    const Cache cache{folder.path()};
+    cache.store("key", "old");
+
+    rlimit usual{};
+    REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    const rlimit full{1000, usual.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &full) == 0);
+    cache.store("key", std::string(2000, 'v'));
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+    std::signal(SIGXFSZ, handler);
+
+    CHECK(cache.load("key") == "old");
+    CHECK(files_in(folder.path()).size() == 1);
+}
+
 TEST_CASE("the cache is closed to other users, even if it was open") {
     const Scratch folder;
     fs::permissions(folder.path(), fs::perms::all);

@@ -1,0 +1,137 @@
+"""cnocl probe and check as a user runs them, on a card that the fault layer plays. The arguments are their paths."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+LAYER = sys.argv.pop()
+CNOCL = sys.argv.pop()
+VECTORS = json.loads((Path(__file__).resolve().parents[1] / "vectors/probes.json").read_text())
+CARD = {"like": "tahiti-catalyst", "compute_units": 1}
+CHECK = ("check", "--algo", "cn/upx2")
+
+
+def corrupt(kernel, **keys):
+    return {"call": "clEnqueueReadBuffer", "effect": "corrupt", "kernel": kernel, **keys}
+
+
+def failed_rows(device):
+    return [row["name"] for row in device["checks"] if row["result"] != "pass"]
+
+
+class Commands(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        threads = [{"device": "Tahiti", "intensity": 8, "worksize": 8, "unroll": 2, "deadline_ms": 600000}] * 2
+        (self.folder / "config.json").write_text(json.dumps({"version": 1, "threads": threads}))
+        self.env = {
+            **os.environ,
+            "OPENCL_LAYERS": LAYER,
+            "POCL_DEVICES": "pthread pthread",
+            "CNOCL_CONFIG": str(self.folder / "config.json"),
+        }
+
+    def cnocl(self, *arguments, faults=(), devices=(CARD,), status=0):
+        env = {**self.env, "CNOCL_FAULTS": json.dumps({"devices": devices, "faults": faults})}
+        result = subprocess.run([CNOCL, *map(str, arguments)], env=env, capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result
+
+    def json(self, *arguments, **keys):
+        return json.loads(self.cnocl(*arguments, "--json", **keys).stdout)
+
+    def test_a_sound_card_passes_and_its_report_can_be_replayed(self):
+        report = self.cnocl(*CHECK, "--seconds", 1, "--json").stdout
+        (device,) = json.loads(report)["devices"]
+        self.assertTrue(json.loads(report)["ok"])
+        names = ["int64", "aes", "sha256d", "ec", "cn/upx2", "load cn/upx2"]
+        self.assertEqual([(row["name"], row["result"]) for row in device["checks"]], [(n, "pass") for n in names])
+        (self.folder / "report.json").write_text(report)
+        plan = self.json("plan", "--algo", "cn/2", "--describe", self.folder / "report.json")
+        self.assertEqual(plan["family"], "tahiti")
+
+    def test_a_fault_fails_its_own_row_alone(self):
+        faults = {name: corrupt(f"probe_{name}") for name in ("int64", "aes", "sha256d", "ec")}
+        faults["cn/upx2"] = corrupt("finalize", first_byte=12, record_bytes=36, times=1)
+        faults["load cn/upx2"] = corrupt("finalize", first_byte=12, record_bytes=36, after=8, one_in=10)
+        for name, fault in faults.items():
+            with self.subTest(name):
+                seconds = 600 if name.startswith("load") else 0
+                report = self.json(*CHECK, "--seconds", seconds, faults=[fault], status=1)
+                self.assertFalse(report["ok"])
+                self.assertEqual(failed_rows(report["devices"][0]), [name])
+
+    def test_launches_that_do_nothing_fail_every_row_of_that_card_alone(self):
+        fault = {"call": "clEnqueueNDRangeKernel", "effect": "skip", "device": 1}
+        table = self.cnocl(*CHECK, faults=[fault], devices=[CARD, {**CARD, "pci": "04:00.0"}], status=1).stdout
+        for name in ("int64", "aes", "sha256d", "ec", "cn/upx2"):
+            self.assertRegex(table, rf"\n{name} +pass +FAIL +\w")
+
+    def test_int64_prints_operands_expected_and_got(self):
+        self.assertTrue(self.json("probe", "int64")["ok"])
+        text = self.cnocl("probe", "int64", faults=[corrupt("probe_int64")], status=1).stdout
+        self.assertIn(f"signed mul_hi({0:#018x}, {0:#018x}): expected {0:#018x}, got {1:#018x}", text)
+
+    def test_aes_takes_a_file_larger_than_the_card_in_pieces_or_leaves_nothing(self):
+        case = VECTORS["aes"]["cases"][-1]
+        plain, cipher = self.folder / "plain", self.folder / "cipher"
+        plain.write_bytes(bytes.fromhex(case["plaintext"]) * 100)
+        tiny = [{**CARD, "global_mem": 20000, "max_alloc": 9000}]
+        command = ("probe", "aes", "--key", case["key"])
+        lost = {"call": "clEnqueueReadBuffer", "effect": "fail", "after": 2}
+        self.cnocl(*command, plain, cipher, devices=tiny, faults=[lost], status=1)
+        self.assertEqual({file.name for file in self.folder.iterdir()}, {"plain", "config.json"})
+
+        full = {"call": "clCreateBuffer", "effect": "fail", "above_bytes": 20000}
+        times = self.json(*command, plain, cipher, devices=tiny, faults=[full])
+        self.assertLess(0, times["kernel_ms"])
+        self.assertLessEqual(times["kernel_ms"], times["total_ms"])
+        self.assertEqual(cipher.read_bytes(), bytes.fromhex(case["ciphertext"]) * 100)
+        self.cnocl(*command, "--decrypt", "--order", "Table", cipher, cipher, devices=tiny)
+        self.assertEqual(cipher.read_bytes(), plain.read_bytes())
+
+    def test_sha256d_and_ec_print_the_known_answers(self):
+        case = VECTORS["sha256d"]["cases"][-1]
+        search = ("--header", case["header"], "--target", case["target"], "--start", case["range_start"])
+        self.assertEqual(self.json("probe", "sha256d", *search, "--count", case["range_count"])["hits"], case["hits"])
+        for curve in VECTORS["ec"]["curves"]:
+            scalars = [hex(int(case["k"], 16)) for case in curve["cases"]]
+            points = self.json("probe", "ec", "--curve", curve["name"], *scalars)["points"]
+            fields = ("k", "infinity", "x", "y", "x_mont", "y_mont")
+            self.assertEqual(points, [{field: case.get(field) for field in fields} for case in curve["cases"]])
+
+    def test_bad_input_is_named_before_any_device_is_touched(self):
+        data, out = self.folder / "data", self.folder / "out"
+        data.write_bytes(bytes(256))
+        search = ("sha256d", "--target", "ff", "--count", 2)
+        for arguments, cause in {
+            ("aes", "--key", "00" * 24, data, out): "the key has 24 bytes",
+            ("aes", "--key", "00" * 16, self.folder / "absent", out): "No such file",
+            (*search, "--header", "00", "--start", 0): "the header has 1 bytes",
+            (*search, "--header", "00" * 80, "--start", "0xffffffff"): "past the last nonce",
+            ("ec", "1", "1" + "00" * 21): "scalar 2 is too large",
+            ("ec", "0x"): "scalar 1 is not hex",
+        }.items():
+            no_device = {"call": "clGetDeviceIDs", "effect": "fail", "code": -1}
+            self.assertIn(cause, self.cnocl("probe", *arguments, faults=[no_device], status=2).stderr)
+        self.assertFalse(out.exists())
+
+    def test_the_log_follows_its_level_and_its_file(self):
+        del self.env["CNOCL_CONFIG"]
+        cpu = [{**CARD, "device_type": "CPU"}]
+        self.env["CNOCL_LOG"] = "Error"
+        self.assertNotIn("no GPU", self.cnocl("probe", "int64", devices=cpu).stderr)
+        self.env.update(CNOCL_LOG="loud", CNOCL_LOG_FILE=str(self.folder / "log"), OCL_ICD_FILENAMES="absent\n.so")
+        self.assertNotIn("no GPU", self.cnocl("probe", "int64", devices=cpu).stderr)
+        log = (self.folder / "log").read_text()
+        self.assertIn('CNOCL_LOG is "loud"', log)
+        self.assertRegex(log, r"\n\d{4}-\d\d-\d\dT[\d:]{8}Z cnocl: warning: no GPU found. OCL_ICD_FILENAMES names absent .so")
+
+
+unittest.main()

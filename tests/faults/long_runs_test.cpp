@@ -1,0 +1,86 @@
+#include <malloc.h>
+
+#include <functional>
+#include <map>
+
+#include "backend/engine/worker.hpp"
+#include "support/files.hpp"
+#include "tests/faults/scenario.hpp"
+#include "tests/support/winners.hpp"
+
+namespace cnocl::test {
+namespace {
+
+std::map<std::string, long> live_things() {
+    std::map<std::string, long> counts{{"threads", std::ssize(files_in("/proc/self/task"))}};
+    for (const char* const kind : {"contexts", "queues", "programs", "kernels", "buffers", "events"}) {
+        counts[kind] = fault_layer_count(kind);
+    }
+    return counts;
+}
+
+/// In use on the heap, the driver's included.
+long heap_kibibytes() {
+    const struct mallinfo2 heap = mallinfo2();
+    return static_cast<long>((heap.uordblks + heap.hblkhd) >> 10);
+}
+
+TEST_CASE_FIXTURE(Scenario, "1,000 open-and-close cycles leave nothing behind" * doctest::test_suite("slow")) {
+    const auto cycles = [](int count) {
+        for (int cycle = 0; cycle < count; ++cycle) {
+            const Miner miner;
+            if (cycle % 10 == 0) miner.check_mines(1);
+        }
+    };
+    cycles(50);
+    const std::map<std::string, long> before = live_things();
+    const long heap = heap_kibibytes();
+    cycles(1000);
+    for (const auto& [kind, count] : live_things()) CHECK_MESSAGE(count <= before.at(kind), kind);
+    CHECK(fault_layer_count("contexts") == 0);
+    CHECK(heap_kibibytes() - heap < 1024);
+}
+
+/// Mines `heights` heights and then some, until the background has built enough programs for a leak to show.
+void check_heights_stay_flat(std::uint64_t heights, const Algorithm& algorithm,
+                             const std::function<Hash(const Job&)>& hash) {
+    // Each height's program becomes the interpreter, which is right too, and which PoCL compiles only once.
+    play(R"({"call": "clCreateProgramWithSource", "effect": "cut", "text": "#define PROGRAM_STEPS"})");
+    Job job{algorithm, cheap_job().with_nonce(0).blob};
+    const auto mine_until = [&](std::uint64_t height, long builds) {
+        while (++job.height < height || fault_layer_count("clBuildProgram") < builds) std::ignore = hash(job);
+        CHECK(hash(job) == reference::hash(job));
+    };
+    mine_until(0, 12);
+    const std::map<std::string, long> before = live_things();
+    const long heap = heap_kibibytes();
+    mine_until(heights, 24);
+    // A build may or may not be under way, and the compiler's memory with it.
+    for (const auto& [kind, count] : live_things()) CHECK_MESSAGE(count <= before.at(kind) + 2, kind);
+    CHECK(heap_kibibytes() - heap < 32768);
+}
+
+TEST_CASE_FIXTURE(Scenario,
+                  "as cn/r's height rises, programs, threads and memory stay flat" * doctest::test_suite("slow")) {
+    replace_file(folder / "config.json",
+                 R"({"threads": [{"device": 0, "intensity": 1, "worksize": 1, "deadline_ms": 600000}]})");
+    const Miner miner;
+    check_heights_stay_flat(0, algorithm_named("cn/r"), [&](const Job& job) {
+        miner.set_job(job);
+        const Scan scan = miner.scan(1);
+        REQUIRE(scan.message == "");
+        return scan.winners.at(0).hash;
+    });
+}
+
+// The library has no shrunken hashes, and 1,000 at full size would take minutes. So this drives its engine.
+TEST_CASE_FIXTURE(Scenario, "they do so over 1,000 heights" * doctest::test_suite("slow")) {
+    Worker worker{std::make_shared<Engine>(choose_cards().front(), OnFault::stop)};
+    check_heights_stay_flat(1000, algorithm_named("cn/r").shrunken(4096, 64), [&](const Job& job) {
+        worker.set_job(job);
+        return worker.hash();
+    });
+}
+
+}  // namespace
+}  // namespace cnocl::test

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+
+#include "tests/faults/scenario.hpp"
+#include "tests/support/winners.hpp"
+
+namespace cnocl::test {
+namespace {
+
+using doctest::Contains;
+using namespace std::chrono_literals;
+
+/// Spoils the S-box of programs that contain `source`.
+std::string miscompile(const char* source) {
+    return fmt::format(R"({{"call": "clCreateProgramWithSource", "effect": "replace", "source": "{}",
+                            "text": "0x63, 0x7C", "with": "0x63, 0x7D"}})",
+                       source);
+}
+
+/// Spoils the hashes among a batch's results, and leaves the proof that the launches ran.
+std::string corrupt(const char* keys) {
+    return fmt::format(
+        R"({{"call": "clEnqueueReadBuffer", "effect": "corrupt", "first_byte": 12, "record_bytes": 36, {}}})", keys);
+}
+
+TEST_CASE_FIXTURE(Scenario, "a miscompiled kernel hands on nothing, and gives way to the plainest" *
+                                doctest::test_suite("slow")) {
+    play(miscompile("#define UNROLL 2"));
+    const Miner miner;
+    miner.check_mines();
+    CHECK(miner.statistics().errors > 0);
+    CHECK(log() == Contains("falling back to the plainest kernel for cn/upx2"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "if the plainest kernel is wrong too, that algorithm stops, naming card and driver" *
+                                doctest::test_suite("slow")) {
+    const Job other = seeded_job("cn-pico", 2);
+    play(miscompile("#define CN_REVERSE 1"));
+    const Miner miner;
+    miner.set_job(other);
+    CHECK(miner.scan(8).winners == true_winners(other, {0, 8}, UINT64_MAX));
+
+    miner.set_job(cheap_job());
+    const Scan scan = miner.scan(64);
+    CHECK(scan.status == CNOCL_WRONG_RESULT);
+    CHECK(scan.message == Contains("device 0 (Tahiti) with driver 1642.5 (VM) cannot run cn/upx2"));
+    CHECK(scan.winners.empty());
+    CHECK(miner.statistics().hashes == 8);
+
+    miner.set_job(other);
+    CHECK(miner.scan(8).winners == true_winners(other, {0, 8}, UINT64_MAX));
+}
+
+TEST_CASE_FIXTURE(Scenario, "corruption that sets in later is noticed within 30 s without any share, on that card" *
+                                doctest::test_suite("slow")) {
+    const Miner bad{"0"};
+    const Miner good{"1"};
+    bad.check_mines();
+    play(corrupt(R"("device": 0, "after": 5)"));
+    std::future<Scan> scan = std::async(std::launch::async, [&] { return bad.scan(UINT32_MAX, 1); });
+    const auto limit = std::chrono::steady_clock::now() + 30s;
+    while (bad.statistics().errors == 0 && std::chrono::steady_clock::now() < limit) std::ignore = scan.wait_for(50ms);
+    CHECK(bad.statistics().errors > 0);
+    if (scan.wait_for(5min) == std::future_status::timeout) bad.cancel();
+    CHECK(scan.get().status == CNOCL_WRONG_RESULT);
+
+    good.check_mines();
+    CHECK(good.statistics().errors == 0);
+}
+
+TEST_CASE_FIXTURE(Scenario, "with one result in 100 corrupt, the C API hands on no wrong winner and counts them") {
+    play(corrupt(R"("one_in": 100)"));
+    const Miner miner{"0", 0};
+    const Scan scan = miner.scan(256);
+    const cnocl_statistics statistics = miner.statistics();
+    REQUIRE(fault_layer_count("strikes") > 0);
+    CHECK(std::ranges::includes(right_hashes(256), scan.winners));
+    CHECK(scan.winners.size() == 256 - statistics.refuted);
+    CHECK(statistics.refuted + statistics.errors > 0);
+    CHECK((scan.status == CNOCL_OK) == (statistics.refuted == 0));
+}
+
+TEST_CASE_FIXTURE(Scenario, "one launch that does no work is noticed in any kernel, and its batch is done again") {
+    const Miner miner;
+    miner.check_mines();
+    std::uint64_t errors = 0;
+    for (const char* const kernel : {"cn0_absorb", "cn0_fill", "cn1_mix", "cn2_fold", "cn2_permute", "finalize"}) {
+        INFO(std::string{kernel});
+        play(fmt::format(R"({{"call": "clEnqueueNDRangeKernel", "effect": "skip", "kernel": "{}", "after": 3,
+                              "times": 1}})",
+                         kernel));
+        miner.check_mines(48);
+        CHECK(miner.statistics().errors == ++errors);
+    }
+    CHECK(miner.statistics().hashes == 64 + 6 * 48);
+}
+
+TEST_CASE_FIXTURE(Scenario, "when no launch does any work, nothing is counted" * doctest::test_suite("slow")) {
+    const Miner miner;
+    miner.check_mines();
+    play(R"({"call": "clEnqueueNDRangeKernel", "effect": "skip"})");
+    const Scan scan = miner.scan(64);
+    CHECK(scan.status == CNOCL_WRONG_RESULT);
+    CHECK(scan.winners.empty());
+    CHECK(miner.statistics().hashes == 64);
+}
+
+}  // namespace
+}  // namespace cnocl::test
