@@ -22,9 +22,9 @@ h1 { font-size: 1.5em; margin: 1.5em 0 0; overflow-wrap: anywhere }
 h2 { font-size: 1.1em; margin: 2em 0 .2em }
 p { margin: .2em 0 .8em; color: var(--soft) }
 .headline { font-size: 1.2em; color: inherit; margin: .4em 0 0 }
-.wide, pre { overflow-x: auto }
+.wide { overflow-x: auto }
 .wide > * { min-width: 640px }
-pre { background: var(--line); padding: 1em; border-radius: 4px; font-size: 12px }
+pre { background: var(--line); padding: 1em; border-radius: 4px; font-size: 12px; white-space: pre-wrap; word-break: break-all }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 td { padding: .3em .7em; border-bottom: 1px solid var(--line); text-align: right; vertical-align: top }
 td:first-child, td:last-child, .failures td { text-align: left }
@@ -57,7 +57,7 @@ Lines join trials that differ in intensity alone.</p>
 <h2>Each knob's effect</h2>
 <p>Changed alone, as a share of its best value. The winner's value is blue. Small differences may be noise.</p>
 <div class="knobs">{knobs}</div>
-{failures}<h2>As part of a config</h2>
+{failures}<h2>As a config</h2>
 <pre>{config}</pre>
 )";
 

@@ -110,7 +110,7 @@ std::vector<std::vector<std::string>> finalist_rows(const Result& result) {
 std::string thread_config(const Result& result) {
     std::string text;
     for (const Json& thread : threads_json(result)) text += (text.empty() ? "  " : ",\n  ") + json_line(thread);
-    return fmt::format("\"threads\": [\n{}\n]\n", text);
+    return fmt::format("{{\"version\": 1, \"threads\": [\n{}\n]}}\n", text);
 }
 
 std::string result_text(const Result& result) {
@@ -124,9 +124,8 @@ std::string result_text(const Result& result) {
         for (std::size_t i = 0; i < widths.size(); ++i) text += fmt::format("{:>{}}  ", row[i], widths[i]);
         text += row.back() + "\n";
     }
-    return text +
-           fmt::format("\n{}\nThis is saved, and cnocl uses it from its next start. As part of a config:\n\n{}\n",
-                       headline(result), thread_config(result));
+    return text + fmt::format("\n{}\nThis is saved, and cnocl uses it from its next start. As a config:\n\n{}\n",
+                              headline(result), thread_config(result));
 }
 
 std::string results_json(std::span<const Result> results) {

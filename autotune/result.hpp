@@ -29,7 +29,7 @@ struct Result {
 /// The table of finalists, headings first.
 [[nodiscard]] std::vector<std::vector<std::string>> finalist_rows(const Result& result);
 
-/// The winner as elements of a config's `threads`, one a line.
+/// The winner as a config, one thread a line.
 [[nodiscard]] std::string thread_config(const Result& result);
 
 /// All of those, for a terminal.

@@ -98,7 +98,7 @@ private:
 
     void walk_each_axis() {
         for (const Axis& axis : space_.axes()) {
-            if (axis.ordered() && axis.partner.empty()) {
+            if (axis.knob->names.empty() && axis.values.size() > 3) {  // Numbers, and too many to try them all.
                 walk(leader().candidate, axis);
             } else {
                 try_axis(leader().candidate, axis);

@@ -42,8 +42,6 @@ struct Axis {
     const Knob* knob = nullptr;
     std::vector<std::uint32_t> values;
     std::string_view partner;  ///< The knob whose best value depends on this one, if any.
-
-    [[nodiscard]] bool ordered() const { return knob->names.empty(); }
 };
 
 /// The candidates for one algorithm that fit one device.

@@ -22,9 +22,13 @@ constexpr double most_entrants = 5;
 constexpr std::size_t looking_ahead = 4;
 constexpr std::size_t most_swept = 100000;
 
-/// Half the memory counts as 0.3% faster, so that the search crosses a plateau towards less.
-double thrift(std::uint64_t bytes) {
-    return std::pow(static_cast<double>(bytes), -0.004);
+/// Breaks ties, so that noise does not carry the search across a plateau: a third more memory counts as 0.3% slower,
+/// and so does each departure from the default.
+double preference(const Space& space, const Candidate& candidate) {
+    const auto departures = std::count_if(knobs().begin(), knobs().end(), [&](const Knob& knob) {
+        return !knob.candidates.empty() && candidate.get(knob) != space.start().get(knob);
+    });
+    return std::pow(static_cast<double>(space.bytes(candidate)), -0.01) * std::pow(0.997, departures);
 }
 
 }  // namespace
@@ -75,7 +79,8 @@ void Tuner::sweep(std::vector<Candidate> list) {
     }
     std::erase_if(list, [&](const Candidate& candidate) { return done.contains(space_.identity(candidate)); });
     for (std::span rest{list}; !rest.empty(); rest = rest.subspan(1)) {
-        end_ = lab_.now() + static_cast<double>(rest.size()) * typical_seconds(Stage::screen) + goal_.seconds;
+        const double pace_s = lab_.now() / static_cast<double>(trials_.size());
+        end_ = lab_.now() + static_cast<double>(rest.size()) * pace_s + goal_.seconds;
         attempt(Stage::screen, rest.first(std::min(rest.size(), looking_ahead)), HUGE_VAL);
     }
     end_ = lab_.now() + goal_.seconds;
@@ -88,7 +93,7 @@ void Tuner::search(const Space& space, Stage stage, double until) {
         for (; scored < trials_.size(); ++scored) {
             const Trial& trial = trials_[scored];
             if (trial.stage != stage) continue;
-            const double score = score_of(trial, goal_.objective) * thrift(space.bytes(trial.candidate));
+            const double score = score_of(trial, goal_.objective) * preference(space_, trial.candidate);
             scores[space.identity(trial.candidate)].push_back(score);
         }
         const std::vector<Candidate> queue = propose(space, scores, stage == Stage::screen ? looking_ahead : 1);
