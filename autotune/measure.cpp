@@ -138,9 +138,9 @@ void outlast_interpreter(const opencl::Device& device, const Job& job, const Set
 /// Times whole cycles of all streams, from the first finished batch on, when all have started.
 void run_in_full(const opencl::Device& device, const Algorithm& algorithm, double window_s, Trial& trial) {
     const std::uint32_t streams = trial.candidate.streams;
-    const Plan plan{.streams = std::vector(streams, StreamPlan{trial.candidate.settings})};
+    const std::vector plans(streams, StreamPlan{trial.candidate.settings});
     const Job job = test_job(algorithm);
-    Running running{{device, [=](const Algorithm&) { return plan; }}, job};
+    Running running{{device, [=](const Algorithm&) { return Plan{.streams = plans}; }}, job};
     if (algorithm.quirks.program) outlast_interpreter(device, job, trial.candidate.settings);
     const PowerMeter meter = find_power_meter(device.description.pci);
 

@@ -190,15 +190,15 @@ Space Space::narrowed(const Candidate& start, const Pins& pins) const {
 
 std::vector<Candidate> Space::all(std::size_t most) const {
     std::vector<Candidate> combinations{start_};
-    for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-        if (combinations.size() * axis->values.size() > most) {
+    for (const Axis& axis : std::vector(axes_.rbegin(), axes_.rend())) {
+        if (combinations.size() * axis.values.size() > most) {
             throw Error{Status::bad_input, fmt::format("more than {} candidates are too many to sweep; pin more knobs, "
                                                        "as in --layout contiguous --unroll 1,4",
                                                        most)};
         }
         for (Candidate candidate : std::exchange(combinations, {})) {
-            for (const std::uint32_t value : axis->values) {
-                candidate.set(*axis->knob, value);
+            for (const std::uint32_t value : axis.values) {
+                candidate.set(*axis.knob, value);
                 combinations.push_back(candidate);
             }
         }

@@ -39,7 +39,7 @@ Tuner::Tuner(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> 
       lab_{lab},
       trials_{std::move(earlier)},
       end_{goal.seconds},
-      patience_s_{std::max(60.0, goal.seconds / 4)} {}
+      patience_s_{std::max(120.0, goal.seconds / 4)} {}
 
 void Tuner::run() {
     const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
@@ -68,7 +68,8 @@ void Tuner::measure_default() {
     }
     patience_s_ = std::clamp(goal_.seconds / 4, 5.0, 30.0);
     for (const Trial& trial : std::span{trials_}.first(2)) {
-        if (trial.status == Outcome::ok) patience_s_ = std::max(patience_s_, 3 * trial.seconds);
+        // Whatever its outcome, it shows how slow this driver's builds are, unless it hung.
+        patience_s_ = std::max(patience_s_, trial.status == Outcome::timeout ? 30 : 3 * trial.seconds);
     }
 }
 
