@@ -1,0 +1,161 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "autotune/charts.hpp"
+#include "autotune/journal.hpp"
+#include "autotune/power.hpp"
+#include "autotune/progress.hpp"
+#include "autotune/report.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "tests/autotune/fixtures.hpp"
+
+namespace cnocl::autotune::test {
+namespace {
+
+bool has(const std::string& text, std::string_view part) {
+    return text.find(part) != std::string::npos;
+}
+
+Trial screened(const Settings& settings, double rate) {
+    return {.candidate = {settings, 2}, .hashes_per_s = rate, .seconds = 1.5};
+}
+
+Result sample_result(const opencl::Description& card) {
+    const Settings best{.intensity = 2112, .unroll = 2, .lanes = 4};
+    Result result{Space{card, algorithm_named("cn/2"), plain}, {card}};
+    result.trials = {screened(plain.settings, 1000),
+                     screened({.intensity = 2112, .unroll = 2}, 1250),
+                     screened(best, 2000),
+                     screened({.intensity = 2112, .unroll = 4, .lanes = 4}, 1000),
+                     {.candidate = {{.worksize = 4}}, .status = Outcome::crashed, .reason = "<b>\x1b[2J"}};
+    for (const double error : {-10, 0, 10}) {
+        result.trials.push_back(
+            {.stage = Stage::final, .candidate = plain, .hashes_per_s = 1000 + error, .watts = 200});
+        result.trials.push_back(
+            {.stage = Stage::final, .candidate = {best, 2}, .hashes_per_s = 2000 + error, .watts = 250});
+    }
+    result.verdict = conclude(result.space, result.trials, Objective::speed);
+    return result;
+}
+
+}  // namespace
+
+TEST_CASE("a journal cut at any byte loses one line at most, and can be added to") {
+    const Scratch folder;
+    const Journal journal{folder / "new" / "journal.jsonl"};
+    const std::vector<Trial> trials{screened(plain.settings, 1000.5), sample_result(big_card()).trials[4]};
+    journal.begin({big_card(), "cn/2", "setup", plain});
+    const std::size_t header = std::filesystem::file_size(journal.file());
+    for (const Trial& trial : trials) journal.add(trial);
+    const std::string whole = read_file(journal.file(), 1U << 20U);
+
+    for (std::size_t size = header; size <= whole.size(); size += 7) {
+        const std::string cut = whole.substr(0, size);
+        std::ofstream{journal.file(), std::ios::binary} << cut;
+        journal.add(trials[0]);
+        const std::vector<Trial> found = journal.read().at(0).trials;
+        const auto lines = static_cast<std::size_t>(std::count(cut.begin(), cut.end(), '\n'));
+        REQUIRE(found.size() >= lines);
+        CHECK(std::equal(found.begin(), found.end() - 1, trials.begin()));
+        CHECK(found.back() == trials[0]);
+    }
+}
+
+TEST_CASE("a journal of format 1 opens whole, and newer runs in it are passed over") {
+    const Scratch folder;
+    const Journal journal{folder / "journal.jsonl"};
+    const std::string trial =
+        R"({"stage":"full","status":"ok","hashes_per_s":9.5,"seconds":2,"watts":80,"streams":3,"settings":{"unroll":4}})";
+    std::ofstream{journal.file(), std::ios::binary}
+        << R"({"version":1,"algo":"cn/2","setup":"s","default":{"streams":2,"settings":{}},"device":{"pci":"p"}})"
+        << "\r\n"
+        << trial << "\r\n"
+        << std::string(1U << 20U, '[') << "\n"
+        << R"({"state":"decided"})"
+        << "\n";
+    const Run run = journal.read().at(0);
+    CHECK((run.algo == "cn/2" && run.setup == "s" && run.usual.streams == 2 && run.device.pci == "p"));
+    CHECK(run.trials == std::vector<Trial>{{Stage::full, {{.unroll = 4}, 3}, Outcome::ok, "", 9.5, 80, 2}});
+    CHECK(run.state == Run::State::decided);
+
+    std::ofstream{journal.file(), std::ios::app} << R"({"version":2})"
+                                                 << "\n"
+                                                 << trial << "\n";
+    REQUIRE(journal.read().size() == 1);
+    CHECK(journal.read()[0].trials == run.trials);
+    CHECK(journal.read()[0].state == Run::State::closed);
+}
+
+TEST_CASE("a journal's name stays in its folder, and a failed write is an error") {
+    opencl::Description card = big_card();
+    card.device_name = "../../a b";
+    CHECK(Journal{card, algorithm_named("cn/2")}.file().filename() == "------a-b-132cu-81920mib-cn-2.jsonl");
+    const Scratch folder;
+    CHECK_THROWS_WITH_AS(Journal{folder.path()}.add({}), doctest::Contains("cannot write"), Error);
+}
+
+TEST_CASE("power comes from hwmon or NVML, for the card at the address") {
+    const Scratch folder;
+    const PowerSources sources{FAKE_NVML, folder.path()};
+    const std::filesystem::path sensor = sources.pci_devices / "0000:0a:00.0/hwmon/hwmon3/power1_average";
+    replace_file(sensor, "143000000\n");
+    const PowerMeter hwmon = find_power_meter("0000:0a:00.0", sources);
+    CHECK(hwmon() == 143);
+    replace_file(sensor, "99500000\n");
+    CHECK(hwmon() == 99.5);
+    CHECK(find_power_meter("0000:03:00.0", sources)() == 312.5);
+    CHECK_FALSE(find_power_meter("0000:04:00.0", sources));
+    CHECK_FALSE(find_power_meter("0000:03:00.0", {"no-such-library", sources.pci_devices}));
+}
+
+TEST_CASE("progress is a bar on a terminal and occasional plain lines elsewhere") {
+    const std::vector<Trial> trials = sample_result(big_card()).trials;
+    const auto shown = [&](bool terminal) {
+        std::ostringstream out;
+        Progress progress{out, terminal, plain, 0};
+        for (const double now_s : {60, 61, 75}) progress.show(Stage::screen, std::span{trials}.first(5), now_s, 240);
+        return out.str();
+    };
+    CHECK(has(shown(true), "\r  [#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s"));
+    CHECK(shown(false) ==
+          "  crashed: 1 x 8, worksize 4 (<b> [2J)\n"
+          "  3:00 left, trial 6 (screen), best ~2000 H/s\n"
+          "  2:45 left, trial 6 (screen), best ~2000 H/s\n");
+}
+
+TEST_CASE("the table gives each finalist's rate, spread and power") {
+    const Result result = sample_result(big_card());
+    using Row = std::vector<std::string>;
+    CHECK(finalist_rows(result).at(1) ==
+          Row{"best", "2000", "0.5%", "3", "+100.0%", "8451", "250.0", "8.000", "2 x 2112, unroll 2, lanes 4"});
+    CHECK(finalist_rows(result).at(2).front() == "default");
+    CHECK(headline(result) == "2000 H/s and 8.000 H/J: +100.0% in speed over the default.");
+}
+
+TEST_CASE("a knob's effect comes from trials that differ in that knob alone") {
+    const Result result = sample_result(big_card());
+    const std::map<std::uint32_t, double> expected{{1, 0.8}, {2, 1}, {4, 0.5}};
+    const std::map<std::uint32_t, double> found = effects(result, result.space.axis("unroll"));
+    REQUIRE(found.size() == expected.size());
+    for (const auto& [value, share] : expected) CHECK(found.at(value) == doctest::Approx(share));
+    CHECK(effects(result, result.space.axis("layout")).empty());
+}
+
+TEST_CASE("the report is self-contained, and a driver's words stay text") {
+    opencl::Description card = big_card();
+    card.device_name = card.driver_version = card.pci = "<script>alert(\"&\")</script>{}";
+    const std::string html = report_html(std::vector{sample_result(card)});
+    CHECK(has(html, "&#60;script&#62;alert(&#34;&#38;&#34;)&#60;/script&#62;{}"));
+    CHECK(has(html, "aria-label=\"Rate against intensity\""));
+    CHECK(has(html, "aria-label=\"Effect of lanes\""));
+    for (const char* part : {"<script", "<b>", "\x1b", "src=", "href=", "url(", "\"nan", "\"inf", "-nan"}) {
+        INFO(std::string{part});
+        CHECK_FALSE(has(html, part));
+    }
+}
+
+}  // namespace cnocl::autotune::test

@@ -1,0 +1,231 @@
+#include "autotune/search.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "autotune/journal.hpp"
+#include "support/error.hpp"
+#include "tests/autotune/fixtures.hpp"
+
+namespace cnocl::autotune::test {
+namespace {
+
+constexpr unsigned seeds = 10;
+
+/// A made-up card that rewards what real ones do. It saturates, and has traps for a search of one knob at a time:
+/// lanes and banked tables pay only with the right work-group. Its best rate is 10000.
+double model_rate(const Candidate& candidate, Stage stage) {
+    const Settings& settings = candidate.settings;
+    const auto octaves = [](double value, double best) { return std::abs(std::log2(value / best)); };
+    double rate = 10000 * std::min(1.0, std::pow(candidate.hashes() / 25344.0, 0.5));
+    rate *= 1 - 0.04 * octaves(settings.lanes, 4) - 0.05 * octaves(settings.lanes * settings.worksize, 16);
+    rate *= settings.vendor_paths ? 1 : 0.9;
+    rate *= settings.layout == Layout::strided ? 0.5 : 1;
+    rate *= settings.fill_tables == Tables::banked ? 1 - 0.02 * octaves(settings.fill_worksize, 32) : 0.97;
+    return stage == Stage::screen ? rate : rate * (1 - 0.12 / candidate.streams / candidate.streams);
+}
+
+/// The model's trials take as long as a large card's.
+PaperLab model_lab(unsigned seed) {
+    PaperLab lab{seed};
+    lab.noise = 0.004;
+    lab.truth = [](const Request& request) {
+        const double rate = model_rate(request.candidate, request.stage);
+        const double batch_s = request.candidate.hashes() / rate;
+        const double full_s = 1.2 + 0.8 * batch_s + std::ceil(request.window_s / batch_s) * batch_s;
+        return Trial{.hashes_per_s = rate,
+                     .watts = 100.0 + request.candidate.hashes() / 50.0,
+                     .seconds = request.stage == Stage::screen ? 1.4 + batch_s / 5 : full_s};
+    };
+    return lab;
+}
+
+const Space& model_space() {
+    static const Space space{big_card(), algorithm_named("cn/2"), plain};
+    return space;
+}
+
+std::vector<Trial> trials_of(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> earlier = {}) {
+    Tuner tuner{space, goal, lab, std::move(earlier)};
+    tuner.run();
+    return tuner.trials();
+}
+
+Candidate winner_of(const Space& space, std::span<const Trial> trials, Objective objective = Objective::speed) {
+    return conclude(space, trials, objective).winner.value().candidate;
+}
+
+/// The space that a journal's screens cover, and their rates.
+struct Recording {
+    explicit Recording(const Run& run) : space{run.device, algorithm_named(run.algo), run.usual, pins_of(run)} {
+        for (const Standing& each : standings(space, run.trials, Stage::screen, Objective::speed)) {
+            rates[space.identity(each.candidate)] = each.rate.mean;
+            optimum = std::max(optimum, each.rate.mean);
+        }
+    }
+
+    static Pins pins_of(const Run& run) {
+        Pins pins;
+        for (const Trial& trial : run.trials) {
+            for (const Knob& knob : candidate_knobs()) {
+                if (trial.stage == Stage::screen) pins[knob.key].push_back(trial.candidate.get(knob));
+            }
+        }
+        return pins;
+    }
+
+    /// Throws for a candidate that the sweep missed.
+    [[nodiscard]] double rate(const Candidate& candidate) const { return rates.at(space.identity(candidate)); }
+
+    /// Each trial takes one second, so that the budget counts trials.
+    [[nodiscard]] PaperLab lab(unsigned seed) const {
+        PaperLab lab{seed};
+        lab.noise = 0.01;
+        lab.truth = [this](const Request& request) {
+            const double recorded = rate(request.candidate);
+            return Trial{
+                .status = recorded > 0 ? Outcome::ok : Outcome::failed, .hashes_per_s = recorded, .seconds = 1};
+        };
+        return lab;
+    }
+
+    Space space;
+    std::map<std::string, double> rates;
+    double optimum = 0;
+};
+
+std::vector<Candidate> shuffled(const Recording& recording, unsigned seed) {
+    std::vector<Candidate> candidates = recording.space.all(SIZE_MAX);
+    std::shuffle(candidates.begin(), candidates.end(), std::mt19937{seed});
+    return candidates;
+}
+
+Candidate random_search(const Recording& recording, std::size_t trials, unsigned seed) {
+    const std::vector<Candidate> candidates = shuffled(recording, seed);
+    PaperLab lab = recording.lab(seed);
+    std::map<double, Candidate> tried;
+    for (const Candidate& each : std::span{candidates}.first(trials)) {
+        tried[lab.run({.candidate = each, .until_s = HUGE_VAL}).value().hashes_per_s] = each;
+    }
+    return tried.rbegin()->second;
+}
+
+void replay(const Recording& recording) {
+    const std::size_t size = recording.space.all(SIZE_MAX).size();
+    REQUIRE(recording.rates.size() == size);
+    const std::size_t allowed = size / 5;
+    unsigned near = 0;
+    double share = 0;
+    double random_share = 0;
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        PaperLab lab = recording.lab(seed);
+        // The recorded default may be good already, so each seed starts somewhere else.
+        const Space space = recording.space.narrowed(shuffled(recording, seed).front(), {});
+        const std::vector<Trial> trials = trials_of(space, {static_cast<double>(allowed)}, lab);
+        CHECK(trials.size() <= allowed);
+        const double found = recording.rate(winner_of(space, trials)) / recording.optimum;
+        near += found >= 0.98 ? 1 : 0;
+        share += found / seeds;
+        random_share += recording.rate(random_search(recording, allowed, seed)) / recording.optimum / seeds;
+    }
+    MESSAGE(allowed, " trials of ", size, ": within 2% in ", near, " seeds of ", seeds, "; on average ", 100 * share,
+            "% of the optimum, and random search ", 100 * random_share, "%");
+    CHECK(share > random_share);
+    // A shared CPU's timings repeat only within 5 to 10%, so its recording cannot say what lies within 2%.
+    if (recording.space.device().device_type != "CPU") CHECK(near >= 9);
+}
+
+}  // namespace
+
+TEST_CASE("a fifth of a recorded sweep's trials beat random search, and on a GPU come within 2%") {
+    int recordings = 0;
+    for (const auto& entry : std::filesystem::directory_iterator{CNOCL_SOURCE_DIR "/tests/autotune"}) {
+        if (entry.path().extension() != ".jsonl") continue;
+        INFO(entry.path().filename().string());
+        const std::vector<Run> runs = Journal{entry.path()}.read();
+        REQUIRE_FALSE(runs.empty());
+        replay(Recording{runs.back()});
+        ++recordings;
+    }
+    CHECK(recordings > 0);
+}
+
+TEST_CASE("in the whole space of a model card, the default budget escapes the traps") {
+    unsigned lean = 0;
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        PaperLab lab = model_lab(seed);
+        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
+        INFO("seed ", seed, ": ", describe(winner, plain));
+        CHECK(model_rate(winner, Stage::full) >= 9800);
+        lean += winner.hashes() <= 25344 ? 1 : 0;
+    }
+    CHECK(lean >= 8);  // Noise hides some ties.
+}
+
+TEST_CASE("a run ends within a tenth of its budget, or says that it is too small") {
+    for (const double seconds : {45, 60, 100, 240, 600}) {
+        PaperLab lab = model_lab(0);
+        trials_of(model_space(), {seconds}, lab);
+        CHECK(lab.now() >= 0.9 * seconds);
+        CHECK(lab.now() <= 1.1 * seconds);
+    }
+    PaperLab lab = model_lab(0);
+    CHECK_THROWS_WITH_AS(trials_of(model_space(), {3}, lab), doctest::Contains("too few for one trial"), Error);
+    CHECK(lab.now() <= 3);
+}
+
+TEST_CASE("where all candidates are alike, noise does not displace the default") {
+    unsigned kept = 0;
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        PaperLab lab{seed};
+        lab.noise = 0.03;
+        lab.truth = [](const Request&) { return Trial{.hashes_per_s = 1000, .seconds = 3}; };
+        kept += winner_of(model_space(), trials_of(model_space(), {}, lab)) == plain ? 1 : 0;
+    }
+    CHECK(kept >= 9);
+}
+
+TEST_CASE("efficiency gives up speed for less power") {
+    // The model's hashes per joule peak at 5000 hashes in flight.
+    PaperLab lab = model_lab(0);
+    const std::vector<Trial> trials = trials_of(model_space(), {.objective = Objective::efficiency}, lab);
+    CHECK(winner_of(model_space(), trials, Objective::efficiency).hashes() <= 8448);
+}
+
+TEST_CASE("a default that fails, and kernels that go wrong only at full size, are passed over") {
+    PaperLab lab = model_lab(0);
+    lab.truth = [model = lab.truth](const Request& request) {
+        const Settings& settings = request.candidate.settings;
+        if (settings.aes_order == AesOrder::column) return Trial{.status = Outcome::build_failed, .seconds = 1};
+        if (settings.vendor_paths && request.stage != Stage::screen)
+            return Trial{.status = Outcome::wrong, .seconds = 3};
+        return model(request);
+    };
+    const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
+    CHECK(winner.settings.aes_order == AesOrder::table);
+    CHECK_FALSE(winner.settings.vendor_paths);
+}
+
+TEST_CASE("a resumed search goes on with the trial that was lost") {
+    PaperLab lab = model_lab(0);
+    const std::vector<Trial> whole = trials_of(model_space(), {}, lab);
+    for (const std::ptrdiff_t kept : {1, 2, 9, 30}) {
+        PaperLab again = model_lab(1);
+        const std::vector<Trial> resumed = trials_of(model_space(), {}, again, {whole.begin(), whole.begin() + kept});
+        CHECK(resumed.at(static_cast<std::size_t>(kept)).candidate ==
+              whole.at(static_cast<std::size_t>(kept)).candidate);
+    }
+}
+
+TEST_CASE("the candidates compiled ahead are those that follow a loser") {
+    Scores scores{{model_space().identity(plain), {1000, 1000}}};
+    const std::vector<Candidate> ahead = propose(model_space(), scores, 8);
+    REQUIRE(ahead.size() == 8);
+    for (const Candidate& candidate : ahead) {
+        CHECK(propose(model_space(), scores, 1) == std::vector{candidate});
+        scores[model_space().identity(candidate)] = {900};
+    }
+}
+
+}  // namespace cnocl::autotune::test
