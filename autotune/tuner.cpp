@@ -13,7 +13,7 @@ namespace cnocl::autotune {
 namespace {
 
 constexpr double finals_share = 0.3;      // Of the budget; up to twice this where trials are slow.
-constexpr double screening_share = 0.6;   // Of the time before the finals.
+constexpr double screening_share = 0.67;  // Of the time before the finals.
 constexpr double grace_share = 0.06;      // Of the budget, for a trial that is under way when its stage ends.
 constexpr double contender_share = 0.96;  // Of the best estimate. A screen can be that far off.
 constexpr double least_rounds = 3;
