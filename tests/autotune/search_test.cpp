@@ -132,13 +132,12 @@ void replay(const Recording& recording) {
     MESSAGE(allowed, " trials of ", size, ": within 2% in ", near, " seeds of ", seeds, "; on average ", 100 * share,
             "% of the optimum, and random search ", 100 * random_share, "%");
     CHECK(share > random_share);
-    // A shared CPU's timings repeat only within 5 to 10%, so its recording cannot say what lies within 2%.
-    if (recording.space.device().device_type != "CPU") CHECK(near >= 9);
+    CHECK(near >= 9);
 }
 
 }  // namespace
 
-TEST_CASE("a fifth of a recorded sweep's trials beat random search, and on a GPU come within 2%") {
+TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random search") {
     int recordings = 0;
     for (const auto& entry : std::filesystem::directory_iterator{CNOCL_SOURCE_DIR "/tests/autotune"}) {
         if (entry.path().extension() != ".jsonl") continue;
