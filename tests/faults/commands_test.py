@@ -1,5 +1,7 @@
 """cnocl probe and check as a user runs them, on a card that the fault layer plays. The arguments are their paths."""
 
+# mypy: allow-untyped-defs, allow-untyped-calls
+
 import json
 import os
 import subprocess
@@ -11,7 +13,7 @@ from pathlib import Path
 LAYER = sys.argv.pop()
 CNOCL = sys.argv.pop()
 VECTORS = json.loads((Path(__file__).resolve().parents[1] / "vectors/probes.json").read_text())
-CARD = {"like": "tahiti-catalyst", "compute_units": 1}
+CARD: dict[str, object] = {"like": "tahiti-catalyst", "compute_units": 1}
 CHECK = ("check", "--algo", "cn/upx2")
 
 
@@ -131,7 +133,9 @@ class Commands(unittest.TestCase):
         self.assertNotIn("no GPU", self.cnocl("probe", "int64", devices=cpu).stderr)
         log = (self.folder / "log").read_text()
         self.assertIn('CNOCL_LOG is "loud"', log)
-        self.assertRegex(log, r"\n\d{4}-\d\d-\d\dT[\d:]{8}Z cnocl: warning: no GPU found. OCL_ICD_FILENAMES names absent .so")
+        self.assertRegex(
+            log, r"\n\d{4}-\d\d-\d\dT[\d:]{8}Z cnocl: warning: no GPU found. OCL_ICD_FILENAMES names absent .so"
+        )
 
 
 unittest.main()

@@ -19,6 +19,10 @@ std::map<std::string, long> live_things() {
     return counts;
 }
 
+void check_no_growth(const std::map<std::string, long>& before, long slack) {
+    for (const auto& now : live_things()) CHECK_MESSAGE(now.second <= before.at(now.first) + slack, now.first);
+}
+
 /// In use on the heap, the driver's included.
 long heap_kibibytes() {
     const struct mallinfo2 heap = mallinfo2();
@@ -29,14 +33,14 @@ TEST_CASE_FIXTURE(Scenario, "1,000 open-and-close cycles leave nothing behind" *
     const auto cycles = [](int count) {
         for (int cycle = 0; cycle < count; ++cycle) {
             const Miner miner;
-            if (cycle % 10 == 0) miner.check_mines(1);
+            if (cycle % 10 == 0) miner.check_mines(1);  // Loading the kernels is what takes the time.
         }
     };
     cycles(50);
     const std::map<std::string, long> before = live_things();
     const long heap = heap_kibibytes();
     cycles(1000);
-    for (const auto& [kind, count] : live_things()) CHECK_MESSAGE(count <= before.at(kind), kind);
+    check_no_growth(before, 0);
     CHECK(fault_layer_count("contexts") == 0);
     CHECK(heap_kibibytes() - heap < 1024);
 }
@@ -56,7 +60,7 @@ void check_heights_stay_flat(std::uint64_t heights, const Algorithm& algorithm,
     const long heap = heap_kibibytes();
     mine_until(heights, 24);
     // A build may or may not be under way, and the compiler's memory with it.
-    for (const auto& [kind, count] : live_things()) CHECK_MESSAGE(count <= before.at(kind) + 2, kind);
+    check_no_growth(before, 2);
     CHECK(heap_kibibytes() - heap < 32768);
 }
 
