@@ -13,7 +13,7 @@ from pathlib import Path
 LAYER = sys.argv.pop()
 CNOCL = sys.argv.pop()
 VECTORS = json.loads((Path(__file__).resolve().parents[1] / "vectors/probes.json").read_text())
-CARD: dict[str, object] = {"like": "tahiti-catalyst", "compute_units": 1}
+CARD = {"like": "tahiti-catalyst", "compute_units": 1}
 CHECK = ("check", "--algo", "cn/upx2")
 
 
@@ -84,7 +84,7 @@ class Commands(unittest.TestCase):
         case = VECTORS["aes"]["cases"][-1]
         plain, cipher = self.folder / "plain", self.folder / "cipher"
         plain.write_bytes(bytes.fromhex(case["plaintext"]) * 100)
-        tiny = [{**CARD, "global_mem": 20000, "max_alloc": 9000}]
+        tiny = [dict(CARD, global_mem=20000, max_alloc=9000)]
         command = ("probe", "aes", "--key", case["key"])
         lost = {"call": "clEnqueueReadBuffer", "effect": "fail", "after": 2}
         self.cnocl(*command, plain, cipher, devices=tiny, faults=[lost], status=1)
@@ -126,7 +126,7 @@ class Commands(unittest.TestCase):
 
     def test_the_log_follows_its_level_and_its_file(self):
         del self.env["CNOCL_CONFIG"]
-        cpu = [{**CARD, "device_type": "CPU"}]
+        cpu = [dict(CARD, device_type="CPU")]
         self.env["CNOCL_LOG"] = "Error"
         self.assertNotIn("no GPU", self.cnocl("probe", "int64", devices=cpu).stderr)
         self.env.update(CNOCL_LOG="loud", CNOCL_LOG_FILE=str(self.folder / "log"), OCL_ICD_FILENAMES="absent\n.so")
