@@ -66,6 +66,7 @@ Json report_json(const Report& report) {
         for (const Knob& knob : knobs())
             thread["origins"][std::string{knob.key}] = origin_name(stream.origin(knob.key));
         thread["memory_bytes"] = stream_bytes(report.algorithm, stream.settings);
+        thread["cn1_options"] = mix_options(report.device, report.algorithm, stream.settings);
         thread["defines"] = defines_json(report, stream.settings);
     }
     return {{"index", report.device.index},
@@ -74,7 +75,6 @@ Json report_json(const Report& report) {
             {"algo", report.algorithm.name},
             {"summary", report.plan.summary},
             {"defines", threads.empty() ? Json::object() : threads.front()["defines"]},
-            {"options", kernel_options(report.device, report.algorithm)},
             {"threads", threads},
             {"memory_bytes", report.memory_bytes},
             {"largest_buffer_bytes", report.largest_buffer_bytes},

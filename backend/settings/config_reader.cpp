@@ -84,8 +84,8 @@ private:
         const Node* const version = document_.member(root, "version");
         if (version == nullptr || version->whole_number() == config_version) return;
         const bool newer = version->whole_number() > config_version;
-        throw document_.bad_value(*version,
-                                  fmt::format("{}{}", config_version, newer ? "; this file needs a newer cnocl" : ""));
+        throw document_.bad_value(
+            *version, fmt::format("the number {}{}", config_version, newer ? "; this file needs a newer cnocl" : ""));
     }
 
     template <typename Step>

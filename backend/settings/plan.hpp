@@ -52,7 +52,7 @@ struct PlanSources {
 /// A pure function. Each value comes from the first of: the config, the tuned results, the profile. Every stream
 /// passes find_misfit(), and together they fit the device's memory. Limits that the description lacks are assumed.
 /// Throws Error: bad_input if the config asks for too much, unsupported or out_of_memory if nothing would fit.
-[[nodiscard]] Plan make_plan(const opencl::Description& device, const Algorithm& algorithm,
+[[nodiscard]] Plan make_plan(const opencl::Description& given, const Algorithm& algorithm,
                              const PlanSources& sources = {});
 
 /// One device's plans. Throws Error if there can be none.

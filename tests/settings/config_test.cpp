@@ -86,7 +86,8 @@ TEST_CASE("a fault in the file as a whole names its line and cause") {
         {"{\"threads\": {}}", "must be a list"},
         {"{\"thread\": []}", "did you mean \"threads\""},
         {"{\"worksize\": 8}", "belongs in an entry"},
-        {"{\"new\": 1,\n\"version\": 2}", "line 2: \"version\" is 2, but must be 1; this file needs a newer cnocl"},
+        {"{\"new\": 1,\n\"version\": 2}",
+         "line 2: \"version\" is 2, but must be the number 1; this file needs a newer cnocl"},
         {"\"gpu_threads_conf\": []", "cnocl config import"},
         {"{\"threads\": [{}\n{}]}", "line 2: a comma is missing"},
         {"{\"version\": 1\n\"threads\": []}", "line 2: a comma is missing"},
@@ -133,7 +134,9 @@ TEST_CASE("the schema is in step with the reader") {
 
     const Json properties = Json::parse(text)["properties"]["threads"]["items"]["properties"];
     std::vector<std::string> keys;
-    for (const auto& [key, schema] : properties.items()) {
+    for (const auto& property : properties.items()) {
+        const std::string& key = property.key();
+        const Json& schema = property.value();
         keys.push_back(key);
         if (key == "device" || key == "algo") continue;
         Json values = Json::array({-1, 0, 1, 2, 3, 16, 24, 1U << 21U, 1.5, true, false, "8", "other", nullptr});

@@ -5,14 +5,13 @@
 #include "backend/settings/rig.hpp"
 #include "support/files.hpp"
 #include "tests/settings/samples.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace cnocl::test {
 namespace {
 
 /// A Tahiti, a result for it, and a file that does not exist yet.
 struct TunedRig {
-    TunedRig() { std::filesystem::remove_all(file.parent_path()); }
-
     [[nodiscard]] Plan plan(const opencl::Description& card, const Config& config = {}) const {
         return make_planner(card, config, load_tuned(file))(algorithm);
     }
@@ -21,7 +20,8 @@ struct TunedRig {
     }
     [[nodiscard]] std::string text() const { return read_file(file, mebibyte); }
 
-    std::filesystem::path file = std::filesystem::path{CNOCL_BINARY_DIR} / "test-home/tuned/tuned.json";
+    Scratch folder;
+    std::filesystem::path file = folder / "cnocl/tuned.json";
     opencl::Description device = sample_device("tahiti-catalyst");
     Algorithm algorithm = algorithm_named("cn/r");
     Settings settings{.intensity = 464, .worksize = 16, .aes_order = AesOrder::table, .unroll = 4};
