@@ -6,6 +6,10 @@
 #include <cstdint>
 #include <limits>
 
+#ifdef __MINGW64__
+#include <xmmintrin.h>
+#endif
+
 /// The floating-point pieces that cn/ccx and cn/gpu share.
 namespace cnocl::reference {
 
@@ -46,6 +50,14 @@ public:
 
 private:
     std::fenv_t callers_{};
+#ifdef __MINGW64__
+    /// MinGW's fesetenv() leaves out the SSE unit, which does all the arithmetic.
+    struct SseDefaults {
+        unsigned callers = _mm_getcsr();
+        SseDefaults() noexcept { _mm_setcsr(_MM_MASK_MASK | _MM_ROUND_NEAREST); }
+        ~SseDefaults() { _mm_setcsr(callers); }
+    } sse_;
+#endif
 };
 
 }  // namespace cnocl::reference
