@@ -3,6 +3,7 @@
 #include <cnocl/cnocl.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <stdexcept>
 #include <string_view>
