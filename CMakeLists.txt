@@ -3,6 +3,7 @@ project(cnocl VERSION 0.1.0 DESCRIPTION "CryptoNight proof-of-work backend for O
 
 option(CNOCL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CNOCL_WERROR "Treat compiler warnings as errors" OFF)
+option(CNOCL_UNITY "Compile each layer as one file: quicker from scratch, slower after an edit" OFF)
 option(CNOCL_PORTABLE "Link fmt and the C++ runtime statically, as in the packages" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -27,7 +28,14 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cnocl_cli ${cli_sources})
 set_target_properties(cnocl_cli PROPERTIES OUTPUT_NAME cnocl)
 target_link_libraries(cnocl_cli PRIVATE cnocl_autotune cnocl_probes CLI11::CLI11)
-target_compile_options(cnocl_cli PRIVATE -O1)  # Nothing here is hot, and CLI11 is slow to optimise.
+
+# Nothing in the command is hot, and CLI11 is slow to optimise. The reference is hot even under a sanitizer.
+target_compile_options(cnocl_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(cnocl_reference PRIVATE $<$<CONFIG:Sanitize>:-O2>)
+
+if(CNOCL_UNITY)
+    include(cmake/Unity.cmake)
+endif()
 
 # To Ninja, "cnocl" is the command's file, not the library's target. This names both.
 add_custom_target(cnocl_product)
@@ -40,6 +48,10 @@ else()
     add_executable(main_job examples/main_job.c)
     target_include_directories(main_job PRIVATE backend/include)
     target_link_libraries(main_job PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Install.cmake)
 endif()
 
 if(CNOCL_TESTS)

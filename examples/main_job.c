@@ -52,7 +52,7 @@ static void print_share(void* found, uint32_t nonce, const uint8_t* hash) {
 
 /* Scans ever longer ranges, with a target that nothing meets, until one lasts long enough to time. */
 static double hashes_per_second(cnocl_worker* worker) {
-    for (uint64_t count = FIRST_NONCES;; count *= 4) {
+    for (uint64_t count = 16;; count *= 4) {
         int found = 0;
         const double start = now();
         require(LOADED(cnocl_scan)(worker, 0, count, 1, print_share, &found));

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cnocl-tools" / "tidy-stamps"
 TIDY = "clang-tidy-14"
+UNKNOWN_TO_CLANG = {"-fno-keep-inline-dllexport"}
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,21 @@ def tidy_version() -> str:
     return subprocess.check_output([TIDY, "--version"], text=True)
 
 
+@functools.cache
+def flags_to_act_as(compiler: str) -> list[str]:
+    """The compiler's target and C++ library. Left to itself, clang does not find MinGW's."""
+    report = subprocess.run([compiler, "-v", "-E", "-xc++", os.devnull], capture_output=True, text=True, check=True)
+    targets = re.findall(r"^Target: (.+)$", report.stderr, re.MULTILINE)
+    folders = re.findall(r"^ (/\S*/c\+\+\S*)$", report.stderr, re.MULTILINE)
+    return [f"--target={targets[0]}", *(f"-isystem{folder}" for folder in folders)]
+
+
 def stamp_of(unit: Unit) -> Path:
     """A name for all that the verdict depends on, the same in every checkout."""
     rule = subprocess.check_output([*unit.command, "-M", str(unit.source)], cwd=unit.build, text=True)
     inputs = [unit.build / name for name in shlex.split(rule.replace("\\\n", " "))[1:]]
     configs = [config for folder in unit.source.parents if (config := folder / ".clang-tidy").exists()]
-    flags = [word.replace(str(ROOT), "") for word in unit.command if word != "-Werror"]
+    flags = [word.replace(str(ROOT), "") for word in unit.command]
     facts = [tidy_version(), *flags, *map(digest, configs + inputs)]
     return STAMPS / hashlib.sha256("\n".join(facts).encode()).hexdigest()
 
@@ -65,7 +76,8 @@ def passes(unit: Unit) -> bool:
         return False  # The compiler has said which header it cannot find.
     if stamp.exists():
         return True
-    command = [TIDY, "--quiet", "-p", str(unit.build), str(unit.source)]
+    compiler, *flags = (word for word in unit.command if word not in UNKNOWN_TO_CLANG)
+    command = [TIDY, "--quiet", str(unit.source), "--", *flags_to_act_as(compiler), *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
