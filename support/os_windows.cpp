@@ -12,6 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Windows' form of `-z nodelete`: XMRig unloads the library at exit, when a thread may still run its code.
+[[gnu::constructor]] void stay_loaded() {
+    HMODULE module = nullptr;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
+                       reinterpret_cast<const wchar_t*>(&stay_loaded), &module);
+}
+
 /// The variable comes first, so that a user can move the folder as with XDG. A service may run without it.
 fs::path user_folder(const char* variable, const KNOWNFOLDERID& known) {
     if (const fs::path chosen = environment(variable).value_or(""); chosen.is_absolute()) return chosen / "cnocl";

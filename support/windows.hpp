@@ -25,7 +25,7 @@ inline void require(BOOL succeeded, const char* what) {
     return Handle{handle};
 }
 
-/// All narrow text is UTF-8 in cnocl, as it is in MinGW's std::filesystem.
+/// All narrow text is UTF-8 in cnocl, and to std::filesystem (see cmake/windows/Utf8Paths.cmake).
 [[nodiscard]] inline std::wstring to_wide(const std::string& text) {
     return std::filesystem::path{text}.native();
 }

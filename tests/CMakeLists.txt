@@ -4,6 +4,9 @@ target_link_libraries(cnocl_test_support PUBLIC cnocl_engine doctest::doctest)
 target_compile_definitions(cnocl_test_support PUBLIC CNOCL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                      CNOCL_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(cnocl_test_support PUBLIC -O0)  # Tests compile in half the time; the product stays optimised.
+if(MINGW)
+    target_sources(cnocl_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/support/mingw/thread_exit.cpp)
+endif()
 
 # cnocl_add_test(NAME COMMAND...): a test that sees none of the user's config, tuned results or kernel cache.
 # Exit status 77 means that it could not run, and is reported as a skip.
