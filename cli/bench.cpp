@@ -23,12 +23,14 @@ struct Options {
     RigChoice rig;
     double seconds = 10;
     double job_seconds = 0;
+    unsigned job_count = 0;
     bool limit = false;
     bool json = false;
 
-    /// Enough to fill the time asked for.
+    /// Unless it was given, enough to fill the time asked for.
     [[nodiscard]] unsigned jobs() const {
-        return job_seconds > 0 ? static_cast<unsigned>(std::ceil(seconds / job_seconds)) : 0;
+        if (job_count > 0 || job_seconds == 0) return job_count;
+        return static_cast<unsigned>(std::ceil(seconds / job_seconds));
     }
 };
 
@@ -132,6 +134,9 @@ void declare(CLI::App& app) {
     command.add_option("--seconds", options->seconds, "How long to measure, after warming up (10)")->check(duration);
     command.add_option("--job-seconds", options->job_seconds, "Then measure again, with a new job this often")
         ->check(duration);
+    command.add_option("--jobs", options->job_count, "How many such jobs (enough to fill --seconds)")
+        ->transform(whole_number(1, 100000))
+        ->needs("--job-seconds");
     command.add_flag("--limit", options->limit, "Also measure the most that the device's hardware allows");
     add_rig_options(command, options->rig);
     command.callback([options] { run(*options); });
