@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/text.hpp"
+
 namespace cnocl::autotune {
 namespace {
 
@@ -25,12 +27,6 @@ std::string best_text(Stage stage, std::span<const Trial> trials) {
 std::string rate_text(double rate) {
     const int decimals = rate > 0 ? 3 - static_cast<int>(std::floor(std::log10(rate))) : 0;
     return fmt::format("{:.{}f}", rate, std::clamp(decimals, 0, 3));
-}
-
-std::string printable(std::string text) {
-    std::replace_if(
-        text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
-    return text;
 }
 
 Progress::Progress(std::ostream& out, bool terminal, Candidate usual, std::size_t first_new)

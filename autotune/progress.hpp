@@ -12,9 +12,6 @@ namespace cnocl::autotune {
 /// A rate with as many decimals as it deserves: "11530", "38.2", "0.914".
 [[nodiscard]] std::string rate_text(double rate);
 
-/// Text from a driver or a child, with nothing left in it that a terminal would obey.
-[[nodiscard]] std::string printable(std::string text);
-
 /// Shows how far a run has come: a bar on a terminal, elsewhere a plain line now and then. Failures get a line each.
 class Progress {
 public:

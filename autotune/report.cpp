@@ -4,6 +4,7 @@
 
 #include "autotune/charts.hpp"
 #include "autotune/progress.hpp"
+#include "support/text.hpp"
 
 namespace cnocl::autotune {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "autotune/progress.hpp"
 #include "backend/settings/limits.hpp"
+#include "support/text.hpp"
 
 namespace cnocl::autotune {
 namespace {

@@ -30,6 +30,7 @@ struct Report {
 
 const char* word_for(Result result, const char* fail) {
     if (result == Result::fail) return fail;
+    if (result == Result::warn) return "warn";
     return result == Result::pass ? "pass" : "skip";
 }
 

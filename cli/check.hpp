@@ -17,12 +17,12 @@ struct CheckList {
 };
 
 struct CheckRow {
-    enum class Result { pass, fail, skip };
+    enum class Result { pass, fail, skip, warn };
 
     std::string name;
     Result result = Result::pass;
     std::string detail;     ///< What was found, if there is anything to say.
-    std::string points_to;  ///< After a failure: what to suspect, and what to try.
+    std::string points_to;  ///< After a failure or a warning: what to suspect, and what to try.
 };
 
 /// One row for each probe and each entry of the list, in the same order on every card.

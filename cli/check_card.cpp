@@ -95,7 +95,12 @@ private:
 std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     Checker checker{card};
     for (const probes::KnownAnswer& probe : probes::known_answers()) {
-        checker.run(std::string{probe.name}, probe.points_to, [&](CheckRow&) { probe.check(card.device); });
+        checker.run(std::string{probe.name}, probe.points_to, [&](CheckRow& row) {
+            if (const probes::Warning warning = probe.check(card.device)) {
+                row = {row.name, Result::warn, *warning,
+                       "a known flaw of the driver, in a built-in that mining does not use"};
+            }
+        });
     }
 
     const char* const if_wrong = checker.any_failed()

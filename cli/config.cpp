@@ -10,6 +10,7 @@
 #include "backend/settings/json.hpp"
 #include "cli/command.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace cnocl::cli {
 namespace {

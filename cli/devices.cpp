@@ -8,6 +8,7 @@
 #include "backend/settings/json.hpp"
 #include "backend/settings/limits.hpp"
 #include "cli/command.hpp"
+#include "support/text.hpp"
 
 namespace cnocl::cli {
 namespace {

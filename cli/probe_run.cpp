@@ -120,7 +120,12 @@ void run_probe(const Int64Options& options) {
           {{"ok", mismatches.empty()}, {"results", results}, {"wrong", mismatches.size()}, {"failures", failures}},
           fmt::format("{}{}: {} of {} results of mul_hi and mad_sat agree with the host", text,
                       mismatches.empty() ? "pass" : "FAIL", results - mismatches.size(), results));
-    if (!mismatches.empty()) throw Error{Status::wrong_result, "the device's 64-bit built-ins give wrong results"};
+    if (mismatches.empty()) return;
+    throw Error{
+        Status::wrong_result,
+        std::ranges::all_of(mismatches, probes::int64::is_known_flaw)
+            ? "the driver's signed mad_sat misses some overflows; this flaw is known, and mining does not use mad_sat"
+            : "the device's 64-bit built-ins give wrong results; try another driver version"};
 }
 
 void run_probe(const AesOptions& options) {

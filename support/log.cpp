@@ -20,9 +20,7 @@ namespace {
 constexpr std::array<std::string_view, 5> level_names{"off", "error", "warning", "info", "debug"};
 
 std::string line_of(Level level, std::string_view message) {
-    std::string text{message};
-    std::ranges::replace_if(
-        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
+    const std::string text = printable(message);
     if (level == Level::info) return fmt::format("cnocl: {}\n", text);
     return fmt::format("cnocl: {}: {}\n", level_names.at(static_cast<std::size_t>(level)), text);
 }

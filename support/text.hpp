@@ -14,4 +14,13 @@ namespace cnocl {
     return result;
 }
 
+/// The text with a space for each control character, so that a terminal or a log obeys nothing in it.
+[[nodiscard]] inline std::string printable(std::string_view text) {
+    std::string result{text};
+    for (char& letter : result) {
+        if (static_cast<unsigned char>(letter) < ' ' || letter == 0x7F) letter = ' ';
+    }
+    return result;
+}
+
 }  // namespace cnocl

@@ -187,10 +187,4 @@ std::string in_quotes(std::string_view text) {
     return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
-std::string printable(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
-    return text;
-}
-
 }  // namespace cnocl

@@ -63,7 +63,4 @@ private:
 /// The text in quotes, cut short if it is long, with control characters escaped.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 
-/// The text with a space for each control character.
-[[nodiscard]] std::string printable(std::string text);
-
 }  // namespace cnocl

@@ -108,7 +108,7 @@ std::string describe_choice(const Algorithm& algorithm, const std::vector<Stream
     return text;
 }
 
-std::string describe_origins(const std::vector<Draft>& drafts, std::string_view family, Evidence evidence) {
+std::string describe_origins(const std::vector<Draft>& drafts, std::string_view family, std::string_view measured_on) {
     std::set<Origin> origins;
     for (const Draft& draft : drafts) {
         for (const Knob& knob : knobs()) origins.insert(draft.stream.origin(knob.key));
@@ -118,8 +118,8 @@ std::string describe_origins(const std::vector<Draft>& drafts, std::string_view 
     if (origins.contains(Origin::config)) sources.push_back(file.empty() ? "the config" : "the config " + file);
     if (origins.contains(Origin::tuned)) sources.emplace_back("the tuned results");
     if (origins.contains(Origin::profile)) {
-        sources.push_back(
-            fmt::format("the {} profile ({})", family, evidence == Evidence::measured ? "measured" : "unmeasured"));
+        sources.push_back(fmt::format("the {} profile ({}{})", family,
+                                      measured_on.empty() ? "unmeasured" : "measured on ", measured_on));
     }
     return fmt::format("{}", fmt::join(sources, ", then "));
 }
@@ -162,7 +162,7 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
     plan.reasons = profile.reasons;
     plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan.streams),
-                               describe_origins(drafts, family, profile.evidence));
+                               describe_origins(drafts, family, profile.measured_on));
     return plan;
 }
 

@@ -31,7 +31,7 @@ void apply(const ProfileRow& row, Profile& profile) {
     }
     if (row.streams != 0) profile.streams = row.streams;
     if (row.hashes_per_unit != 0) profile.hashes_per_unit = row.hashes_per_unit;
-    profile.evidence = row.evidence;
+    profile.measured_on = row.measured_on;
     profile.reasons.push_back(row.reason);
 }
 

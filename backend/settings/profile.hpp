@@ -10,8 +10,6 @@
 
 namespace cnocl {
 
-enum class Evidence { reasoned, measured };
-
 /// A line of the profile tables. Every row that covers a family and an algorithm applies, in table order, so a later
 /// row states only what differs.
 struct ProfileRow {
@@ -20,7 +18,7 @@ struct ProfileRow {
     std::uint32_t streams = 0;          ///< 0 keeps what an earlier row said.
     std::uint32_t hashes_per_unit = 0;  ///< In each stream, per compute unit, memory permitting. 0 as above.
     std::string_view values;            ///< "worksize=8 layout=strided", in a config's words.
-    Evidence evidence = Evidence::reasoned;
+    std::string_view measured_on;       ///< The card; empty if the values are only reasoned.
     std::string_view reason;
 };
 
@@ -32,9 +30,9 @@ struct ProfileRow {
 struct Profile {
     std::uint32_t streams = 0;
     std::uint32_t hashes_per_unit = 0;
-    Settings settings;                       ///< All but the intensity.
-    Evidence evidence = Evidence::reasoned;  ///< Of the last row.
-    std::vector<std::string_view> reasons;   ///< Of each row.
+    Settings settings;                      ///< All but the intensity.
+    std::string_view measured_on;           ///< Of the last row.
+    std::vector<std::string_view> reasons;  ///< Of each row.
 };
 
 /// `family` is one that identify() gives.

@@ -22,8 +22,8 @@ constexpr std::array rows{
                .reason = "cn/gpu takes 16 work-items per hash"},
 
     ProfileRow{.families = "cpu", .streams = 2, .hashes_per_unit = 4,
-               .values = "worksize=2 fill_worksize=2",
-               .reason = "a core runs one hash at a time, so larger batches would only take longer"},
+               .values = "worksize=2 fill_worksize=2 deadline_ms=300000",
+               .reason = "a core runs one hash at a time, and a kernel's first launch waits for the compiler"},
     ProfileRow{.families = "cpu", .algorithms = "cn/gpu", .hashes_per_unit = 1,
                .values = "worksize=1 fill_worksize=1",
                .reason = "one cn/gpu hash keeps a core busy for about a second"},

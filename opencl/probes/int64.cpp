@@ -86,6 +86,14 @@ std::vector<Mismatch> compare(const opencl::Device& device, const std::vector<Op
     return mismatches;
 }
 
+bool is_known_flaw(const Mismatch& mismatch) {
+    const auto [a, b, c] = mismatch.operands;
+    const Signed sum = as_signed(a) * as_signed(b) + as_signed(c);
+    const Signed high = sum >> 64;
+    return mismatch.operation == "signed mad_sat" && (high == 0 || high == -1) &&
+           mismatch.got == static_cast<std::uint64_t>(sum);
+}
+
 std::string to_string(const Mismatch& mismatch) {
     const auto operands = std::span{mismatch.operands}.first(mismatch.operation.ends_with("mul_hi") ? 2 : 3);
     return fmt::format("{}({:#018x}): expected {:#018x}, got {:#018x}", mismatch.operation, fmt::join(operands, ", "),

@@ -33,6 +33,10 @@ struct Mismatch {
 /// Where the device differs from the host.
 [[nodiscard]] std::vector<Mismatch> compare(const opencl::Device& device, const std::vector<Operands>& cases);
 
+/// Whether this is the known flaw of NVIDIA's compiler: its signed mad_sat clamps only sums that need over 65 bits, and
+/// gives the low 64 bits of the others.
+[[nodiscard]] bool is_known_flaw(const Mismatch& mismatch);
+
 /// "signed mul_hi(0x..., 0x...): expected 0x..., got 0x...".
 [[nodiscard]] std::string to_string(const Mismatch& mismatch);
 

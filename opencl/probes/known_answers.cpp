@@ -19,9 +19,12 @@ void expect(std::string_view what, const std::string& expected, const std::strin
     throw Error{Status::wrong_result, fmt::format("{}: expected {}, got {}", what, expected, got)};
 }
 
-void check_int64(const opencl::Device& device) {
+Warning check_int64(const opencl::Device& device) {
     const std::vector<int64::Mismatch> mismatches = int64::compare(device, int64::make_cases(1, 65536));
-    if (!mismatches.empty()) throw Error{Status::wrong_result, to_string(mismatches.front())};
+    if (mismatches.empty()) return {};
+    const auto fault = std::ranges::find_if_not(mismatches, int64::is_known_flaw);
+    if (fault != mismatches.end()) throw Error{Status::wrong_result, to_string(*fault)};
+    return to_string(mismatches.front());
 }
 
 /// FIPS 197's example is the first block, and random blocks follow it. Decrypting in the other order must restore all.
@@ -42,15 +45,16 @@ void check_aes_key(const opencl::Device& device, const Bytes& key, const char* c
     expect(fmt::format("AES-{} there and back, at byte {}", 8 * key.size(), at), block(plaintext, at), block(data, at));
 }
 
-void check_aes(const opencl::Device& device) {
+Warning check_aes(const opencl::Device& device) {
     check_aes_key(device, from_hex("000102030405060708090a0b0c0d0e0f"), "69c4e0d86a7b0430d8cdb78070b4c55a",
                   aes::Order::column);
     check_aes_key(device, from_hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"),
                   "8ea2b7ca516745bfeafc49904b496089", aes::Order::table);
+    return {};
 }
 
 /// Bitcoin's first block, with a target that one nonce in 256 meets, so that a rare fault shows too.
-void check_sha256d(const opencl::Device& device) {
+Warning check_sha256d(const opencl::Device& device) {
     constexpr std::uint32_t real_nonce = 2083236893;
     sha256d::Search search{
         .header =
@@ -65,13 +69,13 @@ void check_sha256d(const opencl::Device& device) {
         if (sha256d::hash(search.header, nonce).front() == 0) expected.push_back(nonce);
     }
     const std::vector<std::uint32_t> hits = sha256d::run(device, search).hits;
-    if (hits == expected) return;
+    if (hits == expected) return {};
     throw Error{Status::wrong_result,
                 fmt::format("hits around Bitcoin's first block: expected {}, got {}{}", expected.size(), hits.size(),
                             hits.size() == expected.size() ? " others" : "")};
 }
 
-void check_ec(const opencl::Device& device) {
+Warning check_ec(const opencl::Device& device) {
     constexpr std::array<const char*, ec::curves.size()> answers{
         "41da1a8f74ff8d3f1ce20ef3e9d8865c96014fe3 73ca143c9badedf2d9d3c7573307115ccfe04f13 "
         "01718f862ebe9423bd661a65355aa1c86ba330f8 557e8ed53ffbfe2c990a121967b340f62e0e4fe2",
@@ -88,6 +92,7 @@ void check_ec(const opencl::Device& device) {
                                ec::to_string(point.x_mont), ec::to_string(point.y_mont)));
         }
     }
+    return {};
 }
 
 }  // namespace

@@ -11,7 +11,3 @@ target_compile_options(fault_layer PRIVATE -O0)
 
 cnocl_doctest(faults SLOW LINK cnocl fault_layer)
 target_compile_definitions(test_faults PRIVATE CNOCL_FAULT_LAYER="$<TARGET_FILE:fault_layer>")
-
-cnocl_add_test(faults.commands python3 ${CMAKE_CURRENT_SOURCE_DIR}/commands_test.py $<TARGET_FILE:cnocl_cli>
-               $<TARGET_FILE:fault_layer>)
-set_tests_properties(faults.commands PROPERTIES LABELS slow)

@@ -1,18 +1,12 @@
-"""cnocl probe and check as a user runs them, on a card that the fault layer plays. The arguments are their paths."""
-
-# mypy: allow-untyped-defs, allow-untyped-calls
+"""cnocl probe, check, scan and bench, on a card that the fault layer plays."""
 
 import json
 import os
-import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-LAYER = sys.argv.pop()
-CNOCL = sys.argv.pop()
-VECTORS = json.loads((Path(__file__).resolve().parents[1] / "vectors/probes.json").read_text())
+from command import CommandCase, load
+
+VECTORS = load("vectors/probes.json")
 CARD = {"like": "tahiti-catalyst", "compute_units": 1}
 CHECK = ("check", "--algo", "cn/upx2")
 
@@ -25,28 +19,16 @@ def failed_rows(device):
     return [row["name"] for row in device["checks"] if row["result"] != "pass"]
 
 
-class Commands(unittest.TestCase):
+class Faults(CommandCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         threads = [{"device": "Tahiti", "intensity": 8, "worksize": 8, "unroll": 2, "deadline_ms": 600000}] * 2
-        (self.folder / "config.json").write_text(json.dumps({"version": 1, "threads": threads}))
-        self.env = {
-            **os.environ,
-            "OPENCL_LAYERS": LAYER,
-            "POCL_DEVICES": "pthread pthread",
-            "CNOCL_CONFIG": str(self.folder / "config.json"),
-        }
+        self.env["CNOCL_CONFIG"] = str(self.write("config.json", {"version": 1, "threads": threads}))
+        self.env.update(OPENCL_LAYERS=os.environ["CNOCL_FAULT_LAYER"], POCL_DEVICES="pthread pthread")
 
     def cnocl(self, *arguments, faults=(), devices=(CARD,), status=0):
-        env = {**self.env, "CNOCL_FAULTS": json.dumps({"devices": devices, "faults": faults})}
-        result = subprocess.run([CNOCL, *map(str, arguments)], env=env, capture_output=True, text=True, check=False)
-        self.assertEqual(result.returncode, status, result.stderr)
-        return result
-
-    def json(self, *arguments, **keys):
-        return json.loads(self.cnocl(*arguments, "--json", **keys).stdout)
+        self.env["CNOCL_FAULTS"] = json.dumps({"devices": devices, "faults": faults})
+        return super().cnocl(*arguments, status=status)
 
     def test_a_sound_card_passes_and_its_report_can_be_replayed(self):
         report = self.cnocl(*CHECK, "--seconds", 1, "--json").stdout
@@ -79,6 +61,33 @@ class Commands(unittest.TestCase):
         self.assertTrue(self.json("probe", "int64")["ok"])
         text = self.cnocl("probe", "int64", faults=[corrupt("probe_int64")], status=1).stdout
         self.assertIn(f"signed mul_hi({0:#018x}, {0:#018x}): expected {0:#018x}, got {1:#018x}", text)
+
+    def test_nvidias_flaw_in_mad_sat_is_a_warning_and_hides_no_other_fault(self):
+        def mad_sat_plus(excess):
+            right = "as_ulong(mad_sat(as_long(a), as_long(b), as_long(c)))"
+            high = "mul_hi(as_long(a), as_long(b)) + (as_long(c) >> 63) + (a * b + c < c)"
+            flawed = f"(ulong)({high} + 1) < 2 ? a * b + c + {excess} : {right}"
+            return [{"call": "clCreateProgramWithSource", "effect": "replace", "text": right, "with": flawed}]
+
+        report = self.json(*CHECK, faults=mad_sat_plus(0))
+        self.assertEqual(report["devices"][0]["checks"][0]["result"], "warn")
+        self.assertIn("flaw is known", self.cnocl("probe", "int64", faults=mad_sat_plus(0), status=1).stderr)
+        report = self.json(*CHECK, faults=mad_sat_plus("(c == 2)"), status=1)
+        self.assertEqual(report["devices"][0]["checks"][0]["result"], "fail")
+
+    def test_scan_prints_no_corrupt_winner_and_bench_no_rate_of_a_wrong_card(self):
+        scan = ("scan", "--algo", "cn/upx2", "--blob", "00" * 76, "--start", 0, "--count", 200, "--difficulty", 1)
+        rare = [corrupt("finalize", first_byte=12, record_bytes=36, after=4, one_in=50)]
+        right = self.cnocl(*scan).stdout
+        checked = self.cnocl(*scan, faults=rare)
+        self.assertEqual(checked.stdout, right)
+        self.assertIn("gave a wrong hash", checked.stderr)
+        self.assertNotEqual(self.cnocl(*scan, "--no-check", faults=rare).stdout, right)
+
+        once = [corrupt("finalize", first_byte=12, record_bytes=36, times=1)]
+        bench = self.cnocl("bench", "--algo", "cn/upx2", "--seconds", 0.1, faults=once, status=1)
+        self.assertEqual(bench.stdout, "")
+        self.assertIn("its rate means nothing", bench.stderr)
 
     def test_aes_takes_a_file_larger_than_the_card_in_pieces_or_leaves_nothing(self):
         case = VECTORS["aes"]["cases"][-1]

@@ -1,0 +1,1 @@
+cnocl_doctest(engine)
