@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <future>
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <thread>
 
 #include "autotune/power.hpp"
@@ -18,6 +17,7 @@
 #include "backend/engine/worker.hpp"
 #include "backend/reference/hash.hpp"
 #include "backend/settings/demands.hpp"
+#include "support/clock.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::autotune {
@@ -30,16 +30,6 @@ constexpr std::uint32_t longest_launch_ms = 500;  // Windows resets a display dr
 constexpr std::uint32_t shortening = 16;
 constexpr std::uint32_t least_iterations = 4096;
 constexpr std::uint32_t checked_slots = 4;
-
-double seconds_now() {
-    return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
-}
-
-Job test_job(const Algorithm& algorithm) {
-    Job job{algorithm, Bytes(76), 1806260};
-    std::iota(job.blob.begin(), job.blob.end(), 1);
-    return job;
-}
 
 /// The reference's hashes for nonces spread over a batch, the first and the last among them.
 std::vector<Winner> expected_hashes(const Job& job, std::uint32_t count) {
@@ -58,7 +48,7 @@ double screen(const opencl::Device& device, const Algorithm& algorithm, const Ca
     Settings settings = candidate.settings;
     settings.intensity =
         std::min(candidate.hashes(), largest_intensity(device.description, algorithm, settings, UINT64_MAX));
-    Job job = test_job(algorithm);
+    Job job = sample_job(algorithm);
     job.algorithm.iterations = std::max(algorithm.iterations / shortening, least_iterations);
     const std::shared_future expected = std::async(std::launch::async, expected_hashes, job, settings.intensity);
 
@@ -139,7 +129,7 @@ void outlast_interpreter(const opencl::Device& device, const Job& job, const Set
 void run_in_full(const opencl::Device& device, const Algorithm& algorithm, double window_s, Trial& trial) {
     const std::uint32_t streams = trial.candidate.streams;
     const std::vector plans(streams, StreamPlan{trial.candidate.settings});
-    const Job job = test_job(algorithm);
+    const Job job = sample_job(algorithm);
     Running running{{device, [=](const Algorithm&) { return Plan{.streams = plans}; }}, job};
     if (algorithm.quirks.program) outlast_interpreter(device, job, trial.candidate.settings);
     const PowerMeter meter = find_power_meter(device.description.pci);

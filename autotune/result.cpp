@@ -27,7 +27,7 @@ std::vector<std::string> finalist_row(const Standing& each, const Verdict& verdi
             each.rate.count > 1 ? fmt::format("{:.1f}%", 100 * each.rate.deviation / each.rate.mean) : "-",
             std::to_string(each.rate.count),
             gain_text(each, verdict.usual),
-            std::to_string((each.bytes + mebibyte - 1) / mebibyte),
+            std::to_string(mebibytes_needed(each.bytes)),
             rate_text(each.watts),
             rate_text(each.hashes_per_joule()),
             describe(each.candidate, verdict.usual.candidate)};

@@ -88,6 +88,15 @@ std::vector<Trial> run_trials(const Space& space, const Journal& journal, const 
     return tuner->trials();
 }
 
+/// What was not searched is not saved, so that a card's quirks and a rig's time limits stay their own.
+KnobValues tuned_values(const Settings& settings, const Pins& pins) {
+    KnobValues values = values_of(settings);
+    for (const Knob& knob : knobs()) {
+        if (knob.candidates.empty() && knob.key != "intensity" && !pins.contains(knob.key)) values.erase(knob.key);
+    }
+    return values;
+}
+
 Result run_task(const Task& task, const Options& options) {
     const opencl::Description& device = task.space.device();
     const Journal journal{device, task.space.algorithm()};
@@ -110,7 +119,7 @@ Result run_task(const Task& task, const Options& options) {
                                 title(task.space), journal.file().string())};
     }
     save_tuning(device, task.space.algorithm(),
-                {winner->candidate.streams, values_of(winner->candidate.settings), winner->rate.mean});
+                {winner->candidate.streams, tuned_values(winner->candidate.settings, options.pins), winner->rate.mean});
     journal.mark(Run::State::decided);
     if (!task.configured.empty()) {
         log::warning("the config comes before tuned results, and sets {}; remove that, or paste the threads below",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <future>
-#include <numeric>
 
 #include "backend/engine/faults.hpp"
 #include "backend/engine/phases.hpp"
@@ -15,12 +14,6 @@ namespace cnocl::cli {
 namespace {
 
 using Result = CheckRow::Result;
-
-Job job_for(const Algorithm& algorithm) {
-    Job job{algorithm, Bytes(76), 1806260};
-    std::iota(job.blob.begin(), job.blob.end(), std::uint8_t{1});
-    return job;
-}
 
 std::string_view points_to(Status status, std::string_view if_wrong) {
     switch (status) {
@@ -111,7 +104,7 @@ std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
             for (std::size_t i = 0; i < plan.streams.size(); ++i) {
                 const Settings& settings = plan.streams[i].settings;
                 if (i > 0 && settings == plan.streams[i - 1].settings) continue;
-                check_known_answer(card.device, job_for(algorithm), settings);
+                check_known_answer(card.device, sample_job(algorithm), settings);
             }
         });
     }
@@ -121,7 +114,7 @@ std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     for (const Algorithm& algorithm : list.under_load) {
         checker.run(fmt::format("load {}", algorithm.name), if_wrong_under_load, algorithm,
                     [&](CheckRow& row, const Plan&) {
-                        row.detail = check_under_load(card, job_for(algorithm), list.load_time);
+                        row.detail = check_under_load(card, sample_job(algorithm), list.load_time);
                     });
     }
     return checker.rows();

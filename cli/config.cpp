@@ -57,7 +57,7 @@ void check(const Options& options) {
         for (const std::string& warning : findings.warnings) fmt::print("warning: {}\n", printable(warning));
         if (ok) fmt::print("{} is valid\n", printable(file));
     }
-    if (!ok) throw Error{Status::bad_input, fmt::format("{}", fmt::join(findings.errors, "\ncnocl: "))};
+    if (!ok) throw Error{Status::bad_input, fmt::format("{}", fmt::join(findings.errors, "\n"))};
 }
 
 void import_file(const Options& options) {

@@ -74,6 +74,9 @@ void run(const Options& options) {
         std::ranges::any_of(cards, [](const Card& card) { return card.device.description.nv_compute_capability != 0; });
     Json section{{"enabled", true}, {"loader", std::string{library.begin(), library.end()}}, {"nvml", nvidia}};
     for (const Algorithm& algorithm : algorithms()) section[std::string{algorithm.name}] = profile(cards, algorithm);
+    if (std::none_of(section.begin(), section.end(), std::mem_fn(&Json::is_array))) {
+        throw Error{Status::bad_input, "no card can run any algorithm with this config; see cnocl config check"};
+    }
     print_section(section);
 
     if (options.choice.config) {

@@ -3,35 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
 #include "backend/engine/phases.hpp"
+#include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/os.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-constexpr std::size_t blob_bytes = 76;
-constexpr std::uint64_t first_height = 1806260;
-
-double now() {
-    return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
-}
-
 struct Sample {
     explicit Sample(const Engine& engine) : totals{engine.statistics()} {}
 
     Statistics totals;
-    double time = now();
+    double time = seconds_now();
     double cpu_time = os::process_cpu_seconds();
 };
 
 }  // namespace
 
 Measurement::Measurement(const Card& card, const Algorithm& algorithm, std::function<void(double)> on_progress)
-    : job_{algorithm, Bytes(blob_bytes), first_height},
+    : job_{sample_job(algorithm)},
       plan_{card.planner(algorithm)},
       engine_{std::make_shared<Engine>(card)},
       worker_{engine_},
@@ -87,18 +80,18 @@ Measurement::Steady Measurement::steady(double seconds) {
 
 double Measurement::useful_hashes_per_s(double job_seconds, unsigned jobs) {
     // The first job comes half way through a call, as it would on average.
-    const double call_start = now();
+    const double call_start = seconds_now();
     submit();
-    const double start = (call_start + now()) / 2;
+    const double start = (call_start + seconds_now()) / 2;
 
     std::uint64_t useful = 0;
     for (unsigned job = 1; job <= jobs; ++job) {
         next_job();
         const std::uint64_t before = worker_.finished();
         std::uint64_t in_time = before;
-        for (submit(); now() < start + job * job_seconds; submit()) {
+        for (submit(); seconds_now() < start + job * job_seconds; submit()) {
             in_time = worker_.finished();
-            on_progress_(now() - start);
+            on_progress_(seconds_now() - start);
         }
         useful += in_time - before;
     }
@@ -107,7 +100,7 @@ double Measurement::useful_hashes_per_s(double job_seconds, unsigned jobs) {
 
 PerPhase<double> time_phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings) {
     Phases phases{device, algorithm, settings};
-    phases.load({algorithm, Bytes(blob_bytes), first_height}, {0, settings.intensity});
+    phases.load(sample_job(algorithm), {0, settings.intensity});
     PerPhase<double> seconds;
     for (const Phase phase : all_phases) seconds[phase] = phases.run(phase);
     return seconds;

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "backend/settings/json.hpp"
 #include "cli/probe.hpp"
 #include "opencl/probes/aes.hpp"
 #include "opencl/probes/ec.hpp"
@@ -18,7 +19,6 @@
 namespace cnocl::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
 namespace aes = probes::aes;
 namespace ec = probes::ec;
 
@@ -31,8 +31,7 @@ opencl::Device choose_device(const ProbeOptions& options) {
 void print(const ProbeOptions& options, const opencl::Device& device, Json result, const std::string& text) {
     result["device"] = device.description.index;
     result["device_name"] = device.description.device_name;
-    fmt::print("{}\n", options.json ? result.dump(2, ' ', false, Json::error_handler_t::replace)
-                                    : fmt::format("{}\n{}", label(device.description), text));
+    fmt::print("{}", options.json ? json_text(result) : fmt::format("{}\n{}\n", label(device.description), text));
 }
 
 /// A number in hex with any count of digits, as `size` bytes with the most significant first.

@@ -26,7 +26,7 @@ cnocl_device to_c(const opencl::Description& device) {
     result.is_gpu = device.device_type == "GPU" ? 1 : 0;
     result.compute_units = device.compute_units;
     result.memory_bytes = device.global_mem;
-    put(result.name, device.board_name.empty() ? device.device_name : device.board_name);
+    put(result.name, device.product_name());
     put(result.platform, device.platform_name);
     put(result.driver, device.driver_version);
     put(result.pci, device.pci);

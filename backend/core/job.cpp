@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <numeric>
 
 #include "backend/core/words.hpp"
 #include "support/error.hpp"
@@ -30,6 +31,12 @@ Job Job::with_nonce(std::uint32_t nonce) const {
 
 std::uint32_t Job::nonce() const {
     return blob.size() < shortest_scan_blob ? 0 : load<std::uint32_t>(&blob[nonce_offset]);
+}
+
+Job sample_job(const Algorithm& algorithm) {
+    Job job{algorithm, Bytes(76), 1806260};
+    std::iota(job.blob.begin(), job.blob.end(), std::uint8_t{1});
+    return job;
 }
 
 void check_hashable(const Job& job) {

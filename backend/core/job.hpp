@@ -33,6 +33,9 @@ struct Job {
     [[nodiscard]] std::uint32_t nonce() const;
 };
 
+/// A made-up job of the usual size, for checks and measurements.
+[[nodiscard]] Job sample_job(const Algorithm& algorithm);
+
 /// `count` nonces from `first` on.
 struct Range {
     std::uint32_t first = 0;

@@ -13,13 +13,17 @@ using namespace std::chrono_literals;
 
 constexpr auto canary_period = 2s;
 constexpr auto shortest_audit_period = 5s;
-constexpr auto longest_unchecked = 10s;  // Where no canary can ride, audits make up for it.
+constexpr auto longest_unchecked = 20s;  // Where no audited canary can ride, audits make up for it.
 constexpr int audit_ration = 200;        // Audits take one part in this many of a CPU core.
 
 Auditor::Audit audit(const Job& job) {
     const Auditor::Clock::time_point start = Auditor::Clock::now();
     const Hash hash = reference::hash(job);
     return {hash, Auditor::Clock::now() - start};
+}
+
+bool has_ended(const std::shared_future<Auditor::Audit>& audit) {
+    return audit.wait_for(0s) == std::future_status::ready;
 }
 
 const Hash& hash_in(const std::vector<Result>& results, std::uint32_t slot) {
@@ -29,6 +33,10 @@ const Hash& hash_in(const std::vector<Result>& results, std::uint32_t slot) {
 }
 
 }  // namespace
+
+bool Auditor::Checks::ready() const {
+    return !audit.valid() || has_ended(audit);
+}
 
 bool Auditor::wants_slot() const {
     return known_job_ && Clock::now() - last_canary_ >= canary_period;
@@ -49,13 +57,17 @@ Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, Lot& lot, bool ha
         last_canary_ = now;
     }
 
-    const auto audit_period = std::max<Clock::duration>(shortest_audit_period, audit_ration * audit_cost_);
-    if (!proven || now - last_audit_ >= audit_period ||
-        now - std::max(last_audit_, last_canary_) >= longest_unchecked) {
+    const bool overdue = now - last_proof_ >= longest_unchecked;
+    const auto audit_period =
+        std::max<Clock::duration>(shortest_audit_period, (overdue ? 0 : audit_ration) * audit_cost_);
+    if (!proven || now - last_audit_ >= audit_period) {
         checks.audit_slot = next_slot(lot.size());
+        checks.audit_nonce = lot.nonce_in(checks.audit_slot);
         const bool has_nonce = checks.job->blob.size() >= shortest_scan_blob;
-        checks.audit = std::async(std::launch::async, audit,
-                                  has_nonce ? checks.job->with_nonce(lot.nonce_in(checks.audit_slot)) : *checks.job);
+        checks.audit =
+            std::async(std::launch::async, audit, has_nonce ? checks.job->with_nonce(checks.audit_nonce) : *checks.job);
+        std::erase_if(running_, has_ended);
+        running_.push_back(checks.audit);
         last_audit_ = now;
     }
 
@@ -64,9 +76,9 @@ Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, Lot& lot, bool ha
     return checks;
 }
 
-void Auditor::judge(Checks& checks, std::vector<Result>& results) {
+void Auditor::judge(const Checks& checks, std::vector<Result>& results) {
     if (checks.audit.valid()) {
-        const Audit right = checks.audit.get();
+        const Audit& right = checks.audit.get();
         audit_cost_ = right.cost;
         if (hash_in(results, checks.audit_slot) != right.hash) {
             throw Error{Status::wrong_result, "a hash differs from the reference's"};
@@ -80,7 +92,13 @@ void Auditor::judge(Checks& checks, std::vector<Result>& results) {
     if (!known_job_ || *known_job_ != *checks.job) {
         known_ = {checks.first_nonce, hash_in(results, 0)};
         known_job_ = checks.job;
+        known_is_audited_ = false;
     }
+    if (checks.audit.valid()) {
+        known_ = {checks.audit_nonce, checks.audit.get().hash};
+        known_is_audited_ = true;
+    }
+    if (checks.audit.valid() || (known_is_audited_ && checks.canary == known_)) last_proof_ = Clock::now();
 
     std::erase_if(results, [&](const Result& result) { return result.slot == checks.canary_slot; });
     for (Result& result : results) {

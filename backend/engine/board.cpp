@@ -17,7 +17,8 @@ constexpr std::size_t most_ranges = Worker::most_ranges;
 
 std::string hang_message(const std::string& label) {
     return fmt::format(
-        "{} stopped answering: a launch outlasted deadline_ms; lower the card's overclock and restart the miner",
+        "{} stopped answering: a launch outlasted deadline_ms, or the driver is stuck; lower the card's overclock "
+        "and restart the miner",
         label);
 }
 
@@ -203,6 +204,7 @@ bool Board::hung() {
 void Board::sign_off() {
     const std::lock_guard lock{mutex_};
     signed_off_ = true;
+    hung_ = hung_ || !closed_;  // Nobody will answer a caller now.
     for_workers_.notify_all();
 }
 

@@ -147,7 +147,11 @@ private:
 }  // namespace
 
 void dispatch(Board& board, const Card& card, OnFault on_fault) noexcept {
-    Dispatcher{board, card, on_fault}.run();
+    try {
+        Dispatcher{board, card, on_fault}.run();
+    } catch (const std::exception& error) {
+        log::write(log::Level::error, error.what());
+    }
     board.sign_off();
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "backend/engine/board.hpp"
 #include "backend/engine/engine.hpp"
 

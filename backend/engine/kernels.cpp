@@ -38,9 +38,12 @@ Kernels::Kernels(cl::Context context, opencl::Device device, const Algorithm& al
       algorithm_{algorithm},
       defines_{kernel_defines(device_.description, algorithm, settings)},
       mix_options_{mix_options(device_.description, algorithm, settings)} {
+    // Oclgrind's compiler is not thread-safe.
+    const std::launch policy =
+        device_.description.platform_name == "Oclgrind" ? std::launch::deferred : std::launch::async;
     PerPhase<std::future<cl::Program>> builds;
     for (const Phase phase : all_phases) {
-        builds[phase] = std::async(std::launch::async, [this, phase] { return build(kernel_file(algorithm_, phase)); });
+        builds[phase] = std::async(policy, [this, phase] { return build(kernel_file(algorithm_, phase)); });
     }
     for (const Phase phase : all_phases) programs_[phase] = builds[phase].get();
 }
@@ -50,6 +53,7 @@ bool Kernels::serve(const Settings& settings) const {
 }
 
 std::optional<cl::Program> Kernels::find_height(std::uint64_t height) {
+    if (!compiles_heights_) return std::nullopt;
     if (building_.valid() && building_.wait_for(std::chrono::seconds{0}) == std::future_status::ready) {
         heights_.push_back(building_.get());
     }

@@ -43,6 +43,9 @@ public:
     /// the background, and then the next one.
     [[nodiscard]] std::optional<cl::Program> find_height(std::uint64_t height);
 
+    /// From now on find_height finds nothing and builds nothing.
+    void keep_interpreting() { compiles_heights_ = false; }
+
     /// Builds a height now, for find_height to find.
     void build_height(std::uint64_t height);
 
@@ -69,6 +72,7 @@ private:
     std::string mix_options_;
     PerPhase<cl::Program> programs_;
     std::map<std::string_view, Pace> paces_;
+    bool compiles_heights_ = true;
     std::deque<Height> heights_;
     std::future<Height> building_;  ///< Last, so that a build ends before the members that it reads.
 };

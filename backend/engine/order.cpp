@@ -31,9 +31,8 @@ std::vector<Piece> Order::cut(std::uint64_t count) {
 
 void Order::settle(const Piece& piece) {
     finished += piece.range.count;
-    std::uint64_t& left = unfinished.at(piece.ticket);
-    left -= piece.range.count;
-    if (left == 0) unfinished.erase(piece.ticket);
+    unfinished.at(piece.ticket) -= piece.range.count;
+    while (!unfinished.empty() && unfinished.begin()->second == 0) unfinished.erase(unfinished.begin());
 }
 
 Lot Batch::lot() const {

@@ -45,7 +45,7 @@ struct Order {
     std::shared_ptr<const Job> job;
     std::uint64_t generation = 0;                       ///< Rises whenever the ranges are dropped.
     std::deque<Piece> pending;                          ///< Not yet on the device, oldest first.
-    std::map<std::uint64_t, std::uint64_t> unfinished;  ///< Nonces not yet hashed, by ticket.
+    std::map<std::uint64_t, std::uint64_t> unfinished;  ///< Nonces left, by ticket, from the oldest range with any.
     std::uint64_t range_size = 0;                       ///< Of the latest range.
     std::uint64_t finished = 0;
     std::vector<Find> finds;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <thread>
+#include <tuple>
 
 #include "backend/engine/faults.hpp"
 #include "backend/engine/stream.hpp"
@@ -16,8 +17,13 @@ struct Phases::Parts {
         stream.reserve(settings.intensity);
     }
 
+    void check_sound() const {
+        if (!stream.idle()) throw Error{Status::device_failed, "the last batch failed; open the device again"};
+    }
+
     /// Throws unless `phase` has run and the slot is one of the batch.
     void require(Phase phase, std::uint32_t slot) const {
+        check_sound();
         if (phases_done <= static_cast<std::size_t>(phase)) {
             throw Error{Status::bad_input, fmt::format("there is nothing to read yet: run {} first", name(phase))};
         }
@@ -30,12 +36,15 @@ struct Phases::Parts {
     Stream stream;
     std::uint32_t hashes = 0;  ///< 0 while no batch is loaded.
     std::size_t phases_done = 0;
+    bool hung = false;
 };
 
 Phases::Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings)
     : parts_{translating_errors([&] { return std::make_unique<Parts>(device, algorithm, settings); })} {}
 
-Phases::~Phases() = default;
+Phases::~Phases() {
+    if (parts_->hung) std::ignore = parts_.release();  // Releasing what a hung launch uses would hang too.
+}
 
 void Phases::load(const Job& job, Range range) {
     check_hashable(job);
@@ -50,7 +59,7 @@ void Phases::load(const Job& job, Range range) {
         throw Error{Status::bad_input, fmt::format("these kernels were built for {}, and cannot run this {} job",
                                                    built.name, job.algorithm.name)};
     }
-    if (!parts_->stream.idle()) throw Error{Status::device_failed, "the last batch failed; open the device again"};
+    parts_->check_sound();
 
     parts_->hashes = 0;
     parts_->phases_done = 0;
@@ -70,7 +79,8 @@ double Phases::run(Phase phase) {
     Stream& stream = parts_->stream;
     translating_errors([&] {
         for (stream.advance(phase); !stream.idle(); stream.advance(phase)) {
-            if (Clock::now() > stream.deadline()) throw Error{Status::device_failed, "the device stopped answering"};
+            parts_->hung = Clock::now() > stream.deadline();
+            if (parts_->hung) throw Error{Status::device_failed, "the device stopped answering"};
             std::this_thread::sleep_for(std::chrono::microseconds{500});
         }
     });

@@ -16,12 +16,16 @@ constexpr double evenness = 0.8;
 
 Pipeline::Pipeline(Board& board, const cl::Context& context, const opencl::Device& device, const Algorithm& algorithm,
                    const Plan& plan)
-    : board_{board}, algorithm_{algorithm}, spacing_{evenness / static_cast<double>(plan.streams.size())} {
+    : board_{board},
+      algorithm_{algorithm},
+      compiles_heights_{algorithm.quirks.program && !plan.interpreted},
+      spacing_{evenness / static_cast<double>(plan.streams.size())} {
     std::vector<std::shared_ptr<Kernels>> built;
     for (const StreamPlan& stream : plan.streams) {
         auto kernels = std::ranges::find_if(built, [&](const auto& other) { return other->serve(stream.settings); });
         if (kernels == built.end()) {
             kernels = built.insert(kernels, std::make_shared<Kernels>(context, device, algorithm, stream.settings));
+            if (plan.interpreted) (*kernels)->keep_interpreting();
         }
         tracks_.push_back({Stream{*kernels, stream.settings, plan.streams.size() > 1}});
     }
@@ -67,14 +71,14 @@ void Pipeline::advance(Track& track) {
         statistics.longest_launch_s = std::max(statistics.longest_launch_s, times.longest_launch_s);
         statistics.memory_bytes = memory_bytes();
     });
-    if (track.run && stream.idle()) {
+    if (track.run && stream.idle() && track.run->checks.ready()) {
         finish(track, *track.run);
         track.run.reset();
     }
 }
 
 void Pipeline::finish(Track& track, Run& run) {
-    const bool proves = run.checks.audit.valid() && (track.stream.used_built_height() || !algorithm_.quirks.program);
+    const bool proves = run.checks.audit.valid() && (track.stream.used_built_height() || !compiles_heights_);
     board_.locked([&](Statistics& statistics) { statistics.checks += run.checks.count(); });
 
     std::vector<Result> results = track.stream.read_results();
@@ -104,11 +108,16 @@ void Pipeline::feed() {
     track->stream.reserve(std::min(intensity, run.hashes + 1));
     track->stream.load(*batch->job, lot, spacing_);
     track->stream.advance();
+    track->used = true;
     latest_ = &*track;
 }
 
 std::uint64_t Pipeline::build_of(const Job& job) const {
-    return algorithm_.quirks.program ? job.height : 0;
+    return compiles_heights_ ? job.height : 0;
+}
+
+bool Pipeline::has_worked() const {
+    return batch_time_ && std::ranges::all_of(tracks_, [](const Track& track) { return track.proven || !track.used; });
 }
 
 bool Pipeline::idle() const {

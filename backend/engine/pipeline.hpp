@@ -30,8 +30,8 @@ public:
     [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
     [[nodiscard]] bool idle() const;
 
-    /// Whether any batch has passed its checks.
-    [[nodiscard]] bool has_worked() const { return batch_time_.has_value(); }
+    /// Whether every stream that has had a batch has passed an audit. One sound stream must not excuse another.
+    [[nodiscard]] bool has_worked() const;
 
     /// How long the caller may sleep before the next advance().
     [[nodiscard]] Clock::duration patience() const;
@@ -53,6 +53,7 @@ private:
         Stream stream;
         std::optional<Run> run;
         std::optional<std::uint64_t> proven;  ///< Which build has passed an audit: cn/r's height, or else 0.
+        bool used = false;
     };
 
     void advance(Track& track);
@@ -61,6 +62,7 @@ private:
 
     Board& board_;
     Algorithm algorithm_;
+    bool compiles_heights_;
     std::list<Track> tracks_;
     const Track* latest_ = nullptr;
     double spacing_;  ///< The share of cn1 that the latest batch must have done before the next may start.

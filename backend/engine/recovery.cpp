@@ -37,10 +37,8 @@ Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, Plan 
 Recovery::Pause Recovery::respond(const Error& fault) {
     switch (fault.status()) {
         case Status::device_failed:
-            return respond_to_failed_call(fault);
         case Status::out_of_memory:
-            use_less_memory(fault, gauge_(wanted_bytes()));
-            return {};
+            return respond_to_failed_call(fault);
         case Status::build_failed:
             use_plainest_kernel(fault);
             return {};
@@ -60,20 +58,23 @@ std::uint64_t Recovery::wanted_bytes() const {
 
 // CL_OUT_OF_RESOURCES can mean a lost card, too little memory or a bad kernel. Once it repeats, the gauge tells which.
 Recovery::Pause Recovery::respond_to_failed_call(const Error& fault) {
-    const std::uint64_t granted = strikes_ == 0 ? wanted_bytes() : gauge_(wanted_bytes());
+    const bool refused = fault.status() == Status::out_of_memory;
+    const std::uint64_t granted = strikes_ == 0 && !refused ? wanted_bytes() : gauge_(wanted_bytes());
     if (granted == 0) {
         if (++absences_ > most_absences) {
-            give_up(fault, "the card is lost; check its power, riser and overclock, and restart the miner");
+            give_up(
+                fault,
+                "the card is lost or has no free memory; check its power, riser and overclock, and restart the miner");
         }
         const Pause pause = first_pause * (1U << absences_);
         log::warning("{} runs nothing ({}); trying again in {} ms", label(device_), fault.what(), pause.count());
         return pause;
     }
-    if (granted < wanted_bytes()) {
+    if (refused || granted < wanted_bytes()) {
         use_less_memory(Error{Status::out_of_memory, fault.what()}, granted);
-    } else {
-        strike(fault);
+        return {};
     }
+    strike(fault);
     return first_pause;
 }
 
@@ -85,7 +86,7 @@ void Recovery::strike(const Error& fault) {
 void Recovery::use_less_memory(const Error& fault, std::uint64_t granted) {
     const std::uint64_t wanted = wanted_bytes();
     // The gauge's small pieces fit where large buffers may not: leave a margin, or guess if it found no limit.
-    const std::uint64_t usable = granted > 0 && granted < wanted ? granted / 16 * 15 : wanted / 4 * 3;
+    const std::uint64_t usable = granted < wanted ? granted / 16 * 15 : wanted / 4 * 3;
     const double share = static_cast<double>(usable) / static_cast<double>(wanted);
     bool lowered = false;
     for (StreamPlan& stream : plan_.streams) {
@@ -119,7 +120,7 @@ void Recovery::use_plainest_kernel(const Error& fault) {
     if (plainest_) {
         give_up(fault, "the plainest kernel fails too; remove any overclock, try another driver, and run cnocl check");
     }
-    plainest_ = true;
+    plainest_ = plan_.interpreted = true;
     strikes_ = 0;
     for (StreamPlan& stream : plan_.streams) stream.settings = plainest(device_, algorithm_, stream.settings);
     log::warning("{}: {}; falling back to the plainest kernel for {}, which is slower", label(device_), fault.what(),

@@ -66,18 +66,24 @@ std::vector<Winner> Worker::take_winners() {
 }
 
 std::vector<Winner> Worker::take_confirmed_winners() {
-    Board& board = *engine_->board_;
     std::vector<Winner> winners;
-    for (const auto& [winner, piece] : take_finds(board, *order_)) {
-        const Hash right = reference::hash(job_of(*order_).with_nonce(winner.nonce));
+    for (const auto& [winner, piece] : take_finds(*engine_->board_, *order_)) {
+        const Hash right = recheck(job_of(*order_).with_nonce(winner.nonce), winner.hash);
         if (piece.wins(right)) winners.push_back({winner.nonce, right});
-        if (right != winner.hash) log::error("{} gave a wrong hash for nonce {}", board.label(), winner.nonce);
-        board.locked([wrong = right != winner.hash](Statistics& statistics) {
-            ++statistics.checks;
-            if (wrong) ++statistics.errors;
-        });
     }
     return winners;
+}
+
+Hash Worker::recheck(const Job& job, const Hash& hash) {
+    Board& board = *engine_->board_;
+    const Hash right = reference::hash(job);
+    if (right != hash)
+        log::error("{} gave a wrong hash for nonce {} of {}", board.label(), job.nonce(), job.algorithm.name);
+    board.locked([&](Statistics& statistics) {
+        ++statistics.checks;
+        if (right != hash) ++statistics.errors;
+    });
+    return right;
 }
 
 Hash Worker::hash() {

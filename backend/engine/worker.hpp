@@ -16,7 +16,7 @@ struct Order;
 /// The blocking calls throw Error if the device has failed for good or cannot run the job; ranges are then dropped.
 class Worker {
 public:
-    /// submit() returns only when the worker has fewer unfinished ranges than this.
+    /// submit() returns only when every unfinished range is among the latest `most_ranges - 1`.
     static constexpr std::size_t most_ranges = 8;
 
     explicit Worker(std::shared_ptr<Engine> engine);
@@ -39,8 +39,11 @@ public:
     /// The winners that have arrived since the last call.
     [[nodiscard]] std::vector<Winner> take_winners();
 
-    /// The same, each hashed again by the reference. A wrong one is corrected or dropped, logged and counted.
+    /// The same, each rechecked. A wrong one is corrected or dropped.
     [[nodiscard]] std::vector<Winner> take_confirmed_winners();
+
+    /// The reference's hash of the job. If the device's differs, that is logged and counted among its errors.
+    [[nodiscard]] Hash recheck(const Job& job, const Hash& hash);
 
     /// The hash of the job's blob as it is.
     [[nodiscard]] Hash hash();

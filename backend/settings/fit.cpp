@@ -127,7 +127,7 @@ void check_memory(const opencl::Description& device, const Algorithm& algorithm,
         throw Error{Status::bad_input,
                     fmt::format("{} {} needs {} MiB of memory for {}, and {} allows {} MiB{}, in {} buffers of at most "
                                 "{} MiB; the largest intensity that fits is {}",
-                                draft.entry.place("intensity"), settings.intensity,
+                                draft.entry.place("intensity"), draft.entry.values.at("intensity"),
                                 mebibytes_needed(stream_bytes(algorithm, settings)), algorithm.name, label(device),
                                 left / mebibyte, left < memory_limit(device) ? " beside the threads before it" : "",
                                 most_buffers, device.max_alloc / mebibyte, most)};

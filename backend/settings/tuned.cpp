@@ -6,6 +6,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "backend/settings/document.hpp"
 #include "backend/settings/family.hpp"
 #include "backend/settings/json.hpp"
 #include "backend/settings/limits.hpp"
@@ -20,15 +21,20 @@ namespace {
 
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t most_bytes = 4 * mebibyte;
-constexpr int most_levels = 32;
+constexpr std::size_t most_members = 2048;  // Of a list or an object, which takes the parser their square.
 
 /// The whole file, if this version may read and rewrite it. Throws Error.
 Json parse_document(std::string_view text) {
-    const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        if (depth > most_levels) throw Error{Status::bad_input, "it is damaged (nested too deeply)"};
-        return true;
+    std::vector<std::size_t> members;  // So far, at each level.
+    const auto limit_size = [&](int depth, Json::parse_event_t event, Json& /*value*/) {
+        members.resize(static_cast<std::size_t>(depth) + 1);
+        using enum Json::parse_event_t;
+        if (event == value || event == object_start || event == array_start) ++members.back();
+        if (members.size() <= most_document_levels && members.back() <= most_members) return true;
+        throw Error{Status::bad_input, fmt::format("it is damaged (over {} levels, or over {} values in one)",
+                                                   most_document_levels, most_members)};
     };
-    Json document = Json::parse(text, limit_depth, false, true);
+    Json document = Json::parse(text, limit_size, false, true);
     if (!document.is_object() || !document["version"].is_number_unsigned()) {
         throw Error{Status::bad_input, "it is damaged (not a JSON object with a version)"};
     }
@@ -95,7 +101,10 @@ bool TunedKey::matches(const TunedKey& other) const {
 }
 
 TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm) {
-    return {identify(device).chip, single_units(device), device.global_mem / mebibyte, std::string{algorithm.name}};
+    // ROCm calls several Polaris chips gfx803, so only their units and memory can tell them apart.
+    const auto [family, chip] = identify(device);
+    return {family == "polaris" ? std::string{family} : chip, single_units(device), device.global_mem / mebibyte,
+            std::string{algorithm.name}};
 }
 
 std::string kernels_fingerprint() {

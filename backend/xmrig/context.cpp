@@ -108,8 +108,7 @@ void Context::set_job(const void* blob, std::size_t size, std::uint32_t algorith
 }
 
 const std::string& Context::name() const {
-    const opencl::Description& device = station().card().device.description;
-    return device.board_name.empty() ? device.device_name : device.board_name;
+    return station().card().device.description.product_name();
 }
 
 std::int64_t Context::property(std::uint32_t number) const {

@@ -31,6 +31,9 @@ struct Description {
     bool exact_division = false;              ///< CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT.
     bool rounds_to_nearest = true;            ///< CL_FP_ROUND_TO_NEAREST, which the embedded profile may lack.
     std::uint32_t nv_compute_capability = 0;  ///< 10 × major + minor, under NVIDIA's own driver only.
+
+    /// The name that the card is sold under, where the driver gives one beside the chip's.
+    [[nodiscard]] const std::string& product_name() const { return board_name.empty() ? device_name : board_name; }
 };
 
 /// How messages name a device: "device 0 (NVIDIA H100 80GB HBM3)".

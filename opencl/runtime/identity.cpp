@@ -38,7 +38,7 @@ auto position(const Device& device) {
 
 /// The name without the bracket in which Mesa gives chip and versions.
 std::string product(const Description& device) {
-    const std::string& name = device.board_name.empty() ? device.device_name : device.board_name;
+    const std::string& name = device.product_name();
     return lower_case(name.substr(0, name.rfind(" (")));
 }
 

@@ -10,6 +10,8 @@
 
 #include "support/hex.hpp"
 
+#include "support/text.hpp"
+
 namespace cnocl::opencl {
 namespace {
 
@@ -26,9 +28,7 @@ constexpr cl_device_info nv_pci_domain = 0x400A;
 
 /// Drivers pad their strings with spaces and NULs. Control characters would reach the user's terminal.
 std::string tidy(std::string text) {
-    text.resize(std::min(text.size(), text.find('\0')));
-    std::ranges::replace_if(
-        text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
+    text = printable(text.substr(0, text.find('\0')));
     text.erase(text.find_last_not_of(' ') + 1);
     return text.erase(0, text.find_first_not_of(' '));
 }

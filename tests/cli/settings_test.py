@@ -62,6 +62,25 @@ class Settings(CommandCase):
         self.assertIn("line 6", checked.stderr)
         self.assertIn(checked.stderr, self.cnocl("plan", "--algo", "cn/1", "--config", config, status=2).stderr)
 
+    def test_a_config_that_fits_nothing_gives_no_section_for_xmrig(self):
+        config = self.write("c.json", {"threads": [{"device": 0, "intensity": 3999999}]})
+        result = self.cnocl("config", "xmrig", "--config", config, status=2)
+        self.assertEqual(result.stdout, "")
+        self.assertIn('"intensity" 3999999 needs', result.stderr)
+
+    def test_a_mistyped_command_is_named(self):
+        self.assertIn('"bnch" is no command; choose from devices, hash', self.cnocl("bnch", status=2).stderr)
+        self.assertRegex(self.cnocl("config", "chek", "x", status=2).stderr, '"chek" is no command.*check')
+
+    def test_a_device_name_in_an_error_stays_text(self):
+        card = self.write("card.json", {"device_name": "Tahiti\x1b[2J"})
+        error = self.cnocl("plan", "--algo", "cn/1", "--describe", card, "--device", 5, status=2).stderr
+        self.assertIn("Tahiti [2J", error)
+
+    def test_an_xmrig_file_without_threads_leaves_the_choice_of_devices_automatic(self):
+        theirs = self.write("xmrig.json", {"opencl": {"enabled": True, "cn/0": False}})
+        self.assertNotIn("threads", json.loads(self.cnocl("config", "import", theirs).stdout))
+
     def test_an_imported_file_is_a_config_even_without_a_driver(self):
         self.env.update(OCL_ICD_VENDORS=str(self.folder), OCL_ICD_FILENAMES="")
         imported = self.cnocl("config", "import", ROOT / "tests/samples/configs/stak-2.0-minimal.txt")

@@ -76,6 +76,14 @@ TEST_CASE("however an order is cut into batches, each nonce is in one, and there
     }
 }
 
+TEST_CASE("an order counts its ranges from the oldest unfinished one") {
+    Order order{.unfinished = {{1, 5}, {2, 5}, {3, 5}}};
+    order.settle({2, {5, 5}});
+    CHECK(order.unfinished.size() == 3);
+    order.settle({1, {0, 5}});
+    CHECK(order.unfinished.size() == 1);
+}
+
 TEST_CASE("launches stay under the limit from the first on, and soon come near it") {
     for (const double step_seconds : {1e-7, 2e-6, 1e-4, 1e-2}) {
         INFO("a step takes ", step_seconds, " s");

@@ -74,6 +74,20 @@ TEST_CASE("three workers on one engine lose no winner, repeat none, and get none
     CHECK(engine->statistics().errors == 0);
 }
 
+TEST_CASE("a slow stream's winners come back within 8 calls, however quick the other is") {
+    Job job = small_job(4);
+    job.algorithm.iterations = 4096;
+    const Settings quick{.intensity = 2, .worksize = 2, .launch_ms = 1000};
+    const Settings slow{.intensity = 16, .worksize = 2, .launch_ms = 1};
+    Worker worker{strict_engine({slow, quick})};
+    worker.set_job(job);
+    for (std::uint32_t call = 0; call < 200; ++call) {
+        worker.submit({2 * call, 2}, UINT64_MAX);
+        for (const Winner& winner : worker.take_winners()) REQUIRE(call - winner.nonce / 2 <= 8);
+    }
+    CHECK(worker.finished() >= 2 * (200 - 8));
+}
+
 TEST_CASE("a scan reaches the last nonce, and is refused one past it") {
     const Job job = small_job(1);
     const Range range{UINT32_MAX - 99, 100};

@@ -93,6 +93,13 @@ TEST_CASE_FIXTURE(Scenario, "the same holds where, as under NVIDIA's driver, lau
     }
 }
 
+TEST_CASE_FIXTURE(Scenario, "a card that refuses every buffer while it resets is not taken for a full one") {
+    play(R"({"call": "clCreateBuffer", "effect": "fail", "code": -5, "times": 4})");
+    Miner{}.check_mines();
+    CHECK(fault_layer_count("strikes") == 4);
+    CHECK(log() == Contains("runs nothing"));
+}
+
 TEST_CASE_FIXTURE(Scenario, "a card that is away while it resets is taken up again") {
     const Miner miner;
     miner.check_mines();

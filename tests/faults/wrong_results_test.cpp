@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "support/files.hpp"
 #include "tests/faults/scenario.hpp"
 #include "tests/support/winners.hpp"
 
@@ -32,6 +33,34 @@ TEST_CASE_FIXTURE(Scenario, "a miscompiled kernel hands on nothing, and gives wa
     miner.check_mines();
     CHECK(miner.statistics().errors > 0);
     CHECK(log() == Contains("falling back to the plainest kernel for cn/upx2"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "a sound stream does not excuse a miscompiled one" * doctest::test_suite("slow")) {
+    replace_file(folder / "config.json", R"({"threads": [
+        {"device": 0, "intensity": 8, "worksize": 8, "unroll": 1, "deadline_ms": 600000},
+        {"device": 0, "intensity": 64, "worksize": 8, "unroll": 2, "deadline_ms": 600000}]})");
+    play(miscompile("#define UNROLL 2"));
+    const Miner miner;
+    miner.check_mines(512);
+    CHECK(miner.statistics().errors == 3);
+    CHECK(log() == Contains("falling back to the plainest kernel"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "miscompiled cn/r heights give way to the interpreter" * doctest::test_suite("slow")) {
+    replace_file(folder / "config.json",
+                 R"({"threads": [{"device": 0, "intensity": 1, "worksize": 1, "deadline_ms": 600000}]})");
+    play(miscompile("#define PROGRAM_STEPS"));
+    const Job job = seeded_job("cn/r", 1, 1806260);
+    const std::vector<Winner> expected = true_winners(job, {0, 1}, UINT64_MAX);
+    const Miner miner;
+    miner.set_job(job);
+    for (int scans = 0; scans < 1000 && miner.statistics().errors < 3; ++scans)
+        REQUIRE(miner.scan(1).winners == expected);
+    CHECK(log() == Contains("falling back to the plainest kernel for cn/r"));
+
+    play(miscompile("#define PROGRAM_STEPS"));
+    CHECK(miner.scan(1).winners == expected);
+    CHECK(fault_layer_count("strikes") == 0);
 }
 
 TEST_CASE_FIXTURE(Scenario, "if the plainest kernel is wrong too, that algorithm stops, naming card and driver" *
@@ -78,7 +107,8 @@ TEST_CASE_FIXTURE(Scenario, "with one result in 100 corrupt, the C API hands on 
     REQUIRE(fault_layer_count("strikes") > 0);
     CHECK(std::ranges::includes(right_hashes(256), scan.winners));
     CHECK(scan.winners.size() == 256 - statistics.refuted);
-    CHECK(statistics.refuted + statistics.errors > 0);
+    CHECK(statistics.errors > 0);
+    CHECK(statistics.errors >= statistics.refuted);
     CHECK((scan.status == CNOCL_OK) == (statistics.refuted == 0));
 }
 

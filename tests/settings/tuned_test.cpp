@@ -60,6 +60,14 @@ TEST_CASE_FIXTURE(TunedRig, "a tuned result follows the chip to another driver, 
     CHECK_FALSE(find_tuning(load_tuned(file), device, algorithm_named("cn/2")).has_value());
 }
 
+TEST_CASE_FIXTURE(TunedRig, "a Polaris card keeps its tuned result under ROCm's name for it") {
+    device.device_name = "Ellesmere";
+    device.board_name = "Radeon RX 580 Series";
+    save_tuning(device, algorithm, tuning, file);
+    device.device_name = "gfx803";
+    CHECK(is_tuned(device));
+}
+
 TEST_CASE_FIXTURE(TunedRig, "a tuned result that no longer fits gives way to the profile") {
     save_tuning(device, algorithm, tuning, file);
     opencl::Description less_memory = device;
@@ -97,7 +105,10 @@ TEST_CASE_FIXTURE(TunedRig, "a damaged or newer file gives a warning and stays i
     save_tuning(device, algorithm, tuning, file);
     Json newer = Json::parse(text());
     newer["version"] = 2;
-    for (const std::string& content : {text().substr(0, 99), newer.dump(), std::string{}, std::string(99999, '[')}) {
+    Json wide = Json::parse(text());
+    wide["results"] = std::vector(2049, Json::object());
+    for (const std::string& content :
+         {text().substr(0, 99), newer.dump(), wide.dump(), std::string{}, std::string(99999, '[')}) {
         replace_file(file, content);
         std::vector<std::string> warnings;
         CHECK(parse_tuned(content, warnings).empty());

@@ -179,15 +179,16 @@ ForeignConfig read_xmrig(Importer& importer) {
         families.insert(family_pattern(algorithm));
     }
     profiles.note_unused(importer);
+
+    const std::set<std::string> devices = devices_in_use(document, section, usage);
+    if (devices.empty()) {
+        importer.note(section,
+                      "the file has no CryptoNight threads, so the GPUs get automatic settings for every algorithm");
+        return {};
+    }
     if (!disabled.empty())
         importer.note(section, fmt::format("turned off, as in XMRig: {}", fmt::join(disabled, ", ")));
 
-    std::set<std::string> devices = devices_in_use(document, section, usage);
-    if (devices.empty()) {
-        importer.note(section, "the file has no CryptoNight threads, so the GPUs get automatic settings");
-        if (disabled.empty()) return {};
-        devices.insert("all");
-    }
     Entries threads;
     for (const std::string& device : devices) {
         const std::size_t before = threads.size();
