@@ -6,6 +6,18 @@
 #include "jh256.cl"
 #include "skein512.cl"
 
+// The state's lowest two bits choose. Tested together they become a 2-bit switch, which Oclgrind runs wrongly.
+STEP void final_hash(const ulong* state, ulong* hash) {
+    const bool odd = state[0] & 1;
+    if (state[0] & 2) {
+        if (odd) skein512_256(state, hash);
+        if (!odd) jh256(state, hash);
+    } else {
+        if (odd) groestl256(state, hash);
+        if (!odd) blake256(state, hash);
+    }
+}
+
 STEP void report(__global Output* output, uint slot, const ulong* hash, uint room) {
     const uint place = atomic_inc(&output->count);
     if (place >= room) return;  // Only if cn0 never ran to clear the count.
@@ -23,14 +35,8 @@ KERNEL(BRIEF_GROUP) finalize(BATCH_PARAMETERS) {
     for (uint i = 0; i < 25; ++i) state[i] = slots[index].h[i];
     if (CN_GPU) {
         for (uint i = 0; i < 4; ++i) hash[i] = state[i];
-    } else if (state[0] % 4 == 0) {
-        blake256(state, hash);
-    } else if (state[0] % 4 == 1) {
-        groestl256(state, hash);
-    } else if (state[0] % 4 == 2) {
-        jh256(state, hash);
     } else {
-        skein512_256(state, hash);
+        final_hash(state, hash);
     }
 
     if (slots[index].tally++ == input->stamp + input->steps) atomic_inc(&output->sound);

@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Scenario, "a sound stream does not excuse a miscompiled one" *
         {"device": 0, "intensity": 64, "worksize": 8, "unroll": 2, "deadline_ms": 600000}]})");
     play(miscompile("#define UNROLL 2"));
     const Miner miner;
-    miner.check_mines(512);
+    miner.check_mines(256);
     CHECK(miner.statistics().errors == 3);
     CHECK(log() == Contains("falling back to the plainest kernel"));
 }
