@@ -59,7 +59,7 @@ TEST_CASE("mul_hi and mad_sat give the known answers, on the host and on the dev
                 cases.push_back({number(vector, "a"), number(vector, "b"), number(vector, "c")});
             const std::vector<int64::Results> results = int64::on_device(test_device(), cases);
             for (std::size_t i = 0; i < cases.size(); ++i) {
-                INFO(kind, " ", name, " of ", known[i].dump());
+                INFO(std::string{kind}, " ", std::string{name}, " of ", known[i].dump());
                 CHECK(int64::on_host(cases[i]).at(operation) == number(known[i], "r"));
                 CHECK(results[i].at(operation) == number(known[i], "r"));
             }
