@@ -35,6 +35,8 @@ def units_of(builds: list[Path]) -> dict[Path, Unit]:
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
             source = Path(entry["file"]).resolve()
+            if source.suffix == ".rc":
+                continue  # Windows' resource compiler is no C++ compiler.
             words = shlex.split(entry["command"])
             units.setdefault(source, Unit(source, build, words[: words.index("-o")]))
     return units

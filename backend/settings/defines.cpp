@@ -65,7 +65,7 @@ std::string kernel_options(const opencl::Description& device, const Algorithm& a
 
 std::string mix_options(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
     const std::uint32_t registers = mix_registers(device, algorithm, settings);
-    const std::string common = kernel_options(device, algorithm);
+    std::string common = kernel_options(device, algorithm);
     if (registers == 0) return common;
     return fmt::format("{}{}-cl-nv-maxrregcount={}", common, common.empty() ? "" : " ", registers);
 }

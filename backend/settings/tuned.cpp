@@ -28,8 +28,8 @@ Json parse_document(std::string_view text) {
     std::vector<std::size_t> members;  // So far, at each level.
     const auto limit_size = [&](int depth, Json::parse_event_t event, Json& /*value*/) {
         members.resize(static_cast<std::size_t>(depth) + 1);
-        using enum Json::parse_event_t;
-        if (event == value || event == object_start || event == array_start) ++members.back();
+        using Event = Json::parse_event_t;
+        if (event == Event::value || event == Event::object_start || event == Event::array_start) ++members.back();
         if (members.size() <= most_document_levels && members.back() <= most_members) return true;
         throw Error{Status::bad_input, fmt::format("it is damaged (over {} levels, or over {} values in one)",
                                                    most_document_levels, most_members)};

@@ -47,8 +47,8 @@ STEP uint aes_entry(Aes aes, uint table, uint word, uint row) {
     uint address;
     uint entry;
     __asm__("dp4a.u32.u32 %0, %1, %2, %3;"
-        : "=r"(address)
-        : "r"(word), "r"((4U * AES_COPIES) << (8 * row)), "r"((uint)(size_t)entries));
+            : "=r"(address)
+            : "r"(word), "r"((4U * AES_COPIES) << (8 * row)), "r"((uint)(size_t)entries));
     __asm__ volatile("ld.shared.u32 %0, [%1];" : "=r"(entry) : "r"(address));
     return entry;
 #else

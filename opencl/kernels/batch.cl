@@ -49,9 +49,10 @@ typedef struct {
 
 // Every kernel takes the same parameters. It does steps `begin` to `end - 1` for each of `hashes` hashes, whose
 // scratchpads lie in up to four buffers, `buffer_hashes` in each.
-#define BATCH_PARAMETERS                                                                               \
-    __global Slot *slots, __global const Input *input, __global Output *output, __global uchar *pads0, \
-        __global uchar *pads1, __global uchar *pads2, __global uchar *pads3, uint buffer_hashes, uint hashes, uint begin, uint end
+#define BATCH_PARAMETERS                                                                                      \
+    __global Slot *slots, __global const Input *input, __global Output *output, __global uchar *pads0,        \
+        __global uchar *pads1, __global uchar *pads2, __global uchar *pads3, uint buffer_hashes, uint hashes, \
+        uint begin, uint end
 
 #define KERNEL(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
 

@@ -6,6 +6,7 @@
 #include "pad.cl"
 
 #define FILL_LANES 8
+#define FILL_GROUP (FILL_WORKSIZE * FILL_LANES)
 
 STEP void fill_piece(Pad pad, __global const Slot* slot, uint piece) {
     ulong h[25];
@@ -24,7 +25,7 @@ STEP void fill_piece(Pad pad, __global const Slot* slot, uint piece) {
     }
 }
 
-KERNEL(FILL_WORKSIZE * FILL_LANES) cn0_fill(BATCH_PARAMETERS) {
+KERNEL(FILL_GROUP) cn0_fill(BATCH_PARAMETERS) {
     const uint hash = get_global_id(0) / FILL_LANES;
     const uint lane = get_global_id(0) % FILL_LANES;
     if (hash >= hashes) return;

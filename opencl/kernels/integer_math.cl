@@ -31,7 +31,7 @@ STEP long beyond_root(ulong n, uint r) {
 STEP uint sqrt33(ulong n) {
     const float x = 1.0f + convert_float((uint)(n >> 32)) * 0x1p-32f;
     const float inverse_root = rsqrt(x);
-    uint root = convert_uint_sat((x * inverse_root - 1.0f) * 0x1p33f);      // Within 2^13.
+    uint root = convert_uint_sat((x * inverse_root - 1.0f) * 0x1p33f);        // Within 2^13.
     root += scaled_remainder(beyond_root(n, root), inverse_root * 0x1p-32f);  // Newton: exact, or one too many.
     return root - (beyond_root(n, root) < 0);
 }

@@ -34,8 +34,8 @@ STEP uint team_word(Team team, uint mine, uint from) {
     if (TEAM_LANES == 1) return mine;
     uint theirs;
     __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, %3, 0xFFFFFFFF;"
-                 : "=r"(theirs)
-                 : "r"(mine), "r"(from), "r"((32 - TEAM_LANES) << 8 | 31));
+                     : "=r"(theirs)
+                     : "r"(mine), "r"(from), "r"((32 - TEAM_LANES) << 8 | 31));
     return theirs;
 }
 

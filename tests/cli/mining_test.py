@@ -24,7 +24,9 @@ class Mining(CommandCase):
     def test_hash_gives_the_known_answer_on_the_device_and_on_the_cpu(self):
         vector = next(each for each in load("vectors/phases.json") if each["algo"] == "cn/upx2")
         self.assertEqual(self.cnocl("hash", "--algo", "CN/UPX2", vector["blob"].upper()).stdout, vector["hash"] + "\n")
-        self.assertEqual(self.json("hash", "--algo", "cn-extremelite/upx2", "--cpu", vector["blob"])["hash"], vector["hash"])
+        self.assertEqual(
+            self.json("hash", "--algo", "cn-extremelite/upx2", "--cpu", vector["blob"])["hash"], vector["hash"]
+        )
 
     def test_scan_prints_the_winners_of_a_target_or_a_difficulty_by_rising_nonce(self):
         target = sorted(map(value, WINNERS))[10]
@@ -77,7 +79,11 @@ class Mining(CommandCase):
 
     def test_without_a_driver_only_the_cpu_reference_works(self):
         self.env.update(OCL_ICD_VENDORS=str(self.folder), OCL_ICD_FILENAMES="")
-        for arguments in (("hash", "--algo", "cn/0", "00"), ("scan", *RANGE, "--target", 1), ("bench", "--algo", "cn/0")):
+        for arguments in (
+            ("hash", "--algo", "cn/0", "00"),
+            ("scan", *RANGE, "--target", 1),
+            ("bench", "--algo", "cn/0"),
+        ):
             self.assertIn("no OpenCL driver", self.cnocl(*arguments, status=1).stderr)
         self.cnocl("hash", "--algo", "cn/upx2", "--cpu", "00")
 

@@ -82,9 +82,9 @@ void check_batch(const opencl::Device& device, const Algorithm& algorithm, const
     Phases phases{device, algorithm, settings};
     phases.load(job, {first, count});
     for (const Phase phase : all_phases) phases.run(phase);
-    for (auto& [slot, hash] : expected) {
+    for (const std::uint32_t slot : slots) {
         INFO("slot ", slot);
-        CHECK(to_hex(phases.hash(slot)) == to_hex(hash.get()));
+        CHECK(to_hex(phases.hash(slot)) == to_hex(expected[slot].get()));
     }
 }
 

@@ -43,9 +43,9 @@ void check_phases(const json& vector) {
     Phases phases{test_device(), job.algorithm, settings};
 
     for (const auto& [iterations, digest] : vector.at("scratchpad_sha256_after_iterations").items()) {
-        INFO("after ", iterations, " iterations");
         Job shorter = job;
         shorter.algorithm.iterations = static_cast<std::uint32_t>(std::stoul(iterations));
+        INFO("after ", shorter.algorithm.iterations, " iterations");
         phases.load(shorter, {job.nonce(), 1});
         phases.run(Phase::cn0);
         phases.run(Phase::cn1);
