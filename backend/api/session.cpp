@@ -103,10 +103,7 @@ void Session::fail_as_wrong() const {
 
 Settings Session::stream_settings() const {
     const Plan plan = card_.planner(job().algorithm);
-    if (plan.streams.empty()) {
-        throw Error{Status::bad_input, fmt::format("the config turns {} off for {}", label(card_.device.description),
-                                                   job().algorithm.name)};
-    }
+    if (plan.streams.empty()) throw Error{Status::bad_input, plan.summary};
     return plan.streams.front().settings;
 }
 

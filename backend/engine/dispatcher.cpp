@@ -1,7 +1,5 @@
 #include "backend/engine/dispatcher.hpp"
 
-#include <fmt/core.h>
-
 #include "backend/engine/faults.hpp"
 #include "backend/engine/gauge.hpp"
 #include "backend/engine/pipeline.hpp"
@@ -74,11 +72,7 @@ private:
 
     [[nodiscard]] Plan announced_plan() const {
         Plan plan = card_.planner(algorithm_);
-        if (plan.streams.empty()) {
-            throw Error{Status::bad_input, fmt::format("the config turns {} off for {}; enable it, or choose another "
-                                                       "device",
-                                                       board_.label(), algorithm_.name)};
-        }
+        if (plan.streams.empty()) throw Error{Status::bad_input, plan.summary};
         if (!plan.summary.empty()) log::info("{}", plan.summary);
         for (const std::string& note : plan.notes) log::info("{}: {}", board_.label(), note);
         return plan;

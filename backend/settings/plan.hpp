@@ -37,7 +37,7 @@ struct StreamPlan {
 struct Plan {
     std::string family;
     std::vector<StreamPlan> streams;        ///< Empty if the config turns the device off for this algorithm.
-    std::string summary;                    ///< One line for the log: what was chosen, and why.
+    std::string summary;                    ///< One line: what was chosen and why, or what turns the device off.
     std::vector<std::string> notes;         ///< What was assumed, rounded or is worth knowing.
     std::vector<std::string_view> reasons;  ///< Why the profile is as it is.
     bool interpreted = false;               ///< cn/r compiles no height's program, which is slower but plainer.

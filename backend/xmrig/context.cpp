@@ -59,9 +59,8 @@ Station& Context::station() const {
 }
 
 void Context::check_enabled(const Algorithm& algorithm) const {
-    const Card& card = station().card();
-    if (!card.planner(algorithm).streams.empty()) return;
-    throw Declined{fmt::format("cnocl's config turns {} off for {}", label(card.device.description), algorithm.name)};
+    const Plan plan = station().card().planner(algorithm);
+    if (plan.streams.empty()) throw Declined{plan.summary};
 }
 
 void Context::recommend(std::uint32_t algorithm_id) {

@@ -42,6 +42,11 @@ class Settings(CommandCase):
         self.env["CNOCL_CONFIG"] = str(self.folder / "missing.json")
         self.assertIn("missing.json", self.cnocl("plan", "--algo", "cn/1", status=2).stderr)
 
+    def test_a_device_that_is_turned_off_is_refused_with_the_line_that_does_it(self):
+        config = self.write("c.json", {"threads": [{"device": 0, "algo": "cn/1", "enabled": False}]})
+        refused = self.cnocl("bench", "--algo", "cn/1", "--config", config, status=2)
+        self.assertIn('c.json, line 6: "enabled"; set it to true', refused.stderr)
+
     def test_layout_and_aes_order_reach_the_defines(self):
         config = self.write("c.json", {"threads": [{"device": 0, "layout": "chunked", "aes_order": "table"}]})
         plan = self.plan("--describe", self.tahiti, "--config", config)
