@@ -138,7 +138,8 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     const std::string subject = fmt::format("{} on {}", algorithm.name, label(given));
     if (const auto off = std::ranges::find(sources.entries, false, &ThreadEntry::enabled);
         off != sources.entries.end()) {
-        plan.summary = fmt::format("{}: turned off by {}; set it to true to turn it on", subject, off->place("enabled"));
+        plan.summary =
+            fmt::format("{}: turned off by {}; set it to true to turn it on", subject, off->place("enabled"));
         return plan;
     }
 
