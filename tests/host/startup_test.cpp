@@ -134,6 +134,7 @@ TEST_CASE("child: a config and a small batch" * doctest::skip()) {
     const Plugin plugin;
     void* const probe = plugin.alloc(0, 0, 0);
     CHECK_FALSE(plugin.device_info(probe, -1, -1, algorithm_named("cn/gpu").id, -1));
+    CHECK(has(plugin.last_error(probe), "cn/gpu on device 0"));
     CHECK(has(plugin.last_error(probe), "config.json, line 6: \"enabled\"; set it to true"));
     CHECK_FALSE(plugin.device_info(probe, -1, -1, 0x63150001, -1));
     plugin.release(probe);
