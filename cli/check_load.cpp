@@ -7,6 +7,7 @@
 #include "backend/engine/worker.hpp"
 #include "backend/reference/hash.hpp"
 #include "cli/check.hpp"
+#include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 
@@ -14,7 +15,6 @@ namespace cnocl::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 /// The reference is too slow for more than a sample. So the same nonces come round again and again, and every hash
 /// must also equal the one that its nonce gave the first time.

@@ -11,6 +11,7 @@
 #include "opencl/probes/ec.hpp"
 #include "opencl/probes/int64.hpp"
 #include "opencl/probes/sha256d.hpp"
+#include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -158,7 +159,6 @@ void run_probe(const AesOptions& options) {
 }
 
 void run_probe(const Sha256dOptions& options) {
-    using Clock = std::chrono::steady_clock;
     const probes::sha256d::Search search{from_hex(options.header, "the header"),
                                          number_from_hex(options.target, 32, "the target"), options.start,
                                          options.count};

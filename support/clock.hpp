@@ -4,9 +4,11 @@
 
 namespace cnocl {
 
-/// On a steady clock with an arbitrary start.
+using Clock = std::chrono::steady_clock;
+
+/// From an arbitrary start.
 [[nodiscard]] inline double seconds_now() {
-    return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
+    return std::chrono::duration<double>{Clock::now().time_since_epoch()}.count();
 }
 
 }  // namespace cnocl

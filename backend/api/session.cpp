@@ -4,6 +4,7 @@
 
 #include "backend/api/boundary.hpp"
 #include "backend/engine/shared_engine.hpp"
+#include "backend/engine/stages.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::api {
@@ -116,8 +117,7 @@ Phases& Session::start_batch(Range range) {
         throw Error{Status::bad_input, fmt::format("a batch of {} holds 1 to {} hashes on this device, not {}",
                                                    job().algorithm.name, settings.intensity, range.count)};
     }
-    const auto groups = static_cast<std::uint32_t>((range.count + settings.worksize - 1) / settings.worksize);
-    settings.intensity = groups * settings.worksize;
+    settings.intensity = round_up(static_cast<std::uint32_t>(range.count), settings.worksize);
     settings.regenerate = false;  // The caller may want to read all of a scratchpad.
     batch_.emplace(card_.device, job().algorithm, settings).load(job(), range);
     return *batch_;

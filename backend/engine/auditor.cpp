@@ -17,9 +17,9 @@ constexpr auto longest_unchecked = 20s;  // Where no audited canary can ride, au
 constexpr int audit_ration = 200;        // Audits take one part in this many of a CPU core.
 
 Auditor::Audit audit(const Job& job) {
-    const Auditor::Clock::time_point start = Auditor::Clock::now();
+    const Clock::time_point start = Clock::now();
     const Hash hash = reference::hash(job);
-    return {hash, Auditor::Clock::now() - start};
+    return {hash, Clock::now() - start};
 }
 
 bool has_ended(const std::shared_future<Auditor::Audit>& audit) {

@@ -9,6 +9,7 @@
 
 #include "backend/core/job.hpp"
 #include "backend/engine/lot.hpp"
+#include "support/clock.hpp"
 
 namespace cnocl {
 
@@ -21,8 +22,6 @@ namespace cnocl {
 /// Until one of the job's hashes has been audited, it shows only that the device agrees with itself.
 class Auditor {
 public:
-    using Clock = std::chrono::steady_clock;
-
     struct Audit {
         Hash hash;
         Clock::duration cost;

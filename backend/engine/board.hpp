@@ -11,6 +11,7 @@
 
 #include "backend/engine/order.hpp"
 #include "backend/engine/statistics.hpp"
+#include "support/clock.hpp"
 
 namespace cnocl {
 
@@ -18,8 +19,6 @@ namespace cnocl {
 /// under one lock, and nothing here calls the driver: so a worker can still notice that the driver hangs.
 class Board {
 public:
-    using Clock = std::chrono::steady_clock;
-
     explicit Board(std::string device_label) : label_{std::move(device_label)} {}
 
     [[nodiscard]] const std::string& label() const { return label_; }

@@ -14,10 +14,9 @@
 #include "backend/engine/kernels.hpp"
 #include "backend/engine/lot.hpp"
 #include "backend/engine/stages.hpp"
+#include "support/clock.hpp"
 
 namespace cnocl {
-
-using Clock = std::chrono::steady_clock;
 
 /// A command queue with its own scratchpads. It runs one batch at a time as a series of short launches, and never
 /// waits for the device: its owner calls advance() now and then. Calls throw cl::Error or Error.

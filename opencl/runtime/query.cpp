@@ -9,7 +9,6 @@
 #include <sstream>
 
 #include "support/hex.hpp"
-
 #include "support/text.hpp"
 
 namespace cnocl::opencl {

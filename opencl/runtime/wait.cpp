@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "support/clock.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::opencl {
@@ -17,7 +18,6 @@ bool has_ended(const cl::Event& event) {
 
 void wait_for(const cl::Event& event, std::chrono::milliseconds limit) {
     using namespace std::chrono_literals;
-    using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
     if (const auto queue = event.getInfo<CL_EVENT_COMMAND_QUEUE>(); queue() != nullptr) queue.flush();
     while (!has_ended(event)) {
