@@ -82,6 +82,15 @@ private:
         }
     }
 
+    /// Where a stream must fill the device by itself, more streams pay only if each keeps its size.
+    void add_streams(Candidate from) {
+        if (from.streams > space_.start().streams) return;  // Smaller ones have paid, so this is no such device.
+        while (const std::optional<Candidate> next = space_.with_more_streams(from)) {
+            if (const double here = score(from); score(*next) <= here) return;
+            from = *next;
+        }
+    }
+
     /// The candidates that differ from `from` on this axis alone.
     [[nodiscard]] std::vector<Candidate> others(const Candidate& from, const Axis& axis) const {
         std::vector<Candidate> list;
@@ -103,6 +112,7 @@ private:
             } else {
                 try_axis(leader().candidate, axis);
             }
+            if (axis.knob->key == "intensity") add_streams(leader().candidate);
         }
         confirm_leader();
     }

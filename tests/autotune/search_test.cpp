@@ -162,6 +162,26 @@ TEST_CASE("in the whole space of a model card, the default budget escapes the tr
     CHECK(lean >= 8);  // Noise hides some ties.
 }
 
+TEST_CASE("where each stream must fill the card by itself, a second one of full size is found") {
+    // As with cn/gpu on an H100: half-size streams lose a sixth, and a second full one gains a little.
+    const auto rate = [](const Candidate& candidate, Stage stage) {
+        const double waves = (stage == Stage::screen ? candidate.hashes() : candidate.settings.intensity) / 8448.0;
+        const double filled = std::pow(waves / std::ceil(waves), 0.25);
+        return 10000 * filled * (stage == Stage::screen || candidate.streams == 1 ? 0.97 : 1);
+    };
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        PaperLab lab{seed};
+        lab.noise = 0.004;
+        lab.truth = [&](const Request& request) {
+            return Trial{.hashes_per_s = rate(request.candidate, request.stage),
+                         .seconds = request.stage == Stage::screen ? 1.5 : 3.5 + request.window_s};
+        };
+        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
+        INFO("seed ", seed, ": ", describe(winner, plain));
+        CHECK(rate(winner, Stage::full) >= 9800);
+    }
+}
+
 TEST_CASE("a run ends within a tenth of its budget, or says that it is too small") {
     for (const double seconds : {45, 60, 100, 240, 600}) {
         PaperLab lab = model_lab(0);
