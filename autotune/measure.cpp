@@ -191,8 +191,21 @@ void build(const opencl::Device& device, const Algorithm& algorithm, const Json&
     std::this_thread::sleep_for(10min);
 }
 
+/// An index alone names another device once a card has dropped out, or a driver has failed to load.
+/// Quoted, so that any bytes in it survive as JSON.
+std::string full_name(const opencl::Description& device) {
+    return fmt::format("{:?}", fmt::format("{} of {} {}", label(device), device.platform_name, device.pci));
+}
+
+opencl::Device device_named(const std::string& name) {
+    for (const opencl::Device& device : opencl::find_devices()) {
+        if (full_name(device.description) == name) return device;
+    }
+    throw Error{Status::no_device, fmt::format("{} is no longer there; see cnocl devices", name)};
+}
+
 std::vector<std::string> arguments(const Space& space, Json task) {
-    task.update({{"device", space.device().index}, {"algo", space.algorithm().name}});
+    task.update({{"device", full_name(space.device())}, {"algo", space.algorithm().name}});
     return {child_command, json_line(task)};
 }
 
@@ -211,7 +224,7 @@ std::vector<std::string> build_arguments(const Space& space, const Request& requ
 
 void serve(const std::string& argument) {
     const Json task = Json::parse(argument);
-    const opencl::Device device = opencl::find_devices().at(task.at("device"));
+    const opencl::Device device = device_named(task.at("device").get<std::string>());
     const Algorithm& algorithm = algorithm_named(task.at("algo").get<std::string>());
     if (task.contains("build")) return build(device, algorithm, task["build"]);
     answer(measure(device, algorithm, trial_from_json(task.at("trial")), task.at("window_s")));

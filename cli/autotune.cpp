@@ -11,6 +11,7 @@
 #include "cli/command.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
@@ -62,6 +63,9 @@ void run(Arguments& arguments) {
     check_budget(arguments.options.goal.seconds);
     if (!arguments.report.empty()) check_writable(arguments.report);
     if (arguments.objective == "efficiency") arguments.options.goal.objective = autotune::Objective::efficiency;
+
+    // CUDA's OpenCL loader cuts OCL_ICD_FILENAMES after its first name, in place; trials would miss the other drivers.
+    os::freeze_environment();
 
     std::vector<autotune::Result> results;
     const auto print_json = [&] {

@@ -36,6 +36,9 @@ private:
     std::string output_;
 };
 
+/// Later children get the environment as it is now, whatever a library does to this process's own.
+void freeze_environment();
+
 [[nodiscard]] std::filesystem::path own_executable();
 
 /// A function of a shared library, which stays loaded; null if there is no such library or function.

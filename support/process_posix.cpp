@@ -23,15 +23,29 @@ constexpr int cannot_run = 127;
 constexpr int signal_base = 128;
 
 volatile std::sig_atomic_t interrupt_seen = 0;
+std::optional<std::vector<std::string>> frozen_environment;
+
+/// As exec takes them, ending in a null.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+    return pointers;
+}
+
+std::vector<std::string> current_environment() {
+    std::vector<std::string> entries;
+    for (char* const* entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+    return entries;
+}
 
 /// Runs between fork and exec, where only async-signal-safe calls are allowed.
-[[noreturn]] void become(char* const* argv, int output, pid_t parent) {
+[[noreturn]] void become(char* const* argv, char* const* environment, int output, pid_t parent) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const rlimit no_core{};  // A dump of gigabytes of scratchpads would take minutes.
     setrlimit(RLIMIT_CORE, &no_core);
     if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0) {
-        execv(argv[0], argv);
+        execve(argv[0], argv, environment);
     }
     _exit(cannot_run);
 }
@@ -47,15 +61,16 @@ Child::Child(const std::filesystem::path& program, const std::vector<std::string
     : handles_{std::make_unique<Handles>()} {
     std::vector<std::string> words{program.string()};
     words.insert(words.end(), arguments.begin(), arguments.end());
-    std::vector<char*> argv(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+    std::vector<std::string> entries = frozen_environment.value_or(current_environment());
+    const std::vector<char*> argv = pointers_to(words);
+    const std::vector<char*> environment = pointers_to(entries);
 
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error{errno, std::generic_category(), "pipe"};
     std::signal(SIGCHLD, SIG_DFL);  // An inherited SIG_IGN would discard the exit status.
     const pid_t parent = getpid();
     *handles_ = {.process = fork(), .pipe = ends[0]};
-    if (handles_->process == 0) become(argv.data(), ends[1], parent);
+    if (handles_->process == 0) become(argv.data(), environment.data(), ends[1], parent);
     const int cause = errno;
     close(ends[1]);
     if (handles_->process < 0) {
@@ -92,6 +107,10 @@ std::optional<int> Child::wait(std::chrono::milliseconds limit) {
         if (count <= 0 && !status_) std::this_thread::sleep_for(5ms);
     }
     return status_;
+}
+
+void freeze_environment() {
+    frozen_environment = current_environment();
 }
 
 std::filesystem::path own_executable() {

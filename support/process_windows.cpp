@@ -120,6 +120,9 @@ std::optional<int> Child::wait(std::chrono::milliseconds limit) {
     return status_;
 }
 
+// Children inherit the system's copy, which no reader of a variable can write into.
+void freeze_environment() {}
+
 std::filesystem::path own_executable() {
     std::wstring path(longest_path, L'\0');
     path.resize(GetModuleFileNameW(nullptr, path.data(), static_cast<DWORD>(path.size())));

@@ -28,7 +28,7 @@ std::string loader_advice() {
         *names);
 }
 
-std::vector<cl::Platform> find_platforms() {
+std::vector<cl::Platform> find_platforms(const std::string& advice) {
     std::vector<cl::Platform> platforms;
     std::string cause = "no OpenCL driver is installed";
     try {
@@ -38,7 +38,7 @@ std::vector<cl::Platform> find_platforms() {
         platforms.clear();
     }
     if (!platforms.empty()) return platforms;
-    throw Error{Status::no_device, fmt::format("{}. {}{}", cause, install_advice, loader_advice())};
+    throw Error{Status::no_device, fmt::format("{}. {}{}", cause, install_advice, advice)};
 }
 
 struct Survey {
@@ -83,7 +83,7 @@ void survey_platform(Survey& survey, const cl::Platform& platform, std::size_t n
     }
 }
 
-std::string no_device_message(const Survey& survey) {
+std::string no_device_message(const Survey& survey, const std::string& advice) {
     std::vector<std::string> causes = survey.faults;
     for (const std::string& name : survey.empty_platforms) {
         causes.push_back(fmt::format("the platform {} lists none", name));
@@ -91,7 +91,7 @@ std::string no_device_message(const Survey& survey) {
     return fmt::format(
         "no OpenCL device was found: {}. Check that the GPU's kernel driver is loaded and that this user may open it "
         "(the groups render and video); rusticl also needs RUSTICL_ENABLE=radeonsi. {}{}",
-        fmt::join(causes, "; "), install_advice, loader_advice());
+        fmt::join(causes, "; "), install_advice, advice);
 }
 
 }  // namespace
@@ -101,17 +101,17 @@ std::vector<Device> find_devices() {
     static std::mutex mutex;
     const std::scoped_lock lock{mutex};
 
+    const std::string advice = loader_advice();  // Before CUDA's loader cuts the variable short.
     Survey survey;
-    const std::vector<cl::Platform> platforms = find_platforms();
+    const std::vector<cl::Platform> platforms = find_platforms(advice);
     for (std::size_t number = 0; number < platforms.size(); ++number)
         survey_platform(survey, platforms[number], number);
-    if (survey.sightings.empty()) throw Error{Status::no_device, no_device_message(survey)};
+    if (survey.sightings.empty()) throw Error{Status::no_device, no_device_message(survey, advice)};
     std::vector<Device> devices = distinct_devices(std::move(survey.sightings));
 
     static bool first_call = true;
     if (std::exchange(first_call, false)) {
         for (const std::string& fault : survey.faults) log::warning("{}; going on without it", fault);
-        const std::string advice = loader_advice();
         if (devices.front().description.device_type != "GPU" && !advice.empty()) log::warning("no GPU found{}", advice);
     }
     return devices;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "autotune/journal.hpp"
+#include "autotune/measure.hpp"
 #include "backend/settings/tuned.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -126,6 +127,13 @@ TEST_CASE("bad arguments are refused before any trial") {
         CHECK_MESSAGE(child.output().find(message) != std::string::npos, child.output());
     }
     CHECK(user.trials().empty());
+}
+
+TEST_CASE("a trial never runs on another device that has taken its card's index") {
+    const Space space{big_card(), algorithm_named("cn/upx2"), plain};
+    os::Child child{CNOCL_COMMAND, trial_arguments(space, {.candidate = plain})};
+    CHECK(child.wait(long_enough) == 1);
+    CHECK_MESSAGE(child.output().find("is no longer there") != std::string::npos, child.output());
 }
 
 TEST_CASE("a fastest-but-wrong, a crashing and a hanging candidate are recorded, and none wins" *

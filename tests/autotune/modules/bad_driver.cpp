@@ -19,6 +19,8 @@ std::atomic<std::size_t> cn1_group = 0;
 
 cl_int describe(cl_device_id device, cl_device_info what, std::size_t size, void* value, std::size_t* written) {
     const cl_int status = driver->clGetDeviceInfo(device, what, size, value, written);
+    // It also spoils the variable that brought it in, as CUDA's loader does with its list of drivers.
+    if (char* const layers = std::getenv("OPENCL_LAYERS")) *layers = '\0';  // NOLINT(concurrency-mt-unsafe)
     if (what == CL_DEVICE_TYPE && value != nullptr) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
     return status;
 }
