@@ -17,7 +17,7 @@ KERNEL(ROW_GROUP) cn0_fill(BATCH_PARAMETERS) {
     const Pad pad = PAD_OF(hash);
 
     Keys keys;
-    expand_key(&keys, state_blocks(slot)[0], state_blocks(slot)[1]);
+    expand_key(aes, &keys, state_blocks(slot)[0], state_blocks(slot)[1]);
     uint4 x = state_blocks(slot)[4 + team.lane];
     if (CN_HEAVY) x = stir_and_mix_16_times(aes, team, &keys, x);
     if (!live) return;

@@ -8,18 +8,18 @@
 #define FOLD_MIXES (CN_HEAVY || CN_GPU)
 #define FOLD_STEPS (FOLD_MIXES ? 2 * ROWS : ROWS)
 
-STEP uint4 load_keys_and_text(Keys* keys, __global Slot* slot, uint lane) {
+STEP uint4 load_keys_and_text(Aes aes, Keys* keys, __global Slot* slot, uint lane) {
     __global const uint4* const blocks = state_blocks(slot);
     if (CN2_KEY_FIRST) {
         // The order that the legacy Tahiti and Pitcairn compiler has always been given.
         const ulong2 low = (ulong2)(slot->h[4], slot->h[5]);
         const ulong2 high = (ulong2)(slot->h[6], slot->h[7]);
-        expand_key(keys, as_uint4(low), as_uint4(high));
+        expand_key(aes, keys, as_uint4(low), as_uint4(high));
         return blocks[4 + lane];
     }
     const uint4 text = blocks[4 + lane];
     const uint8 key = vload8(1, (__global const uint*)slot->h);
-    expand_key(keys, key.lo, key.hi);
+    expand_key(aes, keys, key.lo, key.hi);
     return text;
 }
 
@@ -38,7 +38,7 @@ STEP uint4 fold_stored(Aes aes, Team team, const Keys* keys, Pad pad, uint4 x, u
 // cn1 never touches cn-pico's second half, so cn0 can leave it out and be continued here.
 STEP uint4 fold_regenerated(Aes aes, const Keys* keys, __global Slot* slot, uint lane, uint4 x, uint rows) {
     Keys fill_keys;
-    expand_key(&fill_keys, state_blocks(slot)[0], state_blocks(slot)[1]);
+    expand_key(aes, &fill_keys, state_blocks(slot)[0], state_blocks(slot)[1]);
     uint4 row = slot->fill[lane];
     ROLLED for (uint i = 0; i < rows; ++i) {
         row = stir(aes, &fill_keys, row);
@@ -61,7 +61,7 @@ KERNEL(ROW_GROUP) cn2_fold(BATCH_PARAMETERS) {
     __global Slot* const slot = &slots[hash];
 
     Keys keys;
-    uint4 x = load_keys_and_text(&keys, slot, team.lane);
+    uint4 x = load_keys_and_text(aes, &keys, slot, team.lane);
     barrier(CLK_GLOBAL_MEM_FENCE);  // Those teams have now read the slot that they borrow.
 
     const uint stored_end = REGENERATE ? clamp((uint)STORED_ROWS, begin, end) : end;

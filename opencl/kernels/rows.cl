@@ -1,6 +1,6 @@
 // What cn0 and cn2 share: a team of eight lanes holds one 128-byte row, a block each, and encrypts it.
 
-#define AES_TABLES FILL_TABLES
+#define AES_TABLES (FILL_TABLES == TABLES_BANKED ? TABLES_SKEWED : FILL_TABLES)
 #define TEAM_LANES 8
 #define ROW_GROUP (FILL_WORKSIZE * TEAM_LANES)
 #define STORED_ROWS (CN_STORED_BYTES / 128)
@@ -18,8 +18,14 @@ STEP uint sub_word(uint word) {
            (uint)AES_SBOX[word >> 24] << 24;
 }
 
-// The first ten round keys of the AES-256 schedule.
-STEP void expand_key(Keys* keys, uint4 low, uint4 high) {
+// Moves each word `count` places further on, around the end.
+STEP uint4 turn_words(uint4 x, uint count) {
+    if (count & 1) x = x.s3012;
+    return count & 2 ? x.s2301 : x;
+}
+
+// The first ten round keys of the AES-256 schedule, each turned as far as the text will be by then.
+STEP void expand_key(Aes aes, Keys* keys, uint4 low, uint4 high) {
     keys->round[0] = low;
     keys->round[1] = high;
     UNROLLED for (uint n = 2; n < 10; ++n) {
@@ -31,11 +37,12 @@ STEP void expand_key(Keys* keys, uint4 low, uint4 high) {
         key.s3 ^= key.s2;
         keys->round[n] = key;
     }
+    UNROLLED for (uint n = 0; n < 10; ++n) keys->round[n] = turn_words(keys->round[n], (n + 1) * aes.skew);
 }
 
 STEP uint4 stir(Aes aes, const Keys* keys, uint4 x) {
     UNROLLED for (uint n = 0; n < 10; ++n) x = aes_round(aes, x, keys->round[n]);
-    return x;
+    return turn_words(x, -10 * aes.skew);
 }
 
 STEP uint4 mix_row(Team team, uint4 x) {
