@@ -23,13 +23,13 @@ std::uint32_t next_stamp() {
 Stream::Stream(std::shared_ptr<Kernels> kernels, const Settings& settings, bool among_others)
     : kernels_{std::move(kernels)},
       settings_{settings},
-      queue_{kernels_->context(), kernels_->device().handle, CL_QUEUE_PROFILING_ENABLE},
       stages_{stages_of(kernels_->algorithm(), settings)},
       stage_{stages_.size()} {
     for (const Stage& stage : stages_) stage_kernels_.emplace_back(kernels_->program(stage.phase), stage.kernel);
-    if (among_others && kernels_->device().description.nv_compute_capability != 0) {
-        doorbell_ = std::make_unique<Doorbell>(kernels_->context(), queue_);
-    }
+    const bool rings = among_others && kernels_->device().description.nv_compute_capability != 0;
+    const cl_command_queue_properties time_stamps = rings ? 0 : CL_QUEUE_PROFILING_ENABLE;
+    queue_ = cl::CommandQueue{kernels_->context(), kernels_->device().handle, time_stamps};
+    if (rings) doorbell_ = std::make_unique<Doorbell>(kernels_->context(), queue_);
 }
 
 void Stream::reserve(std::uint32_t hashes) {
@@ -75,7 +75,7 @@ bool Stream::has_ended(const Launch& launch, double running_s) const {
     return opencl::has_ended(launch.event);
 }
 
-// The doorbell's copies spoil the driver's time stamps, so with one the host's clock stands in. Launches that end
+// The doorbell's copies would spoil the driver's time stamps, so with one the host's clock stands in. Launches that end
 // between two looks then share one figure, which bounds each of them.
 void Stream::reap() {
     const Clock::time_point now = Clock::now();
