@@ -151,7 +151,7 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     }
 
     const std::string_view family = sources.generic_profile ? generic_family : plan.family;
-    const Profile profile = profile_for(family, algorithm);
+    const Profile profile = profile_for(family, algorithm, device.nv_compute_capability);
     Baseline baseline = from_profile(device, profile);
     if (sources.tuning) adopt_tuning(device, algorithm, *sources.tuning, baseline, plan.notes);
 

@@ -37,10 +37,11 @@ void apply(const ProfileRow& row, Profile& profile) {
 
 }  // namespace
 
-Profile profile_for(std::string_view family, const Algorithm& algorithm) {
+Profile profile_for(std::string_view family, const Algorithm& algorithm, std::uint32_t capability) {
     Profile profile;
     for (const std::span<const ProfileRow> table : {amd_profile_rows(), nvidia_profile_rows(), other_profile_rows()}) {
         for (const ProfileRow& row : table) {
+            if (row.capability != 0 && row.capability != capability) continue;
             if (covers(row, family, algorithm)) apply(row, profile);
         }
     }

@@ -15,6 +15,7 @@ namespace cnocl {
 struct ProfileRow {
     std::string_view families;          ///< Parted by spaces.
     std::string_view algorithms = "*";  ///< Parted by spaces: names, "cn-heavy/*", "base2" (cn/2's kin) or "*".
+    std::uint32_t capability = 0;       ///< Only for this compute capability of NVIDIA's; 0 for any device.
     std::uint32_t streams = 0;          ///< 0 keeps what an earlier row said.
     std::uint32_t hashes_per_unit = 0;  ///< In each stream, per compute unit, memory permitting. 0 as above.
     std::string_view values;            ///< "worksize=8 layout=strided", in a config's words.
@@ -36,6 +37,6 @@ struct Profile {
 };
 
 /// `family` is one that identify() gives.
-[[nodiscard]] Profile profile_for(std::string_view family, const Algorithm& algorithm);
+[[nodiscard]] Profile profile_for(std::string_view family, const Algorithm& algorithm, std::uint32_t capability = 0);
 
 }  // namespace cnocl
