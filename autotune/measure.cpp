@@ -134,7 +134,8 @@ void run_in_full(const opencl::Device& device, const Algorithm& algorithm, doubl
     if (algorithm.quirks.program) outlast_interpreter(device, job, trial.candidate.settings);
     const PowerMeter meter = find_power_meter(device.description.pci);
 
-    std::uint64_t batches = running.await(running.poll().batches + 1);
+    // cn/gpu's first batches can end before their audits, and then stand still.
+    std::uint64_t batches = running.await(running.poll().batches + (algorithm.base == Base::gpu ? streams : 1));
     const auto [start_s, start_hashes] = running.mark();
     std::vector<double> watts;
     do {
