@@ -8,6 +8,9 @@ namespace {
 /// A smaller gain is no reason to go over the same knobs again.
 constexpr double real_gain = 1.005;
 
+/// Streams and intensity. Their best values depend on all the other knobs, so any gain is a reason to look again.
+constexpr std::size_t size_axes = 2;
+
 /// A local search that looks ever further around the leader, and starts over close by whenever it gains.
 /// It runs from the start on every call, on the recorded scores; a score that is missing is noted as wanted.
 class Search {
@@ -19,7 +22,8 @@ public:
         score(space_.start());
         while (!done()) {
             const double before = leader().mean;
-            walk_each_axis();
+            walk_axes(space_.axes());
+            if (leader().mean > before * real_gain) walk_axes(space_.axes().first(size_axes));
             walk_partners();
             if (leader().mean <= before * real_gain) try_each_value();
             if (leader().mean <= before * real_gain && !try_pairs()) break;
@@ -33,6 +37,13 @@ private:
         const std::vector<double>* scores = nullptr;
         std::size_t used = 0;
         double mean = 0;
+    };
+
+    /// The leader with another value on one axis.
+    struct Change {
+        const Axis* axis = nullptr;
+        Candidate candidate;
+        double score = 0;
     };
 
     [[nodiscard]] bool done() const { return wanted_.size() >= count_; }
@@ -68,8 +79,8 @@ private:
     }
 
     /// Steps up the axis while that gains, or else down.
-    void walk(Candidate from, const Axis& axis) {
-        for (const std::size_t step : {std::size_t{1}, SIZE_MAX}) {
+    void walk(Candidate from, const Axis& axis, std::size_t stride = 1) {
+        for (const std::size_t step : {stride, 0 - stride}) {
             bool gained = false;
             for (std::size_t at = space_.position(from, axis) + step; at < axis.values.size(); at += step) {
                 const std::optional<Candidate> next = space_.with(from, axis, axis.values[at]);
@@ -79,15 +90,6 @@ private:
                 gained = true;
             }
             if (gained) return;
-        }
-    }
-
-    /// Where a stream must fill the device by itself, more streams pay only if each keeps its size.
-    void add_streams(Candidate from) {
-        if (from.streams > space_.start().streams) return;  // Smaller ones have paid, so this is no such device.
-        while (const std::optional<Candidate> next = space_.with_more_streams(from)) {
-            if (const double here = score(from); score(*next) <= here) return;
-            from = *next;
         }
     }
 
@@ -105,14 +107,15 @@ private:
         for (const Candidate& other : others(from, axis)) score(other);
     }
 
-    void walk_each_axis() {
-        for (const Axis& axis : space_.axes()) {
+    void walk_axes(std::span<const Axis> axes) {
+        for (const Axis& axis : axes) {
             if (axis.knob->names.empty() && axis.values.size() > 3) {  // Numbers, and too many to try them all.
                 walk(leader().candidate, axis);
             } else {
                 try_axis(leader().candidate, axis);
             }
-            if (axis.knob->key == "intensity") add_streams(leader().candidate);
+            // Sizes that leave a last wave of work-groups part empty are dips, which doubling and halving leap over.
+            if (axis.knob->key == "intensity") walk(leader().candidate, axis, 2);
         }
         confirm_leader();
     }
@@ -135,13 +138,24 @@ private:
     /// Changes two knobs at once, beginning with the changes that lost least alone. Returns at the first gain.
     bool try_pairs() {
         const Seen before = leader();
-        std::multimap<double, Candidate, std::greater<>> neighbours;
+        std::vector<Change> changes;
         for (const Axis& axis : space_.axes()) {
-            for (const Candidate& other : others(before.candidate, axis)) neighbours.emplace(score(other), other);
+            for (const Candidate& other : others(before.candidate, axis)) {
+                if (space_.identity(other) == space_.identity(before.candidate)) continue;
+                changes.push_back({&axis, other, score(other)});
+            }
         }
-        for (const auto& [unused, neighbour] : neighbours) {
+        std::multimap<double, std::pair<const Change*, const Change*>, std::greater<>> pairs;
+        for (const Change& one : changes) {
+            for (const Change& other : changes) {
+                if (one.axis < other.axis) pairs.emplace(one.score * other.score, std::pair{&one, &other});
+            }
+        }
+        for (const auto& [unused, pair] : pairs) {
             if (done()) break;
-            for (const Axis& axis : space_.axes()) try_axis(neighbour, axis);
+            const Axis& axis = *pair.second->axis;
+            const std::uint32_t value = axis.values[space_.position(pair.second->candidate, axis)];
+            if (const auto both = space_.with(pair.first->candidate, axis, value)) score(*both);
             confirm_leader();
             if (leader().mean > before.mean * real_gain) return true;
         }

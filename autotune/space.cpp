@@ -178,14 +178,6 @@ std::optional<Candidate> Space::with(Candidate candidate, const Axis& axis, std:
     return sized(candidate, rung);
 }
 
-std::optional<Candidate> Space::with_more_streams(Candidate candidate) const {
-    const Axis& streams = axis("streams");
-    const auto more = std::upper_bound(streams.values.begin(), streams.values.end(), candidate.streams);
-    if (more == streams.values.end()) return std::nullopt;
-    candidate.streams = *more;
-    return with(candidate, streams, *more);
-}
-
 Space Space::narrowed(const Candidate& start, const Pins& pins) const {
     Space part = *this;
     part.start_ = start;

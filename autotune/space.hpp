@@ -67,9 +67,6 @@ public:
     /// The candidate with one value changed and its intensity rounded to suit, unless that does not fit the device.
     [[nodiscard]] std::optional<Candidate> with(Candidate candidate, const Axis& axis, std::uint32_t value) const;
 
-    /// The candidate with the next larger number of streams, each of about the same size, unless there is none.
-    [[nodiscard]] std::optional<Candidate> with_more_streams(Candidate candidate) const;
-
     /// The part of this space around `start` in which the given axes have only the given values.
     [[nodiscard]] Space narrowed(const Candidate& start, const Pins& pins) const;
 

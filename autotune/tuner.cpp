@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "autotune/search.hpp"
 #include "support/error.hpp"
@@ -12,13 +13,14 @@
 namespace cnocl::autotune {
 namespace {
 
-constexpr double finals_share = 0.3;      // Of the budget; up to twice this where trials are slow.
+constexpr double finals_share = 0.3;      // Of the budget; half to twice this, as trials are quick or slow.
 constexpr double screening_share = 0.67;  // Of the time before the finals.
 constexpr double grace_share = 0.06;      // Of the budget, for a trial that is under way when its stage ends.
 constexpr double contender_share = 0.96;  // Of the best estimate. A screen can be that far off.
 constexpr double least_rounds = 3;
 constexpr double most_rounds = 10;  // With time for more, each trial is longer instead.
 constexpr double most_entrants = 5;
+constexpr std::uint32_t large_fill = 32;  // 256 work-items, which every GPU allows.
 constexpr std::size_t looking_ahead = 4;
 constexpr std::size_t most_swept = 100000;
 
@@ -45,16 +47,26 @@ void Tuner::run() {
     const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
     measure_default();
     if (goal_.sweep) sweep(swept);
-    const double for_finals = finals_share * goal_.seconds;
-    const double finals =
-        end_ - std::clamp(2 * least_rounds * typical_seconds(Stage::full), for_finals, 2 * for_finals);
-    const double start = trials_.front().seconds;  // The first builds are slow, and are no part of screening's share.
-    if (!goal_.sweep) {
-        const Space same_streams = space_.narrowed(space_.start(), {{"streams", {space_.start().streams}}});
-        search(same_streams, Stage::screen, start + screening_share * (finals - start));
+    const Space same_streams = space_.narrowed(space_.start(), {{"streams", {space_.start().streams}}});
+    double start = trials_.front().seconds;  // The first builds are slow, and are no part of screening's share.
+    double finals = std::min(start_of_finals(), end_ - finals_share * goal_.seconds);  // Larger trials will be slower.
+    // Where few values contend, the search at full size ends early, and its time goes to another turn.
+    for (std::size_t known = 0; std::exchange(known, trials_.size()) < trials_.size();) {
+        if (!goal_.sweep) search(same_streams, Stage::screen, start + screening_share * (finals - start));
+        const Space overlapping = try_openings(contenders());
+        finals = start_of_finals();
+        search(overlapping, Stage::full, finals);
+        start = lab_.now();
     }
-    search(contenders(), Stage::full, finals);
     run_finals();
+}
+
+/// Enough for some rounds of all entrants if that is little, and for two entrants if trials are slow.
+double Tuner::start_of_finals() const {
+    const double rounds_s = least_rounds * typical_seconds(Stage::full);
+    const double usual_s = finals_share * goal_.seconds;
+    const double least_s = std::clamp(most_entrants * rounds_s, usual_s / 2, usual_s);
+    return end_ - std::clamp(2 * rounds_s, least_s, 2 * usual_s);
 }
 
 /// The screen comes first and pays for the builds, so that the full trial shows what later ones will cost.
@@ -90,7 +102,7 @@ void Tuner::sweep(std::vector<Candidate> list) {
 void Tuner::search(const Space& space, Stage stage, double until) {
     Scores scores;
     std::size_t scored = 0;
-    while (lab_.now() + typical_seconds(stage) / 2 < until) {
+    while (true) {
         for (; scored < trials_.size(); ++scored) {
             const Trial& trial = trials_[scored];
             if (trial.stage != stage) continue;
@@ -98,7 +110,7 @@ void Tuner::search(const Space& space, Stage stage, double until) {
             scores[space.identity(trial.candidate)].push_back(score);
         }
         const std::vector<Candidate> queue = propose(space, scores, stage == Stage::screen ? looking_ahead : 1);
-        if (queue.empty() || !attempt(stage, queue, until + (end_ - until) / 3)) return;
+        if (queue.empty() || !attempt_before(until, stage, queue)) return;
     }
 }
 
@@ -116,6 +128,32 @@ Space Tuner::contenders() const {
     }
     values.erase("intensity");
     return space_.narrowed(leanest_of_the_best(screened).candidate, values);
+}
+
+/// A lone stream runs as it screened, so it is tried once, and the search goes on with several: only they show which
+/// knobs let streams overlap. Filling in large groups often does, as it takes least local memory.
+Space Tuner::try_openings(const Space& space) {
+    std::vector<std::uint32_t> several = space.axis("streams").values;
+    std::erase(several, 1U);
+    if (several.empty()) return space;
+
+    const Candidate screened = space.start();
+    const auto with = [&](const Candidate& from, std::string_view key, std::uint32_t value) {
+        const Axis& axis = space_.axis(key);
+        return std::ranges::count(axis.values, value) > 0 ? space_.with(from, axis, value).value_or(from) : from;
+    };
+    const Candidate plain = screened.streams > 1 ? screened : with(screened, "streams", several.front());
+    const Candidate roomy =
+        plain.settings.fill_worksize < large_fill ? with(plain, "fill_worksize", large_fill) : plain;
+    for (const Candidate& opening : {plain, roomy, with(screened, "streams", 1)}) {
+        if (!tried(Stage::full, opening)) attempt_before(start_of_finals(), Stage::full, {&opening, 1});
+    }
+
+    const std::vector<Standing> ranked = standings(space_, trials_, Stage::full, goal_.objective);
+    const auto better = std::ranges::find_if(
+        ranked, [&](const Standing& each) { return each.candidate == plain || each.candidate == roomy; });
+    if (better == ranked.end() || better->status != Outcome::ok) return space_.narrowed(plain, {});
+    return space.narrowed(better->candidate, {{"streams", several}});
 }
 
 /// The default, the best at full size, the leanest of its equals and the runners-up.
@@ -160,6 +198,10 @@ bool Tuner::attempt(Stage stage, std::span<const Candidate> queue, double until,
         lab_.run({stage, queue.front(), window_s, patience_s_ + window_s, until, {queue.begin() + 1, queue.end()}});
     if (trial) trials_.push_back(*trial);
     return trial.has_value();
+}
+
+bool Tuner::attempt_before(double until, Stage stage, std::span<const Candidate> queue) {
+    return lab_.now() + typical_seconds(stage) / 2 < until && attempt(stage, queue, until + (end_ - until) / 3);
 }
 
 bool Tuner::tried(Stage stage, const Candidate& candidate) const {

@@ -54,11 +54,16 @@ private:
     void measure_default();
     void sweep(std::vector<Candidate> list);
     void search(const Space& space, Stage stage, double until);
+    [[nodiscard]] Space try_openings(const Space& space);
     void run_finals();
 
     /// Returns whether the trial ended.
     bool attempt(Stage stage, std::span<const Candidate> queue, double until, double extra_window_s = 0);
 
+    /// The same, if most of the trial should be over by then.
+    bool attempt_before(double until, Stage stage, std::span<const Candidate> queue);
+
+    [[nodiscard]] double start_of_finals() const;
     [[nodiscard]] Space contenders() const;
     [[nodiscard]] std::vector<Candidate> entrants(std::size_t most) const;
     [[nodiscard]] bool tried(Stage stage, const Candidate& candidate) const;

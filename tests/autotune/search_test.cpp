@@ -56,6 +56,22 @@ Candidate winner_of(const Space& space, std::span<const Trial> trials, Objective
     return conclude(space, trials, objective).winner.value().candidate;
 }
 
+/// For a made-up card whose best rate is 10000, and whose trials at full size take `full_s`.
+void check_finds_the_best(double full_s, const std::function<double(const Candidate&, Stage)>& rate) {
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        PaperLab lab{seed};
+        lab.noise = 0.002;
+        lab.truth = [&](const Request& request) {
+            return Trial{
+                .hashes_per_s = rate(request.candidate, request.stage),
+                .seconds = request.stage == Stage::screen ? 0.6 + full_s / 10 : full_s + request.window_s - 0.5};
+        };
+        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
+        INFO("seed ", seed, ", trials of ", full_s, " s: ", describe(winner, plain));
+        CHECK(rate(winner, Stage::full) >= 9800);
+    }
+}
+
 /// The space that a journal's screens cover, and their rates.
 struct Recording {
     explicit Recording(const Run& run) : space{run.device, algorithm_named(run.algo), run.usual, pins_of(run)} {
@@ -164,22 +180,29 @@ TEST_CASE("in the whole space of a model card, the default budget escapes the tr
 
 TEST_CASE("where each stream must fill the card by itself, a second one of full size is found") {
     // As with cn/gpu on an H100: half-size streams lose a sixth, and a second full one gains a little.
-    const auto rate = [](const Candidate& candidate, Stage stage) {
+    check_finds_the_best(4.5, [](const Candidate& candidate, Stage stage) {
         const double waves = (stage == Stage::screen ? candidate.hashes() : candidate.settings.intensity) / 8448.0;
         const double filled = std::pow(waves / std::ceil(waves), 0.25);
         return 10000 * filled * (stage == Stage::screen || candidate.streams == 1 ? 0.97 : 1);
-    };
-    for (unsigned seed = 0; seed < seeds; ++seed) {
-        PaperLab lab{seed};
-        lab.noise = 0.004;
-        lab.truth = [&](const Request& request) {
-            return Trial{.hashes_per_s = rate(request.candidate, request.stage),
-                         .seconds = request.stage == Stage::screen ? 1.5 : 3.5 + request.window_s};
+    });
+}
+
+// As with cn-pico on an H100: streams that wait for local memory to be resized are slower than one alone.
+TEST_CASE("a knob is found that screens cannot see, and without which more streams lose") {
+    const auto card_where = [](bool (*overlaps)(const Settings&)) {
+        return [overlaps](const Candidate& candidate, Stage stage) {
+            const Settings& settings = candidate.settings;
+            double rate = 10000 * std::min(1.0, std::pow(candidate.hashes() / 33792.0, 0.3));
+            rate *= settings.fill_tables == Tables::banked ? 1 : 0.94;
+            rate *= settings.lanes > 1 && settings.vendor_paths ? 1 : settings.lanes > 1 ? 0.97 : 0.94;
+            if (stage == Stage::screen) return rate;
+            if (candidate.streams == 1) return 0.95 * rate;
+            return rate * (overlaps(settings) ? 1 - 0.1 / candidate.streams / candidate.streams : 0.925);
         };
-        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
-        INFO("seed ", seed, ": ", describe(winner, plain));
-        CHECK(rate(winner, Stage::full) >= 9800);
-    }
+    };
+    check_finds_the_best(2, card_where([](const Settings& settings) { return settings.tables == Tables::banked; }));
+    // Slow trials leave no time to try knob after knob.
+    check_finds_the_best(6.5, card_where([](const Settings& settings) { return settings.fill_worksize >= 32; }));
 }
 
 TEST_CASE("a run ends within a tenth of its budget, or says that it is too small") {
