@@ -13,8 +13,8 @@
 #define AES_ORDER_COLUMN 0
 #define AES_ORDER_TABLE 1
 
-// Tables that are not stored are rotations of those that are.
 #define AES_SKEWED (AES_TABLES == TABLES_SKEWED)
+// Tables that are not stored are rotations of those that are.
 #define AES_STORED_TABLES (AES_TABLES == TABLES_FOUR || AES_SKEWED ? 4 : AES_TABLES == TABLES_TWO ? 2 : 1)
 // Banked: each of 32 neighbouring work-items reads a copy in its own memory bank, so look-ups never collide.
 // Skewed: the same, with no rotations. Each table has eight banks, and each eight work-items begin at another table.

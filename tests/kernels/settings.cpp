@@ -114,6 +114,19 @@ TEST_CASE("shrunken: so does every base in every layout" * doctest::test_suite("
     }
 }
 
+TEST_CASE("shrunken: banked fill tables give the reference's hashes at all four skews" * doctest::test_suite("slow")) {
+    Random random{6};
+    for (const auto& [name, order] : {std::pair{"cn-pico", AesOrder::column}, {"cn-heavy/0", AesOrder::table}}) {
+        const Settings settings{.intensity = 6,
+                                .worksize = 2,
+                                .aes_order = order,
+                                .fill_tables = Tables::banked,
+                                .fill_worksize = 5,
+                                .regenerate = true};
+        check_batch(test_device(), algorithm_named(name).shrunken(4096, 100), settings, settings.intensity, random);
+    }
+}
+
 TEST_CASE("full size: each base gives the reference's hashes in every layout and AES order" *
           doctest::test_suite("slow")) {
     Random random{4};
