@@ -61,7 +61,7 @@ Child::Child(const std::filesystem::path& program, const std::vector<std::string
     : handles_{std::make_unique<Handles>()} {
     std::vector<std::string> words{program.string()};
     words.insert(words.end(), arguments.begin(), arguments.end());
-    std::vector<std::string> entries = frozen_environment.value_or(current_environment());
+    std::vector<std::string> entries = frozen_environment ? *frozen_environment : current_environment();
     const std::vector<char*> argv = pointers_to(words);
     const std::vector<char*> environment = pointers_to(entries);
 

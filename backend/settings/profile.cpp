@@ -11,13 +11,14 @@
 namespace cnocl {
 namespace {
 
-bool covers(const ProfileRow& row, std::string_view family, const Algorithm& algorithm) {
+bool covers(const ProfileRow& row, std::string_view family, const Algorithm& algorithm, std::uint32_t capability) {
     const std::string whole_family = family_pattern(algorithm);
     const auto names_algorithm = [&](std::string_view name) {
         return name == "*" || name == algorithm.name || name == whole_family ||
                (name == "base2" && algorithm.base == Base::v2);
     };
     return std::ranges::count(split_words(row.families), family) > 0 &&
+           (row.capability == 0 || row.capability == capability) &&
            std::ranges::any_of(split_words(row.algorithms), names_algorithm);
 }
 
@@ -41,8 +42,7 @@ Profile profile_for(std::string_view family, const Algorithm& algorithm, std::ui
     Profile profile;
     for (const std::span<const ProfileRow> table : {amd_profile_rows(), nvidia_profile_rows(), other_profile_rows()}) {
         for (const ProfileRow& row : table) {
-            if (row.capability != 0 && row.capability != capability) continue;
-            if (covers(row, family, algorithm)) apply(row, profile);
+            if (covers(row, family, algorithm, capability)) apply(row, profile);
         }
     }
     if (profile.streams == 0) throw std::logic_error{fmt::format("the family {} has no profile", family)};
