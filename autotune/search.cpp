@@ -1,6 +1,7 @@
 #include "autotune/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace cnocl::autotune {
 namespace {
@@ -8,8 +9,12 @@ namespace {
 /// A smaller gain is no reason to go over the same knobs again.
 constexpr double real_gain = 1.005;
 
-/// Streams and intensity. Their best values depend on all the other knobs, so any gain is a reason to look again.
-constexpr std::size_t size_axes = 2;
+/// Shares of the leader's score. A knob is not worth a second look if each of its values tied or was hopeless.
+constexpr double tie = 0.02;
+constexpr double hopeless = 0.7;
+
+/// Streams, intensity and vendor paths, whose worth depends on all the other knobs.
+constexpr std::ptrdiff_t pervasive_axes = 3;
 
 /// A local search that looks ever further around the leader, and starts over close by whenever it gains.
 /// It runs from the start on every call, on the recorded scores; a score that is missing is noted as wanted.
@@ -22,8 +27,8 @@ public:
         score(space_.start());
         while (!done()) {
             const double before = leader().mean;
-            walk_axes(space_.axes());
-            if (leader().mean > before * real_gain) walk_axes(space_.axes().first(size_axes));
+            walk_axes();
+            grow();
             walk_partners();
             if (leader().mean <= before * real_gain) try_each_value();
             if (leader().mean <= before * real_gain && !try_pairs()) break;
@@ -107,24 +112,51 @@ private:
         for (const Candidate& other : others(from, axis)) score(other);
     }
 
-    void walk_axes(std::span<const Axis> axes) {
-        for (const Axis& axis : axes) {
-            if (axis.knob->names.empty() && axis.values.size() > 3) {  // Numbers, and too many to try them all.
-                walk(leader().candidate, axis);
-            } else {
-                try_axis(leader().candidate, axis);
-            }
-            // Sizes that leave a last wave of work-groups part empty are dips, which doubling and halving leap over.
-            if (axis.knob->key == "intensity") walk(leader().candidate, axis, 2);
+    /// Returns whether the knob is worth a second look.
+    bool walk_axis(const Axis& axis) {
+        const double before = leader().mean;
+        const auto known = std::ssize(seen_);
+        if (axis.knob->names.empty() && axis.values.size() > 3) {  // Numbers, and too many to try them all.
+            walk(leader().candidate, axis);
+        } else {
+            try_axis(leader().candidate, axis);
         }
+        // Sizes that leave a last wave of work-groups part empty are dips, which doubling and halving leap over.
+        if (axis.knob->key == "intensity") walk(leader().candidate, axis, 2);
+        return std::any_of(seen_.begin() + known, seen_.end(), [&](const Seen& each) {
+            return each.mean > hopeless * before && std::abs(each.mean - before) > tie * before;
+        });
+    }
+
+    /// Each knob in turn. After a gain, those that made a difference may have another best value.
+    void walk_axes() {
+        const double before = leader().mean;
+        std::vector<const Axis*> again;
+        for (const Axis& axis : space_.axes()) {
+            if (walk_axis(axis) || &axis - space_.axes().data() < pervasive_axes) again.push_back(&axis);
+        }
+        confirm_leader();
+        if (leader().mean <= before * real_gain) return;
+        for (const Axis* axis : again) walk_axis(*axis);
         confirm_leader();
     }
 
-    /// A value may lose only because its partner suits another.
+    /// More hashes may pay only in larger work-groups, and those only with more hashes.
+    void grow() {
+        const Axis& intensity = space_.axis("intensity");
+        const std::size_t above = space_.position(leader().candidate, intensity) + 1;
+        if (above == intensity.values.size()) return;
+        if (const auto larger = space_.with(leader().candidate, intensity, intensity.values[above]))
+            walk(*larger, space_.axis("worksize"));
+    }
+
+    /// A value may lose only because its partner suits another. The largest values, which come last, mostly do.
     void walk_partners() {
         for (const Axis& axis : space_.axes()) {
             if (axis.partner.empty()) continue;
-            for (const Candidate& other : others(leader().candidate, axis)) walk(other, space_.axis(axis.partner));
+            std::vector<Candidate> list = others(leader().candidate, axis);
+            std::reverse(list.begin(), list.end());
+            for (const Candidate& other : list) walk(other, space_.axis(axis.partner));
         }
         confirm_leader();
     }

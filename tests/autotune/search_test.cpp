@@ -131,10 +131,11 @@ void replay(const Recording& recording) {
     const std::size_t size = recording.space.all(SIZE_MAX).size();
     REQUIRE(recording.rates.size() == size);
     const std::size_t allowed = size / 5;
+    constexpr unsigned replays = 100;
     unsigned near = 0;
     double share = 0;
     double random_share = 0;
-    for (unsigned seed = 0; seed < seeds; ++seed) {
+    for (unsigned seed = 0; seed < replays; ++seed) {
         PaperLab lab = recording.lab(seed);
         // The recorded default may be good already, so each seed starts somewhere else.
         const Space space = recording.space.narrowed(shuffled(recording, seed).front(), {});
@@ -142,13 +143,13 @@ void replay(const Recording& recording) {
         CHECK(trials.size() <= allowed);
         const double found = recording.rate(winner_of(space, trials)) / recording.optimum;
         near += found >= 0.98 ? 1 : 0;
-        share += found / seeds;
-        random_share += recording.rate(random_search(recording, allowed, seed)) / recording.optimum / seeds;
+        share += found / replays;
+        random_share += recording.rate(random_search(recording, allowed, seed)) / recording.optimum / replays;
     }
-    MESSAGE(allowed, " trials of ", size, ": within 2% in ", near, " seeds of ", seeds, "; on average ", 100 * share,
+    MESSAGE(allowed, " trials of ", size, ": within 2% in ", near, " seeds of ", replays, "; on average ", 100 * share,
             "% of the optimum, and random search ", 100 * random_share, "%");
     CHECK(share > random_share);
-    CHECK(near >= 9);
+    CHECK(near >= replays * 9 / 10);
 }
 
 }  // namespace
