@@ -106,24 +106,22 @@ std::string dot(const Frame& frame, const Candidate& candidate, double rate, std
 
 }  // namespace
 
-std::map<std::uint32_t, double> effects(const Result& result, const Axis& axis) {
-    std::map<std::uint32_t, double> shares;
-    const auto value = [&](const Standing& each) { return each.candidate.get(*axis.knob); };
+Effects effects(const Result& result, const Knob& knob) {
+    Effects found;
     for (const Stage stage : {Stage::full, Stage::screen}) {
-        for (const Series& series : series_along(result, axis, stage)) {
-            if (shares.empty()) shares[value(series.front())] = 1;
-            // A series is tied to the earlier ones by a value that it shares with them.
-            const auto tie = std::find_if(series.begin(), series.end(),
-                                          [&](const Standing& each) { return shares.contains(value(each)); });
-            if (tie == series.end()) continue;
-            const double scale = shares[value(*tie)] / tie->score.mean;
-            for (const Standing& each : series) shares.try_emplace(value(each), each.score.mean * scale);
+        if (stage == Stage::screen && result.objective != Objective::speed) break;
+        const std::vector<Standing> ranked = standings(result.space, result.trials, stage, result.objective);
+        for (const Standing& each : ranked) {
+            if (each.status != Outcome::ok || each.score.mean == 0) continue;
+            if (!knob.matters(result.space.algorithm(), each.candidate.settings)) continue;
+            // The default alone runs at full size however badly it screened.
+            const bool beaten =
+                each.candidate == result.space.start() && each.candidate != result.verdict.winner->candidate;
+            if (stage == Stage::full && beaten) continue;
+            found.try_emplace(each.candidate.get(knob), Effect{each.score.mean / ranked.front().score.mean, stage});
         }
     }
-    double best = 0;
-    for (const auto& [unused, share] : shares) best = std::max(best, share);
-    for (auto& [unused, share] : shares) share /= best;
-    return shares;
+    return found;
 }
 
 std::string intensity_chart(const Result& result) {
@@ -145,17 +143,19 @@ std::string intensity_chart(const Result& result) {
     return fmt::format(R"(<svg viewBox="0 0 940 364" role="img" aria-label="Rate against intensity">{}</svg>)", svg);
 }
 
-std::string effect_chart(const Knob& knob, const std::map<std::uint32_t, double>& shares, std::uint32_t chosen) {
+std::string effect_chart(const Knob& knob, const Effects& bars, std::optional<std::uint32_t> chosen) {
     constexpr double left = 80;
-    constexpr double width = 160;
+    constexpr double width = 152;
     constexpr double row = 22;
     std::string svg;
     double y = 0;
-    for (const auto& [value, share] : shares) {
+    for (const auto& [value, effect] : bars) {
+        const auto [share, stage] = effect;
         svg += text_at(left - 8, y + 14, "end", value_text(knob, value));
         svg += fmt::format(R"(<rect class="{}" x="{}" y="{}" width="{:.1f}" height="16" rx="2"/>)",
                            value == chosen ? "full" : "screen", left, y + 2, width * share);
-        svg += text_at(left + width * share + 6, y + 14, "start", fmt::format("{:.1f}%", 100 * share));
+        svg += text_at(left + width * share + 6, y + 14, "start",
+                       fmt::format("{}{:.1f}%", stage == Stage::screen ? "~" : "", 100 * share));
         y += row;
     }
     return fmt::format(R"(<svg viewBox="0 0 296 {}" role="img" aria-label="Effect of {}">{}</svg>)", y, knob.key, svg);

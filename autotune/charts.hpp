@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <span>
+#include <optional>
 #include <string>
 
 #include "autotune/result.hpp"
@@ -9,15 +9,21 @@
 /// The report's pictures, as SVG elements that take their colours from the page.
 namespace cnocl::autotune {
 
-/// What each value of the axis scores as a share of the best one, from trials that differ on this axis alone.
-/// Where those disagree, the ones nearest the best settings count. Empty if the axis never varied alone.
-[[nodiscard]] std::map<std::uint32_t, double> effects(const Result& result, const Axis& axis);
+struct Effect {
+    double share = 0;  ///< Of the best score of its stage.
+    Stage stage = Stage::screen;
+};
+
+using Effects = std::map<std::uint32_t, Effect>;
+
+/// The best score found with each value of the knob: at full size, or else by a screen. Knobs depend on each other, so
+/// changing one alone would blame a value for its partner's faults.
+[[nodiscard]] Effects effects(const Result& result, const Knob& knob);
 
 /// Rate against hashes in flight, for every trial that worked.
 [[nodiscard]] std::string intensity_chart(const Result& result);
 
-/// A bar for each value; the winner's stands out.
-[[nodiscard]] std::string effect_chart(const Knob& knob, const std::map<std::uint32_t, double>& shares,
-                                       std::uint32_t chosen);
+/// A bar for each value; the winner's, if it has one, stands out.
+[[nodiscard]] std::string effect_chart(const Knob& knob, const Effects& bars, std::optional<std::uint32_t> chosen);
 
 }  // namespace cnocl::autotune

@@ -56,7 +56,8 @@ constexpr std::string_view section = R"(<h1>{title}</h1>
 Lines join trials that differ in intensity alone.</p>
 <div class="wide">{intensity}</div>
 <h2>Each knob's effect</h2>
-<p>Changed alone, as a share of its best value. The winner's value is blue. Small differences may be noise.</p>
+<p>The best found with each value, as a share of the best of all; ~ marks a screen's estimate. The winner's value is blue.
+A value that lost early may not have been tried with the later gains, and small differences may be noise.</p>
 <div class="knobs">{knobs}</div>
 {failures}<h2>As a config</h2>
 <pre>{config}</pre>
@@ -82,15 +83,17 @@ std::string table(std::string_view kind, const std::vector<std::vector<std::stri
 }
 
 std::string knob_figures(const Result& result) {
+    const Candidate& best = result.verdict.winner->candidate;
     std::string html;
     for (const Axis& axis : result.space.axes()) {
         const Knob& knob = *axis.knob;
-        const std::map<std::uint32_t, double> shares = effects(result, axis);
-        if (knob.key == "intensity" || shares.size() < 2) continue;
+        const Effects bars = effects(result, knob);
+        if (knob.key == "intensity" || bars.size() < 2) continue;
+        const bool matters = knob.matters(result.space.algorithm(), best.settings);
         html += fmt::format("<figure><figcaption title=\"{}\">{}</figcaption>{}</figure>\n", escaped(knob.help),
-                            knob.key, effect_chart(knob, shares, result.verdict.winner->candidate.get(knob)));
+                            knob.key, effect_chart(knob, bars, matters ? std::optional{best.get(knob)} : std::nullopt));
     }
-    return html.empty() ? "<p>No knob was varied alone.</p>" : html;
+    return html.empty() ? "<p>No knob was varied.</p>" : html;
 }
 
 std::string failures(const Result& result) {

@@ -38,7 +38,7 @@ Json threads_json(const Result& result) {
     const Algorithm& algorithm = result.space.algorithm();
     KnobValues values = values_of(best.settings);
     for (const Knob& knob : knobs()) {
-        if (knob.matters != nullptr && !knob.matters(algorithm, best.settings)) values.erase(knob.key);
+        if (!knob.matters(algorithm, best.settings)) values.erase(knob.key);
     }
     Json threads = Json::array();
     for (const opencl::Description& card : result.cards) {

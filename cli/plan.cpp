@@ -85,7 +85,7 @@ Json report_json(const Report& report) {
 
 void print_stream(const Report& report, const StreamPlan& stream) {
     for (const Knob& knob : knobs()) {
-        const bool matters = knob.matters == nullptr || knob.matters(report.algorithm, stream.settings);
+        const bool matters = knob.matters(report.algorithm, stream.settings);
         if (!matters && stream.origin(knob.key) != Origin::config) continue;
         fmt::print("  {:<15}{:<12}{}{}\n", knob.key, value_text(knob, knob.access.get(stream.settings)),
                    origin_name(stream.origin(knob.key)), matters ? "" : " (no effect here)");

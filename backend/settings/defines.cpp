@@ -27,7 +27,7 @@ opencl::Defines kernel_defines(const opencl::Description& device, const Algorith
 
     // A knob without effect takes its default, so that it never causes another build.
     for (const Knob& knob : knobs()) {
-        const bool matters = knob.matters == nullptr || knob.matters(algorithm, settings);
+        const bool matters = knob.matters(algorithm, settings);
         if (!knob.define.empty()) define(knob.define, knob.access.get(matters ? settings : Settings{}));
     }
     define("LANES", mix_lanes(algorithm, settings));

@@ -30,8 +30,8 @@ struct Knob {
     std::vector<std::string_view> names;
     std::vector<std::uint32_t> candidates;  ///< What the tuner tries; empty if it leaves the knob alone.
 
-    /// Whether the knob has any effect on this algorithm with these settings; null means always.
-    bool (*matters)(const Algorithm&, const Settings&) = nullptr;
+    /// Whether the knob has any effect on this algorithm with these settings.
+    bool (*matters)(const Algorithm&, const Settings&) = [](const Algorithm&, const Settings&) { return true; };
 };
 
 [[nodiscard]] std::span<const Knob> knobs();

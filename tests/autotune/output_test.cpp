@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
@@ -136,13 +137,25 @@ TEST_CASE("the table gives each finalist's rate, spread and power") {
     CHECK(headline(result) == "2000 H/s and 8.000 H/J: +100.0% in speed over the default.");
 }
 
-TEST_CASE("a knob's effect comes from trials that differ in that knob alone") {
-    const Result result = sample_result(big_card());
-    const std::map<std::uint32_t, double> expected{{1, 0.8}, {2, 1}, {4, 0.5}};
-    const std::map<std::uint32_t, double> found = effects(result, result.space.axis("unroll"));
-    REQUIRE(found.size() == expected.size());
-    for (const auto& [value, share] : expected) CHECK(found.at(value) == doctest::Approx(share));
-    CHECK(effects(result, result.space.axis("layout")).empty());
+TEST_CASE("a knob's effect is the best found with each value") {
+    Result result = sample_result(big_card());
+    const auto bars = [&](std::string_view key) {
+        std::string text;
+        for (const auto& [value, effect] : effects(result, *result.space.axis(key).knob))
+            text += fmt::format("{} {:.2f} {}; ", value, effect.share, name_of(effect.stage));
+        return text;
+    };
+    CHECK(bars("unroll") == "1 0.50 screen; 2 1.00 screen; 4 0.50 screen; ");
+    CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 screen; ");
+    CHECK(bars("worksize") == "8 1.00 screen; ");  // The other crashed.
+    CHECK(bars("chunk_bytes").empty());            // Nothing was chunked.
+
+    const Settings best = result.verdict.winner->candidate.settings;
+    result.trials.push_back({.stage = Stage::full, .candidate = plain, .hashes_per_s = 900});
+    result.trials.push_back({.stage = Stage::full, .candidate = {best, 2}, .hashes_per_s = 1800});
+    result.trials.push_back({.stage = Stage::full, .candidate = {best, 4}, .hashes_per_s = 2400});
+    CHECK(bars("streams") == "2 0.75 full; 4 1.00 full; ");
+    CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 full; ");
 }
 
 TEST_CASE("the report is self-contained, and a driver's words stay text") {
