@@ -11,7 +11,7 @@ constexpr std::array rows{
                .values = "worksize=8 layout=contiguous fill_tables=banked fill_worksize=32 regenerate=true "
                          "vendor_paths=true launch_ms=150",
                .measured_on = "an H100",
-               .reason = "four streams out of step keep the memory busy while one fills or folds"},
+               .reason = "streams out of step keep the memory busy while one fills or folds"},
     ProfileRow{.families = "nvidia", .algorithms = "base2",
                .values = "lanes=4",
                .measured_on = "an H100",
@@ -29,9 +29,9 @@ constexpr std::array rows{
                .measured_on = "an H100",
                .reason = "one work-group of each stream for each compute unit loads them all evenly"},
     ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .capability = 90,
-               .values = "fill_worksize=8",
+               .values = "fill_worksize=64",
                .measured_on = "an H100",
-               .reason = "small groups gain a little where a compute unit has local memory for six of them"},
+               .reason = "filling and folding, too, get one work-group for each compute unit"},
 };
 // clang-format on
 

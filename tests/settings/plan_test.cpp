@@ -99,7 +99,7 @@ TEST_CASE("every driver's way of naming a card gives its family") {
 
 TEST_CASE("a profile row for one compute capability leaves the others alone") {
     opencl::Description device = sample_device("nvidia-gtx1650");
-    for (const auto& [capability, fill_worksize] : {std::pair{75U, 32U}, {90U, 8U}, {120U, 32U}}) {
+    for (const auto& [capability, fill_worksize] : {std::pair{75U, 32U}, {90U, 64U}, {120U, 32U}}) {
         device.nv_compute_capability = capability;
         CHECK(make_plan(device, algorithm_named("cn/gpu")).streams.front().settings.fill_worksize == fill_worksize);
     }
