@@ -52,7 +52,7 @@ constexpr std::string_view section = R"(<h1>{title}</h1>
 {finalists}
 <h2>Rate against intensity</h2>
 <p><b class="screen">&#9679;</b> estimated by a screen &ensp; <b class="full">&#9679;</b> at full size &ensp;
-<b class="default">&#9675;</b> default &ensp; <b class="best">&#9675;</b> best &ensp;
+<b class="default">&#9675;</b> default &ensp; <b class="best">&#9675;</b> chosen &ensp;
 Lines join trials that differ in intensity alone.</p>
 <div class="wide">{intensity}</div>
 <h2>Each knob's effect</h2>

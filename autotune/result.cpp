@@ -12,6 +12,9 @@
 namespace cnocl::autotune {
 namespace {
 
+/// An unproved lead this large is worth a longer run.
+constexpr double promising_lead = 1.02;
+
 std::string gain_text(const Standing& standing, const Standing& usual) {
     if (standing.status != Outcome::ok || usual.status != Outcome::ok || usual.score.mean == 0) return "-";
     return fmt::format("{:+.1f}%", 100 * (standing.score.mean / usual.score.mean - 1));
@@ -19,7 +22,7 @@ std::string gain_text(const Standing& standing, const Standing& usual) {
 
 std::vector<std::string> finalist_row(const Standing& each, const Verdict& verdict) {
     std::vector<std::string_view> roles;
-    if (each.candidate == verdict.winner->candidate) roles.emplace_back("best");
+    if (each.candidate == verdict.winner->candidate) roles.emplace_back("chosen");
     if (each.candidate == verdict.usual.candidate) roles.emplace_back("default");
     if (each.status != Outcome::ok) roles.push_back(name_of(each.status));
     return {fmt::format("{}", fmt::join(roles, ", ")),
@@ -95,6 +98,13 @@ std::string headline(const Result& result) {
     }
     if (usual.rate.count < 2)
         return rate + "; the default stays, since time ran out before the finals. Raise --seconds.";
+    const Standing& leader = result.verdict.finalists.front();
+    if (leader.score.mean > promising_lead * usual.score.mean) {
+        return fmt::format(
+            "{}; the default stays, since the runs were too few or too uneven to prove a lead of {}. "
+            "Stop other work on the card, or raise --seconds.",
+            rate, gain_text(leader, usual));
+    }
     return rate + "; the default stays, since nothing beat it beyond noise.";
 }
 

@@ -132,9 +132,30 @@ TEST_CASE("the table gives each finalist's rate, spread and power") {
     const Result result = sample_result(big_card());
     using Row = std::vector<std::string>;
     CHECK(finalist_rows(result).at(1) ==
-          Row{"best", "2000", "0.5%", "3", "+100.0%", "8451", "250.0", "8.000", "2 x 2112, unroll 2, lanes 4"});
+          Row{"chosen", "2000", "0.5%", "3", "+100.0%", "8451", "250.0", "8.000", "2 x 2112, unroll 2, lanes 4"});
     CHECK(finalist_rows(result).at(2).front() == "default");
     CHECK(headline(result) == "2000 H/s and 8.000 H/J: +100.0% in speed over the default.");
+}
+
+TEST_CASE("where the default stays behind a faster finalist, the table and the headline say why") {
+    const auto after_finals = [](std::initializer_list<double> challenger) {
+        Result result{Space{big_card(), algorithm_named("cn/2"), plain}, {big_card()}};
+        for (const double rate : {990, 1000, 1010})
+            result.trials.push_back({.stage = Stage::final, .candidate = plain, .hashes_per_s = rate});
+        for (const double rate : challenger)
+            result.trials.push_back({.stage = Stage::final, .candidate = {plain.settings, 3}, .hashes_per_s = rate});
+        result.verdict = conclude(result.space, result.trials, Objective::speed);
+        return result;
+    };
+    for (const Result& unproved : {after_finals({900, 1100, 1300}), after_finals({1100})}) {
+        CHECK(finalist_rows(unproved).at(1).front().empty());
+        CHECK(finalist_rows(unproved).at(2).front() == "chosen, default");
+        CHECK(headline(unproved) ==
+              "1000 H/s; the default stays, since the runs were too few or too uneven to prove a lead of +10.0%. "
+              "Stop other work on the card, or raise --seconds.");
+    }
+    CHECK(headline(after_finals({995, 1005, 1015})) ==
+          "1000 H/s; the default stays, since nothing beat it beyond noise.");
 }
 
 TEST_CASE("a knob's effect is the best found with each value") {
