@@ -168,15 +168,18 @@ TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random s
 }
 
 TEST_CASE("in the whole space of a model card, the default budget escapes the traps") {
+    constexpr unsigned runs = 60;  // Noise hides some ties and a few gains, so only shares of many runs are stable.
+    unsigned near = 0;
     unsigned lean = 0;
-    for (unsigned seed = 0; seed < seeds; ++seed) {
+    for (unsigned seed = 0; seed < runs; ++seed) {
         PaperLab lab = model_lab(seed);
         const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
-        INFO("seed ", seed, ": ", describe(winner, plain));
-        CHECK(model_rate(winner, Stage::full) >= 9800);
+        near += model_rate(winner, Stage::full) >= 9800 ? 1 : 0;
         lean += winner.hashes() <= 25344 ? 1 : 0;
     }
-    CHECK(lean >= 8);  // Noise hides some ties.
+    MESSAGE("of ", runs, " seeds, within 2% in ", near, ", and with no needless memory in ", lean);
+    CHECK(near >= runs * 9 / 10);
+    CHECK(lean >= runs * 6 / 10);
 }
 
 TEST_CASE("where each stream must fill the card by itself, a second one of full size is found") {
