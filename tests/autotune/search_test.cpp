@@ -168,18 +168,21 @@ TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random s
 }
 
 TEST_CASE("in the whole space of a model card, the default budget escapes the traps") {
-    constexpr unsigned runs = 60;  // Noise hides some ties and a few gains, so only shares of many runs are stable.
-    unsigned near = 0;
-    unsigned lean = 0;
-    for (unsigned seed = 0; seed < runs; ++seed) {
+    std::vector<Candidate> winners;
+    for (unsigned seed = 0; seed < 60; ++seed) {
         PaperLab lab = model_lab(seed);
-        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
-        near += model_rate(winner, Stage::full) >= 9800 ? 1 : 0;
-        lean += winner.hashes() <= 25344 ? 1 : 0;
+        winners.push_back(winner_of(model_space(), trials_of(model_space(), {}, lab)));
     }
-    MESSAGE("of ", runs, " seeds, within 2% in ", near, ", and with no needless memory in ", lean);
-    CHECK(near >= runs * 9 / 10);
-    CHECK(lean >= runs * 6 / 10);
+    const auto near = [](const Candidate& winner) { return model_rate(winner, Stage::full) >= 9800; };
+    const auto lean = [](const Candidate& winner) { return winner.hashes() <= 25344; };
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        INFO("seed ", seed, ": ", describe(winners[seed], plain));
+        CHECK(near(winners[seed]));
+    }
+    CHECK(std::ranges::count_if(std::span{winners}.first(seeds), lean) >= 8);
+    // Noise hides some ties and a few gains, so the shares of many seeds are lower than those of the first.
+    CHECK(std::ranges::count_if(winners, near) >= 54);
+    CHECK(std::ranges::count_if(winners, lean) >= 36);
 }
 
 TEST_CASE("where each stream must fill the card by itself, a second one of full size is found") {
