@@ -7,7 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/tuned.hpp"
+#include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/os.hpp"
 

@@ -15,8 +15,8 @@
 #include "backend/engine/kernels.hpp"
 #include "backend/engine/phases.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
-#include "backend/settings/demands.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "autotune/progress.hpp"
-#include "backend/settings/limits.hpp"
+#include "backend/gpus/limits.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::autotune {

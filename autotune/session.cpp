@@ -8,7 +8,7 @@
 #include "autotune/children.hpp"
 #include "autotune/power.hpp"
 #include "autotune/progress.hpp"
-#include "backend/settings/tuned.hpp"
+#include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "support/os.hpp"

@@ -6,7 +6,7 @@
 
 #include "autotune/result.hpp"
 #include "autotune/tuner.hpp"
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 
 namespace cnocl::autotune {
 

@@ -8,10 +8,10 @@
 #include <set>
 #include <utility>
 
-#include "backend/settings/defines.hpp"
-#include "backend/settings/demands.hpp"
-#include "backend/settings/limits.hpp"
-#include "backend/settings/values.hpp"
+#include "backend/core/knob_values.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/defines.hpp"
+#include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::autotune {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/settings/knobs.hpp"
+#include "backend/core/knobs.hpp"
 #include "opencl/runtime/description.hpp"
 
 namespace cnocl::autotune {

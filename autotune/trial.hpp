@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "autotune/space.hpp"
+#include "backend/config/json.hpp"
 #include "backend/engine/statistics.hpp"
-#include "backend/settings/json.hpp"
 
 namespace cnocl::autotune {
 

@@ -24,7 +24,7 @@ struct Arguments {
     autotune::Options options;
     std::string objective = "speed";
     std::string report;
-    RigChoice rig;
+    DeviceChoice choice;
     bool json = false;
 };
 
@@ -72,7 +72,7 @@ void run(Arguments& arguments) {
         if (arguments.json && !results.empty()) fmt::print("{}", autotune::results_json(results));
     };
     try {
-        autotune::tune(choose_cards(arguments.rig), chosen, arguments.options, [&](const autotune::Result& result) {
+        autotune::tune(choose_cards(arguments.choice), chosen, arguments.options, [&](const autotune::Result& result) {
             results.push_back(result);
             if (!arguments.json) fmt::print("{}", autotune::result_text(result));
             std::fflush(stdout);
@@ -123,7 +123,7 @@ void declare(CLI::App& app) {
     command.add_flag("--generic", options.generic, "Start from the generic profile, not from what `cnocl plan` shows");
     command.add_flag("--fresh", options.fresh, "Do not resume an interrupted run");
     command.add_flag("--sweep", options.goal.sweep, "First screen every candidate, however long that takes");
-    add_rig_options(command, arguments->rig);
+    add_device_options(command, arguments->choice);
     for (const Knob& knob : autotune::candidate_knobs()) add_pin(command, knob, options.pins);
     command.callback([arguments] { run(*arguments); });
 

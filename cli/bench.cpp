@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "backend/settings/json.hpp"
-#include "backend/settings/limits.hpp"
+#include "backend/config/json.hpp"
+#include "backend/gpus/limits.hpp"
 #include "cli/cards.hpp"
 #include "cli/command.hpp"
 #include "cli/limit.hpp"
@@ -20,7 +20,7 @@ namespace {
 
 struct Options {
     std::string algorithm;
-    RigChoice rig;
+    DeviceChoice choice;
     double seconds = 10;
     double job_seconds = 0;
     unsigned job_count = 0;
@@ -98,7 +98,7 @@ void print(const opencl::Description& device, const Algorithm& algorithm, const 
 
 void run(const Options& options) {
     const Algorithm& algorithm = algorithm_named(options.algorithm);
-    const std::vector<Card> cards = cards_for(options.rig, algorithm);
+    const std::vector<Card> cards = cards_for(options.choice, algorithm);
     std::atomic<double> seconds_done = 0;
     const auto status = [&]() -> std::string {
         if (seconds_done == 0) return "building kernels and warming up";
@@ -138,7 +138,7 @@ void declare(CLI::App& app) {
         ->transform(whole_number(1, 100000))
         ->needs("--job-seconds");
     command.add_flag("--limit", options->limit, "Also measure the most that the device's hardware allows");
-    add_rig_options(command, options->rig);
+    add_device_options(command, options->choice);
     command.callback([options] { run(*options); });
 }
 

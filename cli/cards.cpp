@@ -4,7 +4,7 @@
 
 namespace cnocl::cli {
 
-std::vector<Card> cards_for(const RigChoice& choice, const Algorithm& algorithm) {
+std::vector<Card> cards_for(const DeviceChoice& choice, const Algorithm& algorithm) {
     std::vector<Card> cards = choose_cards(choice);
     const Planner first = cards.front().planner;
     std::erase_if(cards, [&](const Card& card) { return card.planner(algorithm).streams.empty(); });

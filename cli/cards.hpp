@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 #include "cli/status_line.hpp"
 
 namespace cnocl::cli {
 
 /// The chosen cards that the config leaves on for this algorithm. Throws Error if there is none.
-[[nodiscard]] std::vector<Card> cards_for(const RigChoice& choice, const Algorithm& algorithm);
+[[nodiscard]] std::vector<Card> cards_for(const DeviceChoice& choice, const Algorithm& algorithm);
 
 /// Runs `work(card)` for all cards at once and returns the results in their order, showing `status()` meanwhile.
 template <typename Work, typename Status>

@@ -7,7 +7,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/json.hpp"
+#include "backend/config/json.hpp"
 #include "cli/command.hpp"
 #include "support/error.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 using Result = CheckRow::Result;
 
 struct Options {
-    RigChoice rig;
+    DeviceChoice choice;
     std::vector<std::string> algorithms;
     std::uint32_t seconds = 0;
     bool json = false;
@@ -100,7 +100,7 @@ void print_table(const std::vector<Report>& reports) {
 
 void run(const Options& options) {
     const CheckList list = list_for(options);
-    const std::vector<Report> reports = check_cards(choose_cards(options.rig), list);
+    const std::vector<Report> reports = check_cards(choose_cards(options.choice), list);
     std::ptrdiff_t failures = 0;
     for (const Report& report : reports) failures += std::ranges::count(report.rows, Result::fail, &CheckRow::result);
     if (options.json) {
@@ -118,7 +118,7 @@ void declare(CLI::App& app) {
     const auto options = std::make_shared<Options>();
     CLI::App& command = add_command(app, "check", "Find out whether each card and its driver compute correctly",
                                     "cnocl check --seconds 600", options->json);
-    add_rig_options(command, options->rig);
+    add_device_options(command, options->choice);
     command
         .add_option("--algo", options->algorithms,
                     "Check only these algorithms, beside the probes; several with commas")

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backend/core/job.hpp"
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 
 /// What `cnocl check` does to one card.
 namespace cnocl::cli {

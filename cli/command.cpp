@@ -31,7 +31,7 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
     return command;
 }
 
-void add_rig_options(CLI::App& command, RigChoice& choice) {
+void add_device_options(CLI::App& command, DeviceChoice& choice) {
     command.add_option("--device", choice.devices, "Index, PCI address, part of a name, or all; several with commas")
         ->delimiter(',')
         ->allow_extra_args(false);

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 
 namespace cnocl::cli {
 
@@ -26,7 +26,7 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
                       bool& json);
 
 /// --device and --config.
-void add_rig_options(CLI::App& command, RigChoice& choice);
+void add_device_options(CLI::App& command, DeviceChoice& choice);
 
 /// For `->transform(...)` on whole-number options: decimal or 0x hex, within bounds. CLI11 alone reads 010 as octal.
 [[nodiscard]] CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);

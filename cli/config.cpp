@@ -3,11 +3,11 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/config_check.hpp"
-#include "backend/settings/config_file.hpp"
-#include "backend/settings/descriptions.hpp"
-#include "backend/settings/import/import.hpp"
-#include "backend/settings/json.hpp"
+#include "backend/config/config_file.hpp"
+#include "backend/config/descriptions.hpp"
+#include "backend/config/import/import.hpp"
+#include "backend/config/json.hpp"
+#include "backend/plan/config_check.hpp"
 #include "cli/command.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"

@@ -5,8 +5,8 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/host_batch.hpp"
-#include "backend/settings/json.hpp"
+#include "backend/config/json.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "cli/command.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 struct Options {
     bool json = false;
-    RigChoice choice;
+    DeviceChoice choice;
     std::optional<std::string> library;
 };
 
@@ -92,7 +92,7 @@ void declare(CLI::App& app) {
     CLI::App& command = add_command(*app.get_subcommand("config"), "xmrig",
                                     "Print the \"cuda\" section that makes XMRig mine through cnocl (always JSON)",
                                     "cnocl config xmrig", options->json);
-    add_rig_options(command, options->choice);
+    add_device_options(command, options->choice);
     command.add_option("--library", options->library, "The library's path, if it was not installed with this command");
     command.callback([options] { run(*options); });
 }

@@ -3,10 +3,10 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/descriptions.hpp"
-#include "backend/settings/family.hpp"
-#include "backend/settings/json.hpp"
-#include "backend/settings/limits.hpp"
+#include "backend/config/descriptions.hpp"
+#include "backend/config/json.hpp"
+#include "backend/gpus/family.hpp"
+#include "backend/gpus/limits.hpp"
 #include "cli/command.hpp"
 #include "support/text.hpp"
 

@@ -14,13 +14,13 @@ namespace {
 
 struct Options {
     JobOptions job;
-    RigChoice rig;
+    DeviceChoice choice;
     bool cpu = false;
     bool json = false;
 };
 
-Hash hash_on_device(const Job& job, const RigChoice& rig) {
-    Worker worker{std::make_shared<Engine>(cards_for(rig, job.algorithm).front())};
+Hash hash_on_device(const Job& job, const DeviceChoice& choice) {
+    Worker worker{std::make_shared<Engine>(cards_for(choice, job.algorithm).front())};
     worker.set_job(job);
     return worker.hash();
 }
@@ -28,7 +28,7 @@ Hash hash_on_device(const Job& job, const RigChoice& rig) {
 void run(const Options& options) {
     const Job job = options.job.job();
     check_hashable(job);
-    const std::string hash = to_hex(options.cpu ? reference::hash(job) : hash_on_device(job, options.rig));
+    const std::string hash = to_hex(options.cpu ? reference::hash(job) : hash_on_device(job, options.choice));
     fmt::print("{}\n", options.json ? fmt::format(R"({{"hash": "{}"}})", hash) : hash);
 }
 
@@ -39,7 +39,7 @@ void declare(CLI::App& app) {
     options->job.add_to(command);
     command.add_option("hex", options->job.blob, "The blob")->required();
     command.add_flag("--cpu", options->cpu, "Use the CPU reference, which needs no OpenCL");
-    add_rig_options(command, options->rig);
+    add_device_options(command, options->choice);
     command.callback([options] { run(*options); });
 }
 

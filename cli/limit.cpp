@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "backend/settings/demands.hpp"
-#include "backend/settings/host_batch.hpp"
+#include "backend/plan/host_batch.hpp"
+#include "backend/plan/resources.hpp"
 #include "opencl/probes/ceilings.hpp"
 
 namespace cnocl::cli {

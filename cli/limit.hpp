@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backend/settings/plan.hpp"
+#include "backend/plan/plan.hpp"
 #include "opencl/runtime/device.hpp"
 
 namespace cnocl::cli {

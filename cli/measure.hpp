@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "backend/engine/worker.hpp"
-#include "backend/settings/plan.hpp"
+#include "backend/plan/plan.hpp"
 
 namespace cnocl::cli {
 

@@ -5,13 +5,13 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "backend/settings/config_file.hpp"
-#include "backend/settings/defines.hpp"
-#include "backend/settings/demands.hpp"
-#include "backend/settings/descriptions.hpp"
-#include "backend/settings/family.hpp"
-#include "backend/settings/json.hpp"
-#include "backend/settings/limits.hpp"
+#include "backend/config/config_file.hpp"
+#include "backend/config/descriptions.hpp"
+#include "backend/config/json.hpp"
+#include "backend/gpus/family.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/defines.hpp"
+#include "backend/plan/resources.hpp"
 #include "cli/command.hpp"
 #include "support/text.hpp"
 
@@ -22,7 +22,7 @@ struct Options {
     bool json = false;
     std::string algo;
     std::optional<std::string> describe;
-    RigChoice rig;
+    DeviceChoice choice;
 };
 
 /// A plan with what follows from it.
@@ -119,9 +119,9 @@ void print_report(const Report& report) {
 /// Those that mining would use. Where it would use none, all are shown, each with the reason.
 std::vector<std::size_t> devices_to_show(const Options& options, const std::vector<opencl::Description>& devices,
                                          const Config& config) {
-    if (options.describe && options.rig.devices.empty()) return choose_devices(devices, config, {"all"});
+    if (options.describe && options.choice.devices.empty()) return choose_devices(devices, config, {"all"});
     try {
-        return choose_devices(devices, config, options.rig.devices);
+        return choose_devices(devices, config, options.choice.devices);
     } catch (const Error& error) {
         if (error.status() != Status::no_device) throw;
         return choose_devices(devices, config, {"all"});
@@ -137,7 +137,7 @@ Plan idle_plan(const opencl::Description& device, const Config& config) {
 
 void run(const Options& options) {
     const Algorithm& algorithm = algorithm_named(options.algo);
-    const Config config = load_config(options.rig.config);
+    const Config config = load_config(options.choice.config);
     const std::vector<opencl::Description> devices =
         options.describe ? parse_descriptions(Document::read(*options.describe)) : describe_devices();
     const std::vector<TunedResult> tuned = load_tuned();
@@ -145,7 +145,7 @@ void run(const Options& options) {
     std::vector<Report> reports;
     for (const std::size_t position : devices_to_show(options, devices, config)) {
         const opencl::Description& device = devices[position];
-        const bool idle = options.rig.devices.empty() && config.threads && !lists(config, device);
+        const bool idle = options.choice.devices.empty() && config.threads && !lists(config, device);
         reports.push_back(make_report(
             device, algorithm, idle ? idle_plan(device, config) : make_planner(device, config, tuned)(algorithm)));
     }
@@ -170,7 +170,7 @@ void declare(CLI::App& app) {
     command.add_option("--algo", options->algo, "Algorithm, by name or alias")->required();
     command.add_option("--describe", options->describe,
                        "Plan for the device in this file, as cnocl devices --json describes one");
-    add_rig_options(command, options->rig);
+    add_device_options(command, options->choice);
     command.callback([options] { run(*options); });
 }
 

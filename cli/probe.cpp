@@ -12,7 +12,7 @@ std::pair<CLI::App&, Options&> add_probe(CLI::App& parent, const std::string& na
                                          const std::string& example) {
     const auto options = std::make_shared<Options>();
     CLI::App& command = add_command(parent, name, help, example, options->json);
-    add_rig_options(command, options->rig);
+    add_device_options(command, options->choice);
     command.callback([options, &parent] {
         options->json = options->json || parent.count("--json") > 0;
         run_probe(*options);

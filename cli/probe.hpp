@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 
 /// What each `cnocl probe` command is told, and the function that carries it out.
 namespace cnocl::cli {
 
 struct ProbeOptions {
-    RigChoice rig;
+    DeviceChoice choice;
     bool json = false;
 };
 

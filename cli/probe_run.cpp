@@ -5,7 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/json.hpp"
+#include "backend/config/json.hpp"
 #include "cli/probe.hpp"
 #include "opencl/probes/aes.hpp"
 #include "opencl/probes/ec.hpp"
@@ -24,7 +24,7 @@ namespace aes = probes::aes;
 namespace ec = probes::ec;
 
 opencl::Device choose_device(const ProbeOptions& options) {
-    const std::vector<Card> cards = choose_cards(options.rig);
+    const std::vector<Card> cards = choose_cards(options.choice);
     if (cards.size() > 1) log::info("a probe runs on one device: taking the first; --device chooses another");
     return cards.front().device;
 }

@@ -6,9 +6,9 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "backend/config/json.hpp"
 #include "backend/engine/worker.hpp"
-#include "backend/settings/host_batch.hpp"
-#include "backend/settings/json.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "cli/cards.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
@@ -19,7 +19,7 @@ namespace {
 
 struct Options {
     JobOptions job;
-    RigChoice rig;
+    DeviceChoice choice;
     Range range;
     std::string target;
     std::uint64_t difficulty = 0;
@@ -99,7 +99,7 @@ private:
 
 void run(const Options& options) {
     Scan scan{options};
-    const std::vector<Card> cards = cards_for(options.rig, scan.algorithm());
+    const std::vector<Card> cards = cards_for(options.choice, scan.algorithm());
     const std::vector<Share> shares = on_each_card(
         cards, [&](const Card& card) { return scan.work(card); }, [&] { return scan.status(); });
 
@@ -139,7 +139,7 @@ void declare(CLI::App& app) {
     goal.add_option("--target", options->target, "A 64-bit number in hex, most significant digit first");
     goal.add_option("--difficulty", options->difficulty, "Hashes per winner")->transform(whole_number(1, UINT64_MAX));
     command.add_flag("--no-check", options->unchecked, "Do not hash each winner again on the CPU");
-    add_rig_options(command, options->rig);
+    add_device_options(command, options->choice);
     command.callback([options] { run(*options); });
 }
 

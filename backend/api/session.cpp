@@ -21,7 +21,7 @@ Session::Turn::~Turn() {
     session_.busy_ = false;
 }
 
-Session::Session(const RigChoice& choice, bool checked)
+Session::Session(const DeviceChoice& choice, bool checked)
     : card_{choose_cards(choice).front()},
       checked_{checked},
       engine_{shared_engine(card_, choice.config)},

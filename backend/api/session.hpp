@@ -26,7 +26,7 @@ public:
         Session& session_;
     };
 
-    Session(const RigChoice& choice, bool checked);
+    Session(const DeviceChoice& choice, bool checked);
 
     void clear_job();
     void set_job(const Job& job);

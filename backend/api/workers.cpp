@@ -51,8 +51,8 @@ cnocl_options read_options(const cnocl_options* given) {
     return options;
 }
 
-RigChoice choice_of(const cnocl_options& options) {
-    RigChoice choice;
+DeviceChoice choice_of(const cnocl_options& options) {
+    DeviceChoice choice;
     if (options.device != nullptr) choice.devices.emplace_back(options.device);
     if (options.config != nullptr) choice.config = reinterpret_cast<const char8_t*>(options.config);
     return choice;

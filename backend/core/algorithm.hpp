@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace cnocl {
@@ -44,6 +45,11 @@ struct Algorithm {
     /// and quick checks. The mask reaches the same share of the scratchpad.
     [[nodiscard]] Algorithm shrunken(std::uint32_t new_scratchpad_bytes, std::uint32_t new_iterations) const;
 };
+
+/// How configs and profiles name the algorithm's whole family: "cn-heavy/*".
+[[nodiscard]] inline std::string family_pattern(const Algorithm& algorithm) {
+    return std::string{algorithm.family()} + "/*";
+}
 
 /// All 21.
 [[nodiscard]] std::span<const Algorithm> algorithms();

@@ -6,8 +6,8 @@
 
 #include "backend/core/job.hpp"
 #include "backend/engine/lot.hpp"
+#include "backend/plan/resources.hpp"
 #include "backend/reference/program.hpp"
-#include "backend/settings/demands.hpp"
 
 /// The host's side of opencl/kernels/batch.cl.
 namespace cnocl::batch_format {

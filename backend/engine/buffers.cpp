@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "backend/engine/batch_format.hpp"
-#include "backend/settings/demands.hpp"
+#include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {

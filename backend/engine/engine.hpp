@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "backend/engine/statistics.hpp"
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 
 namespace cnocl {
 

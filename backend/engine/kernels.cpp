@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "backend/engine/batch_format.hpp"
-#include "backend/settings/defines.hpp"
+#include "backend/plan/defines.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {

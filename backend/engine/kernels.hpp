@@ -8,9 +8,9 @@
 #include <string>
 
 #include "backend/core/algorithm.hpp"
+#include "backend/core/settings.hpp"
 #include "backend/engine/pace.hpp"
 #include "backend/engine/statistics.hpp"
-#include "backend/settings/settings.hpp"
 #include "opencl/runtime/device.hpp"
 #include "opencl/runtime/program.hpp"
 #include "opencl/runtime/source.hpp"

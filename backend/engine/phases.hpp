@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "backend/core/job.hpp"
+#include "backend/core/settings.hpp"
 #include "backend/engine/statistics.hpp"
-#include "backend/settings/settings.hpp"
 #include "opencl/runtime/device.hpp"
 
 namespace cnocl {

@@ -6,7 +6,7 @@
 #include "backend/engine/auditor.hpp"
 #include "backend/engine/board.hpp"
 #include "backend/engine/stream.hpp"
-#include "backend/settings/plan.hpp"
+#include "backend/plan/plan.hpp"
 
 namespace cnocl {
 

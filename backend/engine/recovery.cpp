@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/settings/demands.hpp"
+#include "backend/plan/resources.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "backend/settings/plan.hpp"
+#include "backend/plan/plan.hpp"
 #include "opencl/runtime/description.hpp"
 #include "support/error.hpp"
 

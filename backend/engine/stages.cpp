@@ -1,6 +1,6 @@
 #include "backend/engine/stages.hpp"
 
-#include "backend/settings/demands.hpp"
+#include "backend/plan/resources.hpp"
 
 namespace cnocl {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "backend/core/algorithm.hpp"
+#include "backend/core/settings.hpp"
 #include "backend/engine/statistics.hpp"
-#include "backend/settings/settings.hpp"
 
 namespace cnocl {
 

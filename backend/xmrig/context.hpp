@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "backend/settings/host_batch.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "backend/xmrig/feed.hpp"
 
 namespace cnocl::xmrig {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backend/engine/worker.hpp"
-#include "backend/settings/host_batch.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
 
 namespace cnocl::xmrig {

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "backend/settings/rig.hpp"
+#include "backend/plan/device_selection.hpp"
 
 namespace cnocl::xmrig {
 

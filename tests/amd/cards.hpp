@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/settings/limits.hpp"
-#include "backend/settings/plan.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/plan.hpp"
 
 namespace cnocl::test {
 

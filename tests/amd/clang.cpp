@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "backend/settings/values.hpp"
+#include "backend/core/knob_values.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "tests/support/vectors.hpp"

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "backend/engine/kernels.hpp"
-#include "backend/settings/defines.hpp"
-#include "backend/settings/demands.hpp"
+#include "backend/plan/defines.hpp"
+#include "backend/plan/resources.hpp"
 #include "tests/amd/cards.hpp"
 #include "tests/amd/clang.hpp"
 

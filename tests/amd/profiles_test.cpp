@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "backend/engine/phases.hpp"
-#include "backend/settings/profile.hpp"
+#include "backend/gpus/profile.hpp"
 #include "tests/amd/cards.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/vectors.hpp"

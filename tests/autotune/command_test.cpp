@@ -10,7 +10,7 @@
 
 #include "autotune/journal.hpp"
 #include "autotune/measure.hpp"
-#include "backend/settings/tuned.hpp"
+#include "backend/plan/tuned.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "tests/autotune/fixtures.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "backend/settings/demands.hpp"
-#include "backend/settings/limits.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 #include "tests/autotune/fixtures.hpp"
 

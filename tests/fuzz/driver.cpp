@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/settings/values.hpp"
+#include "backend/core/knob_values.hpp"
 #include "support/files.hpp"
 #include "tests/fuzz/readers.hpp"
 

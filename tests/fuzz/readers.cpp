@@ -2,12 +2,12 @@
 
 #include <stdexcept>
 
-#include "backend/settings/config_file.hpp"
-#include "backend/settings/demands.hpp"
-#include "backend/settings/descriptions.hpp"
-#include "backend/settings/import/import.hpp"
-#include "backend/settings/limits.hpp"
-#include "backend/settings/rig.hpp"
+#include "backend/config/config_file.hpp"
+#include "backend/config/descriptions.hpp"
+#include "backend/config/import/import.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/device_selection.hpp"
+#include "backend/plan/resources.hpp"
 
 namespace cnocl {
 namespace {

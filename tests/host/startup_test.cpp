@@ -3,7 +3,7 @@
 #include <array>
 #include <ostream>
 
-#include "backend/settings/host_batch.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "support/error.hpp"
 #include "tests/host/host.hpp"
 #include "tests/support/winners.hpp"

@@ -6,7 +6,7 @@
 #include <bit>
 #include <random>
 
-#include "backend/settings/defines.hpp"
+#include "backend/plan/defines.hpp"
 #include "opencl/runtime/program.hpp"
 #include "tests/support/planned.hpp"
 #include "tests/support/vectors.hpp"

@@ -7,11 +7,11 @@
 #include <random>
 #include <set>
 
+#include "backend/core/knob_values.hpp"
+#include "backend/core/knobs.hpp"
 #include "backend/engine/phases.hpp"
+#include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
-#include "backend/settings/demands.hpp"
-#include "backend/settings/knobs.hpp"
-#include "backend/settings/values.hpp"
 #include "tests/support/planned.hpp"
 
 using namespace cnocl;

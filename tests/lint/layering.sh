@@ -31,7 +31,7 @@ expect backend/core/a.hpp '#include "backend/engine/a.hpp"' 'a.hpp:1: backend/co
 expect backend/core/a.hpp ' #  include <backend/engine/a.hpp>' 'may not include from backend/engine'
 expect backend/core/a.hpp '#include "../engine/a.hpp"' 'may not include from backend/engine'
 expect backend/core/a.hpp '#include <CL/cl.h>' 'may not include from OpenCL'
-expect backend/reference/a.cpp '#include "backend/settings/a.hpp"' 'may not include from backend/settings'
+expect backend/reference/a.cpp '#include "backend/plan/a.hpp"' 'may not include from backend/plan'
 expect backend/xmrig/a.cpp '#include "autotune/a.hpp"' 'may not include from autotune'
 expect opencl/runtime/a.cpp '#include "backend/core/job.hpp"' 'may not include from backend/core'
 expect autotune/a.cpp '#include "cli/command.hpp"' 'may not include from cli'

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/config_check.hpp"
-#include "backend/settings/json.hpp"
+#include "backend/config/json.hpp"
+#include "backend/plan/config_check.hpp"
 #include "support/files.hpp"
 #include "tests/settings/samples.hpp"
 

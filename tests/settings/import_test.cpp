@@ -1,4 +1,4 @@
-#include "backend/settings/import/import.hpp"
+#include "backend/config/import/import.hpp"
 
 #include <fstream>
 #include <nlohmann/json.hpp>

@@ -1,10 +1,10 @@
 #include <random>
 
-#include "backend/settings/defines.hpp"
-#include "backend/settings/demands.hpp"
-#include "backend/settings/family.hpp"
-#include "backend/settings/limits.hpp"
-#include "backend/settings/rig.hpp"
+#include "backend/gpus/family.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/defines.hpp"
+#include "backend/plan/device_selection.hpp"
+#include "backend/plan/resources.hpp"
 #include "tests/settings/samples.hpp"
 
 namespace cnocl::test {

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "backend/settings/config_file.hpp"
-#include "backend/settings/descriptions.hpp"
-#include "backend/settings/plan.hpp"
+#include "backend/config/config_file.hpp"
+#include "backend/config/descriptions.hpp"
+#include "backend/plan/plan.hpp"
 
 namespace cnocl::test {
 

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "backend/settings/json.hpp"
-#include "backend/settings/limits.hpp"
-#include "backend/settings/rig.hpp"
+#include "backend/config/json.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/device_selection.hpp"
 #include "support/files.hpp"
 #include "tests/settings/samples.hpp"
 #include "tests/support/scratch.hpp"

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <future>
 
-#include "backend/settings/values.hpp"
+#include "backend/core/knob_values.hpp"
 #include "support/clock.hpp"
 #include "support/os.hpp"
 #include "tests/host/host.hpp"

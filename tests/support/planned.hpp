@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backend/engine/engine.hpp"
-#include "backend/settings/plan.hpp"
+#include "backend/plan/plan.hpp"
 #include "tests/support/device.hpp"
 
 namespace cnocl::test {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/core/algorithm.hpp"
+#include "backend/core/knob_values.hpp"
+#include "opencl/runtime/description.hpp"
+
+namespace cnocl {
+
+/// One element of a config's `threads`.
+struct ThreadEntry {
+    std::string device;  ///< As selects() takes it.
+    std::string algo;    ///< An algorithm's own name, a family as "cn-heavy/*", or empty for all.
+    bool enabled = true;
+    KnobValues values;
+    std::string file;
+    std::map<std::string, std::size_t, std::less<>> lines;  ///< Of each key that the file gave.
+
+    bool operator==(const ThreadEntry&) const = default;
+
+    /// How an error about that key begins: `config.json, line 4: "worksize"`.
+    [[nodiscard]] std::string place(std::string_view key) const;
+};
+
+struct Config {
+    std::string file;                                 ///< Empty if there is no config.
+    std::optional<std::vector<ThreadEntry>> threads;  ///< Without a list, every GPU is used.
+};
+
+/// Longer numbers are parts of names, such as 580.
+inline constexpr std::uint32_t most_device_index = 99;
+
+[[nodiscard]] bool is_index(std::string_view selector);
+
+/// Whether `selector` means this device. It is "all", an index, a PCI address with or without its
+/// domain, or a part of the device's or the board's name, in any letter case.
+[[nodiscard]] bool selects(std::string_view selector, const opencl::Description& device);
+
+/// Whether the config has an entry for the device.
+[[nodiscard]] bool lists(const Config& config, const opencl::Description& device);
+
+/// The device's most specific entries: those that name the algorithm, else its family, else no algorithm.
+[[nodiscard]] std::vector<ThreadEntry> entries_for(const Config& config, const opencl::Description& device,
+                                                   const Algorithm& algorithm);
+
+}  // namespace cnocl

@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "backend/config/config_file.hpp"
+#include "backend/config/json.hpp"
+
+namespace cnocl {
+namespace {
+
+std::string entry_text(const ThreadEntry& entry) {
+    Json object{{"device", is_index(entry.device) ? Json(std::stoul(entry.device)) : Json(entry.device)}};
+    if (!entry.algo.empty()) object["algo"] = entry.algo;
+    if (!entry.enabled) object["enabled"] = false;
+    object.update(values_to_json(entry.values));
+    std::vector<std::string> members;
+    for (const auto& [key, value] : object.items()) members.push_back(fmt::format("\"{}\": {}", key, value.dump()));
+    return fmt::format("\n    {{ {} }}", fmt::join(members, ", "));
+}
+
+Json knob_schema(const Knob& knob) {
+    Json schema{{"description", knob.help}};
+    switch (knob.kind) {
+        case Knob::Kind::number:
+            schema.update({{"type", "integer"}, {"minimum", knob.least}, {"maximum", knob.most}});
+            break;
+        case Knob::Kind::power_of_two:
+            for (std::uint64_t value = knob.least; value <= knob.most; value *= 2) schema["enum"].push_back(value);
+            break;
+        case Knob::Kind::choice:
+            schema["enum"] = knob.names;
+            break;
+        case Knob::Kind::flag:
+            schema["type"] = "boolean";
+            break;
+    }
+    return schema;
+}
+
+Json thread_schema() {
+    std::set<std::string> names;
+    for (const Algorithm& algorithm : algorithms())
+        names.insert({std::string{algorithm.name}, family_pattern(algorithm)});
+    Json properties{
+        {"device",
+         {{"description", "The index that cnocl devices prints, a PCI address, part of a name, or all."},
+          {"type", Json::array({"integer", "string"})},
+          {"minimum", 0},
+          {"maximum", most_device_index},
+          {"minLength", 1}}},
+        {"algo",
+         {{"description", "One algorithm, by name or alias, or a family. Without it, the entry is for all."},
+          {"type", "string"},
+          {"examples", names}}},
+        {"enabled", {{"description", "false turns this device off for these algorithms."}, {"type", "boolean"}}},
+    };
+    for (const Knob& knob : knobs()) properties[std::string{knob.key}] = knob_schema(knob);
+    return {{"type", "object"},
+            {"required", Json::array({"device"})},
+            {"additionalProperties", false},
+            {"properties", properties}};
+}
+
+}  // namespace
+
+std::string config_text(const Config& config) {
+    if (!config.threads) return fmt::format("{{\n  \"version\": {}\n}}\n", config_version);
+    std::vector<std::string> lines;
+    for (const ThreadEntry& entry : *config.threads) lines.push_back(entry_text(entry));
+    return fmt::format("{{\n  \"version\": {},\n  \"threads\": [{}\n  ]\n}}\n", config_version, fmt::join(lines, ","));
+}
+
+std::string config_schema() {
+    const Json threads{{"description", "One entry for each stream. Devices that are not listed are left alone."},
+                       {"type", "array"},
+                       {"maxItems", most_config_threads},
+                       {"items", thread_schema()}};
+    return json_text(
+        {{"$schema", "http://json-schema.org/draft-07/schema#"},
+         {"title", "cnocl config"},
+         {"allowComments", true},
+         {"allowTrailingCommas", true},
+         {"type", "object"},
+         {"additionalProperties", false},
+         {"properties",
+          {{"$schema", {{"type", "string"}}},
+           {"version", {{"description", "Of the file's format."}, {"enum", Json::array({config_version})}}},
+           {"threads", threads}}}});
+}
+
+}  // namespace cnocl

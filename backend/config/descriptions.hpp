@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/config/document.hpp"
+#include "opencl/runtime/description.hpp"
+
+namespace cnocl {
+
+/// The descriptions of the devices in this machine. Throws as find_devices() does.
+[[nodiscard]] std::vector<opencl::Description> describe_devices();
+
+/// A file with one device description, or with a list of them as `cnocl devices --json` prints it. Never empty.
+/// Throws Error (bad_input) with the line and the field.
+[[nodiscard]] std::vector<opencl::Description> parse_descriptions(const Document& document);
+
+}  // namespace cnocl

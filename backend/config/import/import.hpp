@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backend/config/config.hpp"
+#include "backend/config/document.hpp"
+#include "backend/config/import/platforms.hpp"
+
+namespace cnocl {
+
+struct Imported {
+    std::string dialect;  ///< "xmr-stak", "xmrig-amd-2" or "xmrig-6".
+    Config config;
+    std::vector<std::string> notes;  ///< What was rounded, dropped or could not be translated.
+};
+
+/// Another miner's GPU threads as a config of ours. Nothing else in the file is copied or quoted.
+/// `platforms` are those of this machine, if any. Throws Error (bad_input) with the line and the key.
+[[nodiscard]] Imported import_config(const Document& document, const std::vector<ListedPlatform>& platforms);
+
+}  // namespace cnocl

@@ -1,0 +1,81 @@
+#include "backend/core/knobs.hpp"
+
+#include <type_traits>
+
+namespace cnocl {
+namespace {
+
+using Kind = Knob::Kind;
+
+template <auto member>
+constexpr Knob::Access field{
+    [](const Settings& settings) { return static_cast<std::uint32_t>(settings.*member); },
+    [](Settings& settings, std::uint32_t value) {
+        settings.*member = static_cast<std::remove_reference_t<decltype(settings.*member)>>(value);
+    },
+};
+
+std::vector<Knob> make_knobs() {
+    const std::vector<std::string_view> table_names{"four", "two", "one", "banked"};
+    // clang-format off
+    return {
+        {.key = "intensity", .help = "Hashes in flight in this stream.",
+         .access = field<&Settings::intensity>, .least = 1, .most = 1U << 22U},
+        {.key = "worksize", .define = "WORKSIZE", .help = "Hashes per work-group in cn1.",
+         .access = field<&Settings::worksize>, .least = 1, .most = 512, .candidates = {2, 4, 8, 16, 32, 64, 128}},
+        {.key = "layout", .define = "STRIDED_INDEX",
+         .help = "Scratchpads one after another, interleaved across the batch, or in chunks within a work-group.",
+         .access = field<&Settings::layout>, .kind = Kind::choice, .most = 2,
+         .names = {"contiguous", "strided", "chunked"}, .candidates = {0, 1, 2}},
+        {.key = "chunk_bytes", .define = "CHUNK_BYTES", .help = "Length of a chunk in the chunked layout.",
+         .access = field<&Settings::chunk_bytes>, .kind = Kind::power_of_two, .least = 16, .most = 1U << 20U,
+         .candidates = {16, 64, 256, 4096},
+         .matters = [](const Algorithm&, const Settings& settings) { return settings.layout == Layout::chunked; }},
+        {.key = "aes_order", .define = "AES_ORDER", .help = "Finish an AES round column by column, or table by table.",
+         .access = field<&Settings::aes_order>, .kind = Kind::choice, .most = 1,
+         .names = {"column", "table"}, .candidates = {0, 1}},
+        {.key = "unroll", .define = "UNROLL", .help = "Unroll count of the main loop.",
+         .access = field<&Settings::unroll>, .least = 1, .most = 128, .candidates = {1, 2, 4, 8}},
+        {.key = "lanes", .define = "LANES", .help = "Work-items per hash in cn1 of cn/2 and its relatives.",
+         .access = field<&Settings::lanes>, .kind = Kind::power_of_two, .least = 1, .most = 4, .candidates = {1, 2, 4},
+         .matters = [](const Algorithm& algorithm, const Settings&) { return algorithm.base == Base::v2; }},
+        {.key = "registers", .define = "REGISTERS",
+         .help = "Registers per work-item in cn1 under NVIDIA's driver; 0 leaves it to the compiler.",
+         .access = field<&Settings::registers>, .most = 255, .candidates = {0, 64, 80},
+         .matters = [](const Algorithm&, const Settings& settings) { return settings.vendor_paths; }},
+        {.key = "tables", .define = "MIX_TABLES", .help = "AES tables in cn1: four, two or one, or one per memory bank.",
+         .access = field<&Settings::tables>, .kind = Kind::choice, .most = 3,
+         .names = table_names, .candidates = {0, 1, 2, 3},
+         .matters = [](const Algorithm& algorithm, const Settings&) { return algorithm.base != Base::gpu; }},
+        {.key = "fill_tables", .define = "FILL_TABLES", .help = "AES tables in cn0 and cn2.",
+         .access = field<&Settings::fill_tables>, .kind = Kind::choice, .most = 3,
+         .names = table_names, .candidates = {0, 1, 2, 3}},
+        {.key = "fill_worksize", .define = "FILL_WORKSIZE", .help = "Hashes per work-group in cn0 and cn2.",
+         .access = field<&Settings::fill_worksize>, .least = 1, .most = 128, .candidates = {4, 8, 16, 32, 64}},
+        {.key = "regenerate", .define = "REGENERATE",
+         .help = "Recompute in cn2 the half of cn-pico's scratchpad that cn1 never touches, instead of storing it.",
+         .access = field<&Settings::regenerate>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = [](const Algorithm& algorithm, const Settings&) {
+             return algorithm.reachable_bytes() < algorithm.scratchpad_bytes;
+         }},
+        {.key = "vendor_paths", .help = "Use the vendor's own instructions (inline PTX, shuffles) where they exist.",
+         .access = field<&Settings::vendor_paths>, .kind = Kind::flag, .most = 1, .candidates = {0, 1}},
+        {.key = "cn2_key_first", .define = "CN2_KEY_FIRST",
+         .help = "Quirk for the legacy Tahiti and Pitcairn compiler: cn2 loads its key in words, before the text.",
+         .access = field<&Settings::cn2_key_first>, .kind = Kind::flag, .most = 1},
+        {.key = "launch_ms", .help = "Longest wanted kernel launch, in milliseconds.",
+         .access = field<&Settings::launch_ms>, .least = 1, .most = 10000},
+        {.key = "deadline_ms", .help = "A launch that takes longer than this counts as a hang.",
+         .access = field<&Settings::deadline_ms>, .least = 100, .most = 3600000},
+    };
+    // clang-format on
+}
+
+}  // namespace
+
+std::span<const Knob> knobs() {
+    static const std::vector<Knob> all = make_knobs();
+    return all;
+}
+
+}  // namespace cnocl

@@ -1,0 +1,122 @@
+#include "backend/gpus/family.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "backend/core/knob_values.hpp"
+#include "support/text.hpp"
+
+namespace cnocl {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+struct Names {
+    std::string_view family;
+    std::string_view names;
+};
+
+/// Spaces part the chips, and '=' joins the names that drivers have for one chip. '?' stands for any character.
+constexpr std::array amd_chips{
+    Names{"terascale",
+          "cypress hemlock juniper redwood cedar barts turks caicos cayman antilles aruba=devastator=scrapper "
+          "sumo=beavercreek sumo2=winterpark palm=loveland"},
+    Names{"tahiti", "tahiti=gfx600=d500=d700"},
+    Names{"pitcairn", "pitcairn=d300"},
+    Names{"gcn1", "verde=capeverde oland hainan gfx601 gfx602"},
+    Names{"gcn2", "bonaire hawaii=gfx701=gfx702 kaveri=spectre=spooky kabini=kalindi mullins gfx70?"},
+    Names{"gcn3", "tonga fiji iceland=topaz carrizo=gfx801 stoney=gfx810 gfx802 gfx805"},
+    Names{"polaris", "polaris10=ellesmere polaris11=baffin polaris12=lexa=gfx804 vegam gfx803"},
+    Names{"vega", "vega10=gfx900=gfx901 vega12=gfx904=gfx905 vega20=gfx906=gfx907"},
+    Names{"vega_apu", "raven=gfx902=gfx903 raven2=gfx909 renoir=gfx90c picasso"},
+    Names{"rdna1", "navi10=gfx1010 navi12=gfx1011 navi14=gfx1012 navi1? gfx101?"},
+    Names{"rdna2",
+          "navi21=gfx1030=sienna navi22=gfx1031=navy navi23=gfx1032=dimgrey navi24=gfx1034=beige vangogh=gfx1033 "
+          "rembrandt=gfx1035=yellow raphael=gfx1036=mendocino gfx103?"},
+    Names{"rdna3", "navi31=gfx1100 navi32=gfx1101 navi33=gfx1102 gfx1103=phoenix gfx11??"},
+    Names{"rdna4", "navi44=gfx1200 navi48=gfx1201 gfx12??"},
+};
+
+/// Apple's runtime gives an AMD card's model number and no chip.
+constexpr std::array apple_models{
+    Names{"polaris", "45? 46? 47? 48? 55? 56? 57? 58? 59? 555x 560x 570x 575x 580x"},
+    Names{"vega", "vega vii"},
+    Names{"rdna1", "5?00 5?00m w5?00 w5?00x"},
+    Names{"rdna2", "6?00 w6?00 w6?00x"},
+};
+
+/// Words in the device's name or its vendor's.
+constexpr std::array vendors{
+    Names{"nvidia", "nvidia geforce quadro"},
+    Names{"intel", "intel iris"},
+    Names{"apple", "apple"},
+};
+
+bool fits(std::string_view pattern, std::string_view word) {
+    return std::ranges::equal(pattern, word, [](char wanted, char given) { return wanted == '?' || wanted == given; });
+}
+
+/// The first word that the table knows decides: later ones may belong to the name of a Linux kernel.
+template <std::size_t size>
+std::optional<Identity> look_up(const std::array<Names, size>& table, std::string_view text) {
+    const std::string lower = lower_case(text);
+    for (const std::string_view word : split_words(lower, " \t()[],/:_-")) {
+        for (const Names& row : table) {
+            for (const std::string_view chip : split_words(row.names)) {
+                const Words names = split_words(chip, "=");
+                if (std::ranges::any_of(names, [&](std::string_view name) { return fits(name, word); })) {
+                    return Identity{row.family, std::string{names.size() == 1 ? word : names.front()}};
+                }
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// The name without the prefixes and the bracketed versions that come and go with drivers.
+std::string product_name(const opencl::Description& device) {
+    std::string name = lower_case(device.device_name.substr(0, device.device_name.find(" (")));
+    for (const std::string_view prefix : {"mesa ", "nvidia ", "pthread-", "cpu-"}) {
+        if (name.starts_with(prefix)) name.erase(0, prefix.size());
+    }
+    name.erase(name.find_last_not_of(' ') + 1);
+    return name;
+}
+
+bool is_cpu(const opencl::Description& device) {
+    if (!device.device_type.empty()) return lower_case(device.device_type) == "cpu";
+    return device.device_name.starts_with("pthread-") || device.device_name.starts_with("cpu-");
+}
+
+std::optional<Identity> amd_chip(const opencl::Description& device) {
+    const std::optional<Identity> named = look_up(amd_chips, device.device_name);
+    const std::optional<Identity> board = look_up(amd_chips, device.board_name);
+    // These two names each cover chips of two families, which only the board name tells apart.
+    const bool shared_name = named && (named->chip == "gfx601" || named->chip == "gfx803");
+    return !named || (shared_name && board && board->family != named->family) ? board : named;
+}
+
+std::string_view vendor_family(const opencl::Description& device) {
+    if (device.vendor_id == 0x10de) return "nvidia";
+    if (device.vendor_id == 0x8086) return "intel";
+    if (lower_case(device.device_name).find("compute engine") != std::string::npos) {
+        const std::optional<Identity> model = look_up(apple_models, device.device_name);
+        return model ? model->family : generic_family;
+    }
+    // Apple's platform carries every vendor's cards, so the platform's vendor is the last resort.
+    const std::string& vendor = device.device_vendor.empty() ? device.platform_vendor : device.device_vendor;
+    const std::optional<Identity> maker = look_up(vendors, device.device_name + " " + vendor);
+    return maker ? maker->family : generic_family;
+}
+
+}  // namespace
+
+Identity identify(const opencl::Description& device) {
+    if (is_cpu(device)) return {"cpu", product_name(device)};
+    if (const std::optional<Identity> chip = amd_chip(device)) return *chip;
+    return {vendor_family(device), product_name(device)};
+}
+
+}  // namespace cnocl

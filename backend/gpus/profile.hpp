@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "backend/core/algorithm.hpp"
+#include "backend/core/settings.hpp"
+
+namespace cnocl {
+
+/// A line of the profile tables. Every row that covers a family and an algorithm applies, in table order, so a later
+/// row states only what differs.
+struct ProfileRow {
+    std::string_view families;          ///< Parted by spaces.
+    std::string_view algorithms = "*";  ///< Parted by spaces: names, "cn-heavy/*", "base2" (cn/2's kin) or "*".
+    std::uint32_t capability = 0;       ///< Only for this compute capability of NVIDIA's; 0 for any device.
+    std::uint32_t streams = 0;          ///< 0 keeps what an earlier row said.
+    std::uint32_t hashes_per_unit = 0;  ///< In each stream, per compute unit, memory permitting. 0 as above.
+    std::string_view values;            ///< "worksize=8 layout=strided", in a config's words.
+    std::string_view measured_on;       ///< The card; empty if the values are only reasoned.
+    std::string_view reason;
+};
+
+[[nodiscard]] std::span<const ProfileRow> amd_profile_rows();
+[[nodiscard]] std::span<const ProfileRow> nvidia_profile_rows();
+[[nodiscard]] std::span<const ProfileRow> other_profile_rows();
+
+/// What a family does by default for an algorithm.
+struct Profile {
+    std::uint32_t streams = 0;
+    std::uint32_t hashes_per_unit = 0;
+    Settings settings;                      ///< All but the intensity.
+    std::string_view measured_on;           ///< Of the last row.
+    std::vector<std::string_view> reasons;  ///< Of each row.
+};
+
+/// `family` is one that identify() gives.
+[[nodiscard]] Profile profile_for(std::string_view family, const Algorithm& algorithm, std::uint32_t capability = 0);
+
+}  // namespace cnocl

@@ -1,0 +1,59 @@
+#include <array>
+
+#include "backend/gpus/profile.hpp"
+
+namespace cnocl {
+namespace {
+
+constexpr std::string_view all =
+    "terascale tahiti pitcairn gcn1 gcn2 gcn3 polaris vega vega_apu rdna1 rdna2 rdna3 rdna4";
+constexpr std::string_view large = "vega rdna1 rdna2 rdna3 rdna4";
+
+// No row was measured on a card. Layouts and hashes in flight follow what other miners ship; work-groups and tables
+// follow the register and occupancy figures that tests/amd prints.
+// clang-format off
+constexpr std::array rows{
+    ProfileRow{.families = all, .streams = 2, .hashes_per_unit = 24,
+               .values = "worksize=8 layout=strided aes_order=column tables=two fill_tables=four fill_worksize=8 "
+                         "regenerate=true",
+               .reason = "two streams of interleaved scratchpads, as AMD cards have long been run; two AES tables "
+                         "let twice as many work-groups share a compute unit as four"},
+    ProfileRow{.families = "tahiti",
+               .values = "cn2_key_first=true",
+               .reason = "Tahiti's legacy compiler has always been given cn2's key before its text"},
+    ProfileRow{.families = "pitcairn",
+               .values = "cn2_key_first=true",
+               .reason = "Pitcairn's legacy compiler has always been given cn2's key before its text"},
+    ProfileRow{.families = large, .hashes_per_unit = 32,
+               .reason = "faster memory takes more hashes in flight to keep busy"},
+
+    ProfileRow{.families = all, .algorithms = "base2",
+               .values = "layout=chunked chunk_bytes=256",
+               .reason = "chunks keep each 64-byte line of the shuffle in one piece"},
+    ProfileRow{.families = large, .algorithms = "base2",
+               .values = "worksize=16 chunk_bytes=64",
+               .reason = "the work-group and chunk that Vega cards have long been given"},
+    ProfileRow{.families = all, .algorithms = "cn-lite/*", .hashes_per_unit = 48,
+               .reason = "smaller scratchpads leave room for more hashes"},
+    ProfileRow{.families = all, .algorithms = "cn-pico/* cn/upx2", .hashes_per_unit = 64,
+               .values = "worksize=16",
+               .reason = "memory is no limit here, and wider work-groups keep so many hashes resident"},
+    ProfileRow{.families = all, .algorithms = "cn-heavy/*",
+               .values = "layout=chunked chunk_bytes=16",
+               .reason = "scratchpads of 4 MiB are interleaved within a work-group only"},
+    ProfileRow{.families = all, .algorithms = "cn/gpu", .hashes_per_unit = 24,
+               .values = "worksize=4 layout=contiguous",
+               .reason = "four hashes of 16 lanes are one GCN wave, which needs no barriers, and the registers "
+                         "hold 48 hashes per compute unit"},
+    ProfileRow{.families = "terascale tahiti pitcairn gcn1", .algorithms = "cn/gpu", .hashes_per_unit = 16,
+               .reason = "old drivers refuse exact division, and with division in integers the registers hold 32"},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const ProfileRow> amd_profile_rows() {
+    return rows;
+}
+
+}  // namespace cnocl

@@ -1,0 +1,44 @@
+#include <array>
+
+#include "backend/gpus/profile.hpp"
+
+namespace cnocl {
+namespace {
+
+// clang-format off
+constexpr std::array rows{
+    ProfileRow{.families = "nvidia", .streams = 4, .hashes_per_unit = 56,
+               .values = "worksize=8 layout=contiguous fill_tables=banked fill_worksize=32 regenerate=true "
+                         "vendor_paths=true launch_ms=150",
+               .measured_on = "an H100",
+               .reason = "streams out of step keep the memory busy while one fills or folds"},
+    ProfileRow{.families = "nvidia", .algorithms = "base2",
+               .values = "lanes=4",
+               .measured_on = "an H100",
+               .reason = "four lanes fetch a 64-byte line in one request"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn-pico/*", .hashes_per_unit = 64,
+               .values = "worksize=64 tables=banked launch_ms=250",
+               .measured_on = "an H100",
+               .reason = "when cn1 too has large tables, cn0 and cn2 never wait for local memory to be resized"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn/upx2", .streams = 2, .hashes_per_unit = 256,
+               .values = "worksize=16 lanes=2 launch_ms=250",
+               .measured_on = "an H100",
+               .reason = "these batches are so brief that fewer batches and launches spare the host"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .streams = 2, .hashes_per_unit = 64,
+               .values = "worksize=64 unroll=4",
+               .measured_on = "an H100",
+               .reason = "one work-group of each stream for each compute unit loads them all evenly"},
+    ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .capability = 90,
+               .values = "fill_worksize=64",
+               .measured_on = "an H100",
+               .reason = "filling and folding, too, get one work-group for each compute unit"},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const ProfileRow> nvidia_profile_rows() {
+    return rows;
+}
+
+}  // namespace cnocl

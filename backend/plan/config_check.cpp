@@ -1,0 +1,79 @@
+#include "backend/plan/config_check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "backend/plan/plan.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+namespace {
+
+/// How a device's entries with one `algo` fare over the algorithms that they govern.
+struct Outcome {
+    std::size_t fitting = 0;
+    std::vector<std::string_view> failing;
+    std::string first_failure;
+};
+
+void add_once(std::vector<std::string>& messages, const std::string& message) {
+    if (std::ranges::count(messages, message) == 0) messages.push_back(message);
+}
+
+void try_plan(const opencl::Description& device, const Algorithm& algorithm, const std::vector<ThreadEntry>& entries,
+              Outcome& outcome, Findings& findings) {
+    try {
+        const Plan plan = make_plan(device, algorithm, {entries});
+        for (const std::string& note : plan.notes) {
+            if (note.starts_with(entries.front().file + ", line")) add_once(findings.warnings, note);
+        }
+        ++outcome.fitting;
+    } catch (const Error& error) {
+        if (error.status() != Status::bad_input) return;  // The device cannot run it under any config.
+        if (outcome.failing.empty()) outcome.first_failure = error.what();
+        outcome.failing.push_back(algorithm.name);
+    }
+}
+
+void check_device(const Config& config, const opencl::Description& device, std::span<const Algorithm> wanted,
+                  Findings& findings) {
+    std::map<std::string, Outcome> outcomes;
+    for (const Algorithm& algorithm : wanted) {
+        const std::vector<ThreadEntry> entries = entries_for(config, device, algorithm);
+        if (!entries.empty()) try_plan(device, algorithm, entries, outcomes[entries.front().algo], findings);
+    }
+    for (const auto& [algo, outcome] : outcomes) {
+        if (outcome.failing.empty()) continue;
+        std::string message = outcome.first_failure;
+        if (outcome.fitting > 0) {
+            message += fmt::format(". The entry covers {} algorithms and fails for {}; \"algo\" narrows it",
+                                   outcome.fitting + outcome.failing.size(), fmt::join(outcome.failing, ", "));
+        }
+        (outcome.fitting > outcome.failing.size() ? findings.warnings : findings.errors).push_back(message);
+    }
+}
+
+}  // namespace
+
+Findings check_config(const Config& config, const std::vector<opencl::Description>& devices,
+                      std::span<const Algorithm> wanted) {
+    Findings findings;
+    if (!config.threads) return findings;
+    if (config.threads->empty())
+        findings.warnings.push_back(config.file + ": \"threads\" is empty, so no device is used");
+    std::vector<std::string> absent;
+    for (const ThreadEntry& entry : *config.threads) {
+        const auto selected = [&](const opencl::Description& device) { return selects(entry.device, device); };
+        if (std::ranges::any_of(devices, selected) || std::ranges::count(absent, entry.device) > 0) continue;
+        absent.push_back(entry.device);
+        findings.warnings.push_back(
+            fmt::format("{} {:?} matches no device here, so its memory and work-group sizes are not checked",
+                        entry.place("device"), entry.device));
+    }
+    for (const opencl::Description& device : devices) check_device(config, device, wanted, findings);
+    return findings;
+}
+
+}  // namespace cnocl

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/config/config.hpp"
+
+namespace cnocl {
+
+struct Findings {
+    std::vector<std::string> errors;
+    std::vector<std::string> warnings;
+};
+
+/// What mining these algorithms on these devices would report of the config. Entries that cover several algorithms and
+/// fit most of them get a warning for the rest, and so do devices that are absent: the file may be another rig's.
+[[nodiscard]] Findings check_config(const Config& config, const std::vector<opencl::Description>& devices,
+                                    std::span<const Algorithm> wanted);
+
+}  // namespace cnocl

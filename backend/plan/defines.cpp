@@ -1,0 +1,73 @@
+#include "backend/plan/defines.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/core/knobs.hpp"
+#include "backend/plan/resources.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+
+opencl::Defines kernel_defines(const opencl::Description& device, const Algorithm& algorithm,
+                               const Settings& settings) {
+    const Quirks& quirks = algorithm.quirks;
+    if ((algorithm.base == Base::gpu || quirks.float_step) && !device.rounds_to_nearest) {
+        throw Error{Status::unsupported,
+                    fmt::format("{} cannot compute {}: its floats do not round to nearest; use another algorithm",
+                                label(device), algorithm.name)};
+    }
+
+    opencl::Defines defines;
+    const auto define = [&](std::string_view name, std::uint32_t value) {
+        defines[std::string{name}] = std::to_string(value);
+    };
+    const auto flag = [&](std::string_view name, bool on) { define(name, on ? 1 : 0); };
+
+    // A knob without effect takes its default, so that it never causes another build.
+    for (const Knob& knob : knobs()) {
+        const bool matters = knob.matters(algorithm, settings);
+        if (!knob.define.empty()) define(knob.define, knob.access.get(matters ? settings : Settings{}));
+    }
+    define("LANES", mix_lanes(algorithm, settings));
+    define("REGISTERS", mix_registers(device, algorithm, settings));
+    define("CHUNK_HASHES", 1);
+    if (settings.layout == Layout::chunked) {
+        define("CHUNK_HASHES", settings.worksize);
+        define("CHUNK_BYTES", std::min(settings.chunk_bytes, stored_bytes(algorithm, settings)));
+    }
+
+    define("CN_STORED_BYTES", stored_bytes(algorithm, settings));
+    define("CN_PAD_BYTES", algorithm.scratchpad_bytes);
+    define("CN_MASK", algorithm.mask);
+    flag("CN_TWEAK", algorithm.base == Base::v1);
+    flag("CN_SHUFFLE", algorithm.base == Base::v2);
+    flag("CN_GPU", algorithm.base == Base::gpu);
+    flag("CN_PROGRAM", quirks.program);
+    flag("CN_XORLO", quirks.xorlo);
+    flag("CN_REVERSE", quirks.reverse);
+    flag("CN_FLOAT", quirks.float_step);
+    flag("CN_HEAVY", quirks.heavy);
+    flag("CN_TUBE", quirks.tube);
+    flag("CN_INVERT", quirks.invert);
+
+    flag("HAS_PTX", uses_ptx(device, settings));
+    // 7.5 is the oldest capability whose assembler was seen to divide by that sequence.
+    flag("HAS_SHORT_DIVISION", uses_ptx(device, settings) && device.nv_compute_capability >= 75);
+    flag("HAS_EXACT_DIVISION", device.exact_division);
+    return defines;
+}
+
+std::string kernel_options(const opencl::Description& device, const Algorithm& algorithm) {
+    return algorithm.base == Base::gpu && device.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+}
+
+std::string mix_options(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
+    const std::uint32_t registers = mix_registers(device, algorithm, settings);
+    std::string common = kernel_options(device, algorithm);
+    if (registers == 0) return common;
+    return fmt::format("{}{}-cl-nv-maxrregcount={}", common, common.empty() ? "" : " ", registers);
+}
+
+}  // namespace cnocl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/plan/plan.hpp"
+#include "opencl/runtime/device.hpp"
+
+namespace cnocl {
+
+/// A device together with the way to plan for it.
+struct Card {
+    opencl::Device device;
+    Planner planner;  ///< From the config, the tuned results and the GPU's profile, as they were when it was made.
+};
+
+/// What the user chose on the command line or through the C API.
+struct DeviceChoice {
+    std::optional<std::filesystem::path> config;  ///< Else CNOCL_CONFIG, else the default file if it exists.
+    std::vector<std::string> devices;  ///< Indexes, PCI addresses, parts of names or "all"; else the config decides.
+};
+
+/// The cards to work on, by rising index; never empty. With no `threads` list that is every GPU, or with a notice a
+/// CPU device where there is no GPU. Throws Error: bad_input for a bad config or choice, otherwise no_device.
+[[nodiscard]] std::vector<Card> choose_cards(const DeviceChoice& choice = {});
+
+/// Plans for a device that need not be here. One that the config does not list gets automatic settings and a note.
+[[nodiscard]] Planner make_planner(const opencl::Description& device, const Config& config,
+                                   const std::vector<TunedResult>& tuned);
+
+/// The pure part of choose_cards(): the positions in `devices` of those to work on.
+[[nodiscard]] std::vector<std::size_t> choose_devices(const std::vector<opencl::Description>& devices,
+                                                      const Config& config, const std::vector<std::string>& selectors);
+
+}  // namespace cnocl

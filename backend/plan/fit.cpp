@@ -1,0 +1,152 @@
+#include "backend/plan/fit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/resources.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+namespace {
+
+bool is_pinned(const Draft& draft, std::string_view key) {
+    return draft.stream.origin(key) == Origin::config;
+}
+
+bool halve(std::uint32_t& value) {
+    if (value == 1) return false;
+    value /= 2;
+    return true;
+}
+
+bool use_fewer(Tables& tables) {
+    constexpr std::array by_size{Tables::banked, Tables::four, Tables::two, Tables::one};
+    if (tables == by_size.back()) return false;
+    tables = *std::next(std::ranges::find(by_size, tables));
+    return true;
+}
+
+/// Takes one step down, unless the value is the config's or the smallest.
+bool shrink(Draft& draft, std::string_view key) {
+    Settings& settings = draft.stream.settings;
+    if (is_pinned(draft, key)) return false;
+    if (key == "tables") return use_fewer(settings.tables);
+    if (key == "fill_tables") return use_fewer(settings.fill_tables);
+    if (key == "lanes") return halve(settings.lanes);
+    return halve(key == "worksize" ? settings.worksize : settings.fill_worksize);
+}
+
+/// The keys that size the kernel which does not fit, the most promising first.
+std::vector<std::string_view> remedies(const Misfit& misfit) {
+    if (misfit.key.starts_with("fill_")) return {misfit.key, "fill_worksize", "fill_tables"};
+    return {misfit.key, "worksize", "lanes", "tables"};
+}
+
+void round_pinned_intensity(Draft& draft, std::vector<std::string>& notes) {
+    Settings& settings = draft.stream.settings;
+    const std::uint32_t written = settings.intensity;
+    // A worksize that the user did not choose may cost no more than a sixteenth of the intensity.
+    while (written % settings.worksize * 16 > written && shrink(draft, "worksize")) continue;
+    settings.intensity = std::max(written / settings.worksize, 1U) * settings.worksize;
+    if (settings.intensity == written) return;
+    notes.push_back(fmt::format("{} {} is rounded to {}, a multiple of worksize {}", draft.entry.place("intensity"),
+                                written, settings.intensity, settings.worksize));
+}
+
+std::uint64_t pinned_bytes(const Algorithm& algorithm, const std::vector<Draft>& drafts) {
+    std::uint64_t bytes = 0;
+    for (const Draft& draft : drafts) {
+        if (draft.stream.explicit_intensity()) bytes += stream_bytes(algorithm, draft.stream.settings);
+    }
+    return bytes;
+}
+
+std::uint64_t left_of(std::uint64_t bytes, std::uint64_t taken) {
+    return bytes - std::min(bytes, taken);
+}
+
+/// Cuts an automatic intensity to `bytes`. False if no hash fits.
+bool cut_intensity(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t bytes, Draft& draft) {
+    Settings& settings = draft.stream.settings;
+    const auto most = [&] { return largest_intensity(device, algorithm, settings, bytes); };
+    while (most() == 0) {
+        if (!shrink(draft, "worksize")) return false;
+    }
+    settings.intensity = std::min(std::max(settings.intensity / settings.worksize, 1U) * settings.worksize, most());
+
+    // Equally many work-groups on every compute unit are worth a few per cent of the hashes.
+    const std::uint32_t uneven = settings.intensity % (settings.worksize * single_units(device));
+    const bool tuned = draft.stream.origin("intensity") == Origin::tuned;
+    if (!tuned && uneven <= settings.intensity / 32) settings.intensity -= uneven;
+    return true;
+}
+
+Error no_room(const opencl::Description& device, const Algorithm& algorithm, const Draft& draft, std::uint64_t bytes) {
+    const std::string cause = fmt::format(
+        "{} has no room for a work-group of {} {} hashes: {} MiB are left, in buffers of at most {} MiB", label(device),
+        draft.stream.settings.worksize, algorithm.name, bytes / mebibyte, device.max_alloc / mebibyte);
+    if (draft.entry.device.empty())
+        return {Status::out_of_memory, cause + "; use an algorithm with smaller scratchpads"};
+    return {Status::bad_input,
+            fmt::format("{}: {}; lower it, or use fewer or smaller threads",
+                        draft.entry.place(is_pinned(draft, "worksize") ? "worksize" : "intensity"), cause)};
+}
+
+}  // namespace
+
+void fit_groups(const opencl::Description& device, const Algorithm& algorithm, Draft& draft,
+                std::vector<std::string>& notes) {
+    while (const std::optional<Misfit> misfit = find_misfit(device, algorithm, draft.stream.settings)) {
+        const std::vector<std::string_view> keys = remedies(*misfit);
+        if (std::ranges::any_of(keys, [&](std::string_view key) { return shrink(draft, key); })) continue;
+        const std::string cause = fmt::format("{} on {}: {}", algorithm.name, label(device), misfit->reason);
+        const auto pinned = std::ranges::find_if(keys, [&](std::string_view key) { return is_pinned(draft, key); });
+        if (pinned == keys.end()) throw Error{Status::unsupported, "no setting fits " + cause};
+        throw Error{Status::bad_input, fmt::format("{} does not fit {}", draft.entry.place(*pinned), cause)};
+    }
+    if (!draft.stream.explicit_intensity()) return;
+    const auto fits_a_buffer = [&] {
+        return largest_intensity(device, algorithm, draft.stream.settings, UINT64_MAX) > 0;
+    };
+    while (!fits_a_buffer() && shrink(draft, "worksize")) continue;
+    round_pinned_intensity(draft, notes);
+}
+
+void check_memory(const opencl::Description& device, const Algorithm& algorithm, const std::vector<Draft>& drafts) {
+    std::uint64_t taken = 0;
+    for (const Draft& draft : drafts) {
+        if (!draft.stream.explicit_intensity()) continue;
+        const Settings& settings = draft.stream.settings;
+        const std::uint64_t left = left_of(memory_limit(device), taken);
+        const std::uint32_t most = largest_intensity(device, algorithm, settings, left);
+        taken += stream_bytes(algorithm, settings);
+        if (settings.intensity <= most) continue;
+        throw Error{Status::bad_input,
+                    fmt::format("{} {} needs {} MiB of memory for {}, and {} allows {} MiB{}, in {} buffers of at most "
+                                "{} MiB; the largest intensity that fits is {}",
+                                draft.entry.place("intensity"), draft.entry.values.at("intensity"),
+                                mebibytes_needed(stream_bytes(algorithm, settings)), algorithm.name, label(device),
+                                left / mebibyte, left < memory_limit(device) ? " beside the threads before it" : "",
+                                most_buffers, device.max_alloc / mebibyte, most)};
+    }
+}
+
+void share_memory(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t budget,
+                  std::vector<Draft>& drafts) {
+    const auto automatic = static_cast<std::uint64_t>(
+        std::ranges::count_if(drafts, [](const Draft& draft) { return !draft.stream.explicit_intensity(); }));
+    const std::uint64_t pinned = pinned_bytes(algorithm, drafts);
+    for (Draft& draft : drafts) {
+        if (draft.stream.explicit_intensity()) continue;
+        if (cut_intensity(device, algorithm, left_of(budget, pinned) / automatic, draft)) continue;
+        // Only the smallest stream may take the room that was meant for the desktop.
+        draft.stream.settings.intensity = 1;
+        const std::uint64_t last_resort = left_of(memory_limit(device), pinned) / automatic;
+        if (!cut_intensity(device, algorithm, last_resort, draft)) throw no_room(device, algorithm, draft, last_resort);
+    }
+}
+
+}  // namespace cnocl

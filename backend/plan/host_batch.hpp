@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "backend/plan/plan.hpp"
+
+/// How many nonces XMRig should hand over in one call. Pure functions.
+namespace cnocl {
+
+/// The most batches that one of the host's threads has in flight.
+inline constexpr std::uint32_t host_pipeline_depth = 8;
+
+/// XMRig uses only the product.
+struct HostBatch {
+    std::uint32_t blocks = 0;
+    std::uint32_t threads = 0;
+
+    [[nodiscard]] std::uint64_t nonces() const { return std::uint64_t{blocks} * threads; }
+};
+
+/// Which of the profiles that XMRig generates serves the algorithm.
+[[nodiscard]] std::string_view host_profile(const Algorithm& algorithm);
+
+/// The sum of the streams' intensities.
+[[nodiscard]] std::uint64_t hashes_in_flight(const Plan& plan);
+
+/// One stream's intensity, raised until a full pipeline covers all streams, for every algorithm of the same profile.
+/// So it is the same for all of them, and XMRig keeps its threads when it switches among them. Algorithms that are
+/// turned off or have no plan are passed over; with none left there is no size.
+[[nodiscard]] std::optional<HostBatch> recommended_batch(const Planner& planner, const Algorithm& algorithm);
+
+}  // namespace cnocl

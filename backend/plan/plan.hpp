@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/config/config.hpp"
+#include "backend/core/algorithm.hpp"
+#include "backend/core/settings.hpp"
+#include "backend/plan/tuned.hpp"
+#include "opencl/runtime/description.hpp"
+
+namespace cnocl {
+
+/// Where a value came from.
+enum class Origin { profile, tuned, config };
+
+struct StreamPlan {
+    Settings settings;
+    std::map<std::string_view, Origin> origins;  ///< By knob key; a missing key came from the profile.
+
+    bool operator==(const StreamPlan&) const = default;
+
+    [[nodiscard]] Origin origin(std::string_view key) const {
+        const auto found = origins.find(key);
+        return found == origins.end() ? Origin::profile : found->second;
+    }
+
+    /// The engine never lowers an intensity that the user wrote.
+    [[nodiscard]] bool explicit_intensity() const { return origin("intensity") == Origin::config; }
+};
+
+/// How one device runs one algorithm.
+struct Plan {
+    std::string family;
+    std::vector<StreamPlan> streams;        ///< Empty if the config turns the device off for this algorithm.
+    std::string summary;                    ///< One line: what was chosen and why, or what turns the device off.
+    std::vector<std::string> notes;         ///< What was assumed, rounded or is worth knowing.
+    std::vector<std::string_view> reasons;  ///< Why the profile is as it is.
+    bool interpreted = false;               ///< cn/r compiles no height's program, which is slower but plainer.
+};
+
+/// What a plan is made from, beside the device's profile.
+struct PlanSources {
+    std::vector<ThreadEntry> entries;  ///< From entries_for().
+    std::optional<Tuning> tuning;      ///< From find_tuning().
+    bool generic_profile = false;      ///< In place of the family's own.
+};
+
+/// A pure function. Each value comes from the first of: the config, the tuned results, the profile. Every stream
+/// passes find_misfit(), and together they fit the device's memory. Limits that the description lacks are assumed.
+/// Throws Error: bad_input if the config asks for too much, unsupported or out_of_memory if nothing would fit.
+[[nodiscard]] Plan make_plan(const opencl::Description& given, const Algorithm& algorithm,
+                             const PlanSources& sources = {});
+
+/// One device's plans. Throws Error if there can be none.
+using Planner = std::function<Plan(const Algorithm&)>;
+
+}  // namespace cnocl

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/core/algorithm.hpp"
+#include "backend/core/settings.hpp"
+#include "opencl/runtime/description.hpp"
+
+/// What the kernels ask of a device under given settings. Pure functions.
+namespace cnocl {
+
+/// A stream's scratchpads lie in at most this many buffers, each an argument of the kernels.
+inline constexpr std::uint32_t most_buffers = 4;
+
+/// Device memory per hash beside its scratchpad: its state and its result.
+inline constexpr std::uint32_t slot_bytes = 512;
+
+/// Work-items per hash in cn0 and cn2.
+inline constexpr std::uint32_t fill_lanes = 8;
+
+/// Work-items per hash in cn1.
+[[nodiscard]] std::uint32_t mix_lanes(const Algorithm& algorithm, const Settings& settings);
+
+/// The part of a scratchpad that lies in device memory.
+[[nodiscard]] std::uint32_t stored_bytes(const Algorithm& algorithm, const Settings& settings);
+
+/// Whether the kernels will use inline PTX.
+[[nodiscard]] bool uses_ptx(const opencl::Description& device, const Settings& settings);
+
+/// The register allowance of cn1's work-items, or 0 for none.
+[[nodiscard]] std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& algorithm,
+                                          const Settings& settings);
+
+/// All of one stream's device memory.
+[[nodiscard]] std::uint64_t stream_bytes(const Algorithm& algorithm, const Settings& settings);
+
+/// The largest intensity, a multiple of worksize and perhaps 0, for one stream that may take `bytes` in all.
+[[nodiscard]] std::uint32_t largest_intensity(const opencl::Description& device, const Algorithm& algorithm,
+                                              const Settings& settings, std::uint64_t bytes);
+
+/// How many scratchpads go into each of a stream's buffers. All but the last hold equally many.
+[[nodiscard]] std::vector<std::uint32_t> buffer_hashes(const opencl::Description& device, const Algorithm& algorithm,
+                                                       const Settings& settings);
+
+/// A setting that asks too much of a work-group.
+struct Misfit {
+    std::string key;
+    std::string reason;  ///< With what is allowed.
+};
+
+/// Checks the settings against the device's work-group size and local memory.
+[[nodiscard]] std::optional<Misfit> find_misfit(const opencl::Description& device, const Algorithm& algorithm,
+                                                const Settings& settings);
+
+}  // namespace cnocl

@@ -1,0 +1,204 @@
+#include "backend/plan/tuned.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "backend/config/document.hpp"
+#include "backend/config/json.hpp"
+#include "backend/gpus/family.hpp"
+#include "backend/gpus/limits.hpp"
+#include "opencl/runtime/source.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/log.hpp"
+#include "support/os.hpp"
+
+namespace cnocl {
+namespace {
+
+constexpr std::uint64_t format_version = 1;
+constexpr std::size_t most_bytes = 4 * mebibyte;
+constexpr std::size_t most_members = 2048;  // Of a list or an object, which takes the parser their square.
+
+/// The whole file, if this version may read and rewrite it. Throws Error.
+Json parse_document(std::string_view text) {
+    std::vector<std::size_t> members;  // So far, at each level.
+    const auto limit_size = [&](int depth, Json::parse_event_t event, Json& /*value*/) {
+        members.resize(static_cast<std::size_t>(depth) + 1);
+        using Event = Json::parse_event_t;
+        if (event == Event::value || event == Event::object_start || event == Event::array_start) ++members.back();
+        if (members.size() <= most_document_levels && members.back() <= most_members) return true;
+        throw Error{Status::bad_input, fmt::format("it is damaged (over {} levels, or over {} values in one)",
+                                                   most_document_levels, most_members)};
+    };
+    Json document = Json::parse(text, limit_size, false, true);
+    if (!document.is_object() || !document["version"].is_number_unsigned()) {
+        throw Error{Status::bad_input, "it is damaged (not a JSON object with a version)"};
+    }
+    if (document["version"].get<std::uint64_t>() > format_version) {
+        throw Error{Status::bad_input,
+                    fmt::format("it is from a newer cnocl (format version {}, and this one reads {})",
+                                document["version"].dump(), format_version)};
+    }
+    if (!document["results"].is_array()) throw Error{Status::bad_input, "it is damaged (no list of results)"};
+    return document;
+}
+
+std::uint64_t whole_number(const Json& entry, const char* key, std::uint64_t least, std::uint64_t most) {
+    const Json& value = entry.at(key);
+    if (value.is_number_unsigned() && value.get<std::uint64_t>() >= least && value.get<std::uint64_t>() <= most)
+        return value;
+    throw Error{Status::bad_input, fmt::format("\"{}\" must be a whole number from {} to {}", key, least, most)};
+}
+
+TunedKey key_from_json(const Json& entry) {
+    return {entry.at("chip"), static_cast<std::uint32_t>(whole_number(entry, "compute_units", 0, UINT32_MAX)),
+            whole_number(entry, "memory_mib", 0, UINT64_MAX), entry.at("algo")};
+}
+
+TunedResult result_from_json(const Json& entry) {
+    return {key_from_json(entry),
+            {.streams = static_cast<std::uint32_t>(whole_number(entry, "streams", 1, most_streams)),
+             .values = values_from_json(entry.at("settings")),
+             .hashes_per_s = entry.value("hashes_per_s", 0.0)},
+            entry.value("driver_version", ""),
+            entry.value("kernels", "")};
+}
+
+bool has_key(const Json& entry, const TunedKey& key) {
+    try {
+        return key_from_json(entry).matches(key);
+    } catch (const std::exception&) {
+        return false;  // A damaged entry is nobody's, and stays as it is.
+    }
+}
+
+bool is_missing(const std::filesystem::path& file) {
+    std::error_code error;
+    return std::filesystem::status(file, error).type() == std::filesystem::file_type::not_found;
+}
+
+Json document_to_update(const std::filesystem::path& file) {
+    if (is_missing(file)) return {{"version", format_version}, {"results", Json::array()}};
+    try {
+        return parse_document(read_file(file, most_bytes));
+    } catch (const Error& error) {
+        throw Error{Status::file_failed,
+                    fmt::format("cannot save tuned results in {}: {}; it is left as it is, so move "
+                                "it away to start a new one",
+                                file.string(), error.what())};
+    }
+}
+
+}  // namespace
+
+bool TunedKey::matches(const TunedKey& other) const {
+    const auto [less, more] = std::minmax(memory_mib, other.memory_mib);
+    return chip == other.chip && compute_units == other.compute_units && algo == other.algo && more - less <= more / 8;
+}
+
+TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm) {
+    // ROCm calls several Polaris chips gfx803, so only their units and memory can tell them apart.
+    const auto [family, chip] = identify(device);
+    return {family == "polaris" ? std::string{family} : chip, single_units(device), device.global_mem / mebibyte,
+            std::string{algorithm.name}};
+}
+
+std::string kernels_fingerprint() {
+    // FNV-1a, since std::hash differs between the platforms that may share a file.
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const auto& [name, text] : opencl::kernel_files()) {
+        for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+    }
+    return fmt::format("{:016x}", hash);
+}
+
+std::filesystem::path tuned_file() {
+    return os::data_folder() / "tuned.json";
+}
+
+std::vector<TunedResult> parse_tuned(std::string_view text, std::vector<std::string>& warnings) {
+    Json entries;
+    try {
+        entries = parse_document(text)["results"];
+    } catch (const Error& error) {
+        warnings.push_back(fmt::format("not used, since {}", error.what()));
+        return {};
+    }
+    std::vector<TunedResult> results;
+    for (std::size_t position = 0; position < entries.size(); ++position) {
+        try {
+            results.push_back(result_from_json(entries[position]));
+        } catch (const std::exception& error) {
+            warnings.push_back(fmt::format("result {} is damaged and not used ({})", position + 1, error.what()));
+        }
+    }
+    return results;
+}
+
+std::vector<TunedResult> load_tuned(const std::filesystem::path& file) {
+    if (is_missing(file)) return {};
+    std::vector<std::string> warnings;
+    std::vector<TunedResult> results;
+    try {
+        results = parse_tuned(read_file(file, most_bytes), warnings);
+    } catch (const Error& error) {
+        warnings.emplace_back(error.what());
+    }
+    for (const std::string& warning : warnings) {
+        log::warning("tuned results in {}: {}; the file is left as it is", file.string(), warning);
+    }
+    return results;
+}
+
+std::optional<Tuning> find_tuning(const std::vector<TunedResult>& results, const opencl::Description& device,
+                                  const Algorithm& algorithm) {
+    const TunedKey key = tuned_key(device, algorithm);
+    const auto found =
+        std::ranges::find_if(results, [&](const TunedResult& result) { return result.key.matches(key); });
+    if (found == results.end()) return std::nullopt;
+
+    std::vector<std::string> changes;
+    if (found->driver_version != device.driver_version) changes.emplace_back("driver");
+    if (found->kernels != kernels_fingerprint()) changes.emplace_back("version of the kernels");
+    Tuning tuning = found->tuning;
+    if (!changes.empty()) {
+        tuning.hint = fmt::format(
+            "the tuned result was found with another {}; it is still used, but tuning again may "
+            "gain speed: cnocl autotune --algo {}",
+            fmt::join(changes, " and "), algorithm.name);
+    }
+    return tuning;
+}
+
+void check_tuned_file(const std::filesystem::path& file) {
+    document_to_update(file);
+}
+
+void save_tuning(const opencl::Description& device, const Algorithm& algorithm, const Tuning& tuning,
+                 const std::filesystem::path& file) {
+    static std::mutex one_at_a_time;
+    const std::scoped_lock lock{one_at_a_time};
+
+    const TunedKey key = tuned_key(device, algorithm);
+    Json document = document_to_update(file);
+    Json& entries = document["results"];
+    const auto old = std::find_if(entries.begin(), entries.end(), [&](const Json& each) { return has_key(each, key); });
+    Json& entry = old != entries.end() ? *old : entries.emplace_back(Json::object());
+    entry.update({{"chip", key.chip},
+                  {"compute_units", key.compute_units},
+                  {"memory_mib", key.memory_mib},
+                  {"algo", key.algo},
+                  {"streams", tuning.streams},
+                  {"settings", values_to_json(tuning.values)},
+                  {"hashes_per_s", tuning.hashes_per_s},
+                  {"device_name", device.device_name},
+                  {"driver_version", device.driver_version},
+                  {"kernels", kernels_fingerprint()}});
+    replace_file(file, json_text(document));
+}
+
+}  // namespace cnocl

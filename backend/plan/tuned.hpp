@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/core/algorithm.hpp"
+#include "backend/core/knob_values.hpp"
+#include "opencl/runtime/description.hpp"
+
+/// The tuner's winners, kept in a versioned JSON file that can be copied between rigs.
+namespace cnocl {
+
+/// A kind of card and an algorithm. It holds nothing that a system update changes.
+struct TunedKey {
+    std::string chip;
+    std::uint32_t compute_units = 0;
+    std::uint64_t memory_mib = 0;
+    std::string algo;
+
+    /// Drivers hold back different amounts of memory, so that need only agree within an eighth.
+    [[nodiscard]] bool matches(const TunedKey& other) const;
+};
+
+[[nodiscard]] TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm);
+
+/// On one device.
+inline constexpr std::uint32_t most_streams = 64;
+
+/// Equal streams, and how fast they ran.
+struct Tuning {
+    std::uint32_t streams = 1;
+    KnobValues values;  ///< From values_of(). A knob that is newer than the result is missing, and takes its profile's.
+    double hashes_per_s = 0;
+    std::string hint;  ///< From find_tuning(): why to tune again, if there is a reason.
+};
+
+struct TunedResult {
+    TunedKey key;
+    Tuning tuning;
+    std::string driver_version;
+    std::string kernels;  ///< kernels_fingerprint() at the time.
+};
+
+/// Changes whenever the kernels' text does.
+[[nodiscard]] std::string kernels_fingerprint();
+
+/// tuned.json in the user's data folder.
+[[nodiscard]] std::filesystem::path tuned_file();
+
+/// The usable results in a file's text. Never fails: what cannot be used adds a warning.
+[[nodiscard]] std::vector<TunedResult> parse_tuned(std::string_view text, std::vector<std::string>& warnings);
+
+/// The usable results in the file, none if it is missing. Never fails and never writes: it logs warnings.
+[[nodiscard]] std::vector<TunedResult> load_tuned(const std::filesystem::path& file = tuned_file());
+
+[[nodiscard]] std::optional<Tuning> find_tuning(const std::vector<TunedResult>& results,
+                                                const opencl::Description& device, const Algorithm& algorithm);
+
+/// Throws as save_tuning() would for what the file holds now, so that a tuner can say so before it starts.
+void check_tuned_file(const std::filesystem::path& file = tuned_file());
+
+/// Replaces the result with this key in one step, keeping all else in the file, known or not.
+/// Throws Error (file_failed) and leaves the file intact if it is damaged, newer or cannot be written.
+void save_tuning(const opencl::Description& device, const Algorithm& algorithm, const Tuning& tuning,
+                 const std::filesystem::path& file = tuned_file());
+
+}  // namespace cnocl
