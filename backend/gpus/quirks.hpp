@@ -1,0 +1,22 @@
+#pragma once
+
+#include "opencl/runtime/description.hpp"
+
+namespace cnocl {
+
+/// Ways in which a driver departs from the usual, and which the host has to work around.
+struct DriverQuirks {
+    /// An event completes only after all events enqueued before it, on any queue, and waiting for one spins a core.
+    /// The engine then reads a progress word from the device instead.
+    bool events_complete_in_order = false;
+
+    /// On a profiling queue, asking for an event's status blocks until its kernel has ended.
+    bool profiling_blocks = false;
+
+    /// The compiler is not thread-safe.
+    bool serial_compiler = false;
+};
+
+[[nodiscard]] DriverQuirks driver_quirks(const opencl::Description& device);
+
+}  // namespace cnocl
