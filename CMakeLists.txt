@@ -30,6 +30,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cnocl_cli ${cli_sources})
 set_target_properties(cnocl_cli PROPERTIES OUTPUT_NAME cnocl)
 target_link_libraries(cnocl_cli PRIVATE cnocl_autotune cnocl_probes CLI11::CLI11)
+target_compile_definitions(cnocl_cli PRIVATE ${library_place})
 
 # Nothing in the command is hot, and CLI11 is slow to optimise. The reference is hot even under a sanitizer.
 target_compile_options(cnocl_cli PRIVATE $<$<CONFIG:Release>:-O1>)

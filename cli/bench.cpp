@@ -1,40 +1,22 @@
+#include "cli/bench.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
-#include <cstdlib>
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 
 #include "backend/config/json.hpp"
 #include "backend/gpus/limits.hpp"
 #include "cli/cards.hpp"
-#include "cli/command.hpp"
 #include "cli/limit.hpp"
 #include "cli/measure.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-struct Options {
-    std::string algorithm;
-    DeviceChoice choice;
-    double seconds = 10;
-    double job_seconds = 0;
-    unsigned job_count = 0;
-    bool limit = false;
-    bool json = false;
-
-    /// Unless it was given, enough to fill the time asked for.
-    [[nodiscard]] unsigned jobs() const {
-        if (job_count > 0 || job_seconds == 0) return job_count;
-        return static_cast<unsigned>(std::ceil(seconds / job_seconds));
-    }
-};
-
-struct Report {
+struct BenchReport {
     Plan plan;
     Measurement::Steady steady;
     std::optional<double> useful_per_s;
@@ -42,8 +24,9 @@ struct Report {
     std::optional<Limit> limit;
 };
 
-Report bench(const Card& card, const Algorithm& algorithm, const Options& options, std::atomic<double>& seconds_done) {
-    Report report{.plan = card.planner(algorithm)};
+BenchReport bench(const Card& card, const Algorithm& algorithm, const BenchOptions& options,
+                  std::atomic<double>& seconds_done) {
+    BenchReport report{.plan = card.planner(algorithm)};
     {
         double earlier = 0;
         Measurement measurement{card, algorithm, [&](double seconds) { seconds_done = earlier + seconds; }};
@@ -58,7 +41,7 @@ Report bench(const Card& card, const Algorithm& algorithm, const Options& option
     return report;
 }
 
-Json to_json(const opencl::Description& device, const Report& report) {
+Json to_json(const opencl::Description& device, const BenchReport& report) {
     const Measurement::Steady& steady = report.steady;
     Json json{{"index", device.index},
               {"device_name", device.device_name},
@@ -76,8 +59,8 @@ Json to_json(const opencl::Description& device, const Report& report) {
     return json;
 }
 
-void print(const opencl::Description& device, const Algorithm& algorithm, const Options& options,
-           const Report& report) {
+void print(const opencl::Description& device, const Algorithm& algorithm, const BenchOptions& options,
+           const BenchReport& report) {
     const Measurement::Steady& steady = report.steady;
     fmt::print("{}: {} at {:.1f} H/s\n", label(device), algorithm.name, steady.hashes_per_s);
     fmt::print("  checked  {} hashes, against the CPU reference or a known answer\n", steady.totals.checks);
@@ -96,7 +79,9 @@ void print(const opencl::Description& device, const Algorithm& algorithm, const 
     }
 }
 
-void run(const Options& options) {
+}  // namespace
+
+void run_bench(const BenchOptions& options) {
     const Algorithm& algorithm = algorithm_named(options.algorithm);
     const std::vector<Card> cards = cards_for(options.choice, algorithm);
     std::atomic<double> seconds_done = 0;
@@ -105,7 +90,7 @@ void run(const Options& options) {
         const double total = options.seconds + options.jobs() * options.job_seconds;
         return fmt::format("measured {:.0f} of {:.0f} s", seconds_done.load(), total);
     };
-    const std::vector<Report> reports = on_each_card(
+    const std::vector<BenchReport> reports = on_each_card(
         cards, [&](const Card& card) { return bench(card, algorithm, options, seconds_done); }, status);
 
     double total = 0;
@@ -122,27 +107,4 @@ void run(const Options& options) {
     }
 }
 
-void declare(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(app, "bench", "Measure the hash rate, checking hashes as it goes",
-                                    "cnocl bench --algo cn/gpu --seconds 20 --limit", options->json);
-    const auto duration = [](const std::string& text) -> std::string {
-        const double seconds = std::strtod(text.c_str(), nullptr);
-        return seconds >= 0.1 && seconds <= 1e6 ? "" : fmt::format("{:?} is not 0.1 to 1000000 seconds", text);
-    };
-    command.add_option("--algo", options->algorithm, "Algorithm, by name or alias")->required();
-    command.add_option("--seconds", options->seconds, "How long to measure, after warming up (10)")->check(duration);
-    command.add_option("--job-seconds", options->job_seconds, "Then measure again, with a new job this often")
-        ->check(duration);
-    command.add_option("--jobs", options->job_count, "How many such jobs (enough to fill --seconds)")
-        ->transform(whole_number(1, 100000))
-        ->needs("--job-seconds");
-    command.add_flag("--limit", options->limit, "Also measure the most that the device's hardware allows");
-    add_device_options(command, options->choice);
-    command.callback([options] { run(*options); });
-}
-
-const Registration registration{40, declare};
-
-}  // namespace
 }  // namespace cnocl::cli

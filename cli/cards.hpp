@@ -16,14 +16,14 @@ namespace cnocl::cli {
 /// Runs `work(card)` for all cards at once and returns the results in their order, showing `status()` meanwhile.
 template <typename Work, typename Status>
 auto on_each_card(const std::vector<Card>& cards, const Work& work, const Status& status) {
-    using Result = decltype(work(cards.front()));
-    std::vector<std::future<Result>> running;
+    using Value = decltype(work(cards.front()));
+    std::vector<std::future<Value>> running;
     running.reserve(cards.size());
     for (const Card& card : cards) running.push_back(std::async(std::launch::async, [&] { return work(card); }));
 
     StatusLine line;
-    std::vector<Result> results;
-    for (std::future<Result>& one : running) {
+    std::vector<Value> results;
+    for (std::future<Value>& one : running) {
         while (one.wait_for(std::chrono::milliseconds{500}) != std::future_status::ready) line.show(status());
         results.push_back(one.get());
     }

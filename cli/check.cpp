@@ -4,37 +4,26 @@
 
 #include <algorithm>
 #include <future>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
-#include "cli/command.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-using Result = CheckRow::Result;
-
-struct Options {
-    DeviceChoice choice;
-    std::vector<std::string> algorithms;
-    std::uint32_t seconds = 0;
-    bool json = false;
-};
-
-struct Report {
+struct CheckReport {
     opencl::Description device;
     std::vector<CheckRow> rows;
 };
 
-const char* word_for(Result result, const char* fail) {
-    if (result == Result::fail) return fail;
-    if (result == Result::warn) return "warn";
-    return result == Result::pass ? "pass" : "skip";
+const char* word_for(CheckResult result, const char* fail) {
+    if (result == CheckResult::fail) return fail;
+    if (result == CheckResult::warn) return "warn";
+    return result == CheckResult::pass ? "pass" : "skip";
 }
 
-CheckList list_for(const Options& options) {
+CheckList list_for(const CheckOptions& options) {
     CheckList list;
     for (const std::string& name : options.algorithms) list.known_answers.push_back(algorithm_named(name));
     list.under_load = list.known_answers;
@@ -49,18 +38,18 @@ CheckList list_for(const Options& options) {
 }
 
 /// All cards at once, as when mining: a weak power supply shows only then.
-std::vector<Report> check_cards(const std::vector<Card>& cards, const CheckList& list) {
+std::vector<CheckReport> check_cards(const std::vector<Card>& cards, const CheckList& list) {
     std::vector<std::future<std::vector<CheckRow>>> running;
     running.reserve(cards.size());
     for (const Card& card : cards) running.push_back(std::async(std::launch::async, check_card, card, list));
-    std::vector<Report> reports;
+    std::vector<CheckReport> reports;
     for (std::size_t i = 0; i < cards.size(); ++i) reports.push_back({cards[i].device.description, running[i].get()});
     return reports;
 }
 
-void print_json(const std::vector<Report>& reports, bool ok) {
+void print_json(const std::vector<CheckReport>& reports, bool ok) {
     Json devices = Json::array();
-    for (const Report& report : reports) {
+    for (const CheckReport& report : reports) {
         Json& checks = devices.emplace_back(description_to_json(report.device))["checks"];
         for (const CheckRow& row : report.rows) {
             checks.push_back({{"name", row.name},
@@ -72,9 +61,9 @@ void print_json(const std::vector<Report>& reports, bool ok) {
     fmt::print("{}", json_text({{"ok", ok}, {"version", CNOCL_VERSION}, {"devices", devices}}));
 }
 
-void print_table(const std::vector<Report>& reports) {
+void print_table(const std::vector<CheckReport>& reports) {
     std::string heading = fmt::format("{:<20}", "check");
-    for (const Report& report : reports) {
+    for (const CheckReport& report : reports) {
         fmt::print("{}, driver {}\n", label(report.device), report.device.driver_version);
         heading += fmt::format("device {:<4}", report.device.index);
     }
@@ -84,7 +73,7 @@ void print_table(const std::vector<Report>& reports) {
     for (std::size_t i = 0; i < reports.front().rows.size(); ++i) {
         std::string line = fmt::format("{:<20}", reports.front().rows[i].name);
         std::string suspects;
-        for (const Report& report : reports) {
+        for (const CheckReport& report : reports) {
             const CheckRow& row = report.rows[i];
             line += fmt::format("{:<11}", word_for(row.result, "FAIL"));
             if (suspects.find(row.points_to) == std::string::npos)
@@ -98,11 +87,14 @@ void print_table(const std::vector<Report>& reports) {
     if (!details.empty()) fmt::print("\n{}", details);
 }
 
-void run(const Options& options) {
+}  // namespace
+
+void run_check(const CheckOptions& options) {
     const CheckList list = list_for(options);
-    const std::vector<Report> reports = check_cards(choose_cards(options.choice), list);
+    const std::vector<CheckReport> reports = check_cards(choose_cards(options.choice), list);
     std::ptrdiff_t failures = 0;
-    for (const Report& report : reports) failures += std::ranges::count(report.rows, Result::fail, &CheckRow::result);
+    for (const CheckReport& report : reports)
+        failures += std::ranges::count(report.rows, CheckResult::fail, &CheckRow::result);
     if (options.json) {
         print_json(reports, failures == 0);
     } else {
@@ -114,22 +106,4 @@ void run(const Options& options) {
                 fmt::format("{} of {} checks failed", failures, reports.size() * reports.front().rows.size())};
 }
 
-void declare(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(app, "check", "Find out whether each card and its driver compute correctly",
-                                    "cnocl check --seconds 600", options->json);
-    add_device_options(command, options->choice);
-    command
-        .add_option("--algo", options->algorithms,
-                    "Check only these algorithms, beside the probes; several with commas")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    command.add_option("--seconds", options->seconds, "Then mine at full load for this long, to qualify an overclock")
-        ->transform(whole_number(0, UINT32_MAX));
-    command.callback([options] { run(*options); });
-}
-
-const Registration registration{80, declare};
-
-}  // namespace
 }  // namespace cnocl::cli

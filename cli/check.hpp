@@ -1,14 +1,24 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "backend/core/job.hpp"
 #include "backend/plan/device_selection.hpp"
 
-/// What `cnocl check` does to one card.
 namespace cnocl::cli {
+
+struct CheckOptions {
+    DeviceChoice choice;
+    std::vector<std::string> algorithms;
+    std::uint32_t seconds = 0;
+    bool json = false;
+};
+
+/// `cnocl check`: finds out whether each card computes correctly.
+void run_check(const CheckOptions& options);
 
 struct CheckList {
     std::vector<Algorithm> known_answers;
@@ -16,11 +26,11 @@ struct CheckList {
     std::chrono::duration<double> load_time{};  ///< For each of those.
 };
 
-struct CheckRow {
-    enum class Result { pass, fail, skip, warn };
+enum class CheckResult { pass, fail, skip, warn };
 
+struct CheckRow {
     std::string name;
-    Result result = Result::pass;
+    CheckResult result = CheckResult::pass;
     std::string detail;     ///< What was found, if there is anything to say.
     std::string points_to;  ///< After a failure or a warning: what to suspect, and what to try.
 };

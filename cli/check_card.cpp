@@ -13,8 +13,6 @@
 namespace cnocl::cli {
 namespace {
 
-using Result = CheckRow::Result;
-
 std::string_view points_to(Status status, std::string_view if_wrong) {
     switch (status) {
         case Status::wrong_result:
@@ -58,7 +56,7 @@ public:
         try {
             translating_errors([&] { check(row); });
         } catch (const Error& error) {
-            row = {row.name, Result::fail, error.what(), std::string{points_to(error.status(), if_wrong)}};
+            row = {row.name, CheckResult::fail, error.what(), std::string{points_to(error.status(), if_wrong)}};
         }
     }
 
@@ -68,14 +66,16 @@ public:
         run(std::move(name), if_wrong, [&](CheckRow& row) {
             const Plan plan = card_.planner(algorithm);
             if (plan.streams.empty()) {
-                row = {row.name, Result::skip, "the config turns it off"};
+                row = {row.name, CheckResult::skip, "the config turns it off"};
             } else {
                 check(row, plan);
             }
         });
     }
 
-    [[nodiscard]] bool any_failed() const { return std::ranges::count(rows_, Result::fail, &CheckRow::result) > 0; }
+    [[nodiscard]] bool any_failed() const {
+        return std::ranges::count(rows_, CheckResult::fail, &CheckRow::result) > 0;
+    }
     [[nodiscard]] const std::vector<CheckRow>& rows() const { return rows_; }
 
 private:
@@ -90,7 +90,7 @@ std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     for (const probes::KnownAnswer& probe : probes::known_answers()) {
         checker.run(std::string{probe.name}, probe.points_to, [&](CheckRow& row) {
             if (const probes::Warning warning = probe.check(card.device)) {
-                row = {row.name, Result::warn, *warning,
+                row = {row.name, CheckResult::warn, *warning,
                        "a known flaw of the driver, in a built-in that mining does not use"};
             }
         });

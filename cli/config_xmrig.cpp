@@ -1,13 +1,13 @@
+#include "cli/config_xmrig.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
 #include "backend/plan/host_batch.hpp"
-#include "cli/command.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
@@ -17,14 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
-    bool json = false;
-    DeviceChoice choice;
-    std::optional<std::string> library;
-};
-
 /// Links are left as they are, so that the path survives an upgrade.
-fs::path find_library(const Options& options) {
+fs::path find_library(const ConfigXmrigOptions& options) {
     const fs::path folder = os::own_executable().parent_path();
     std::vector<fs::path> places{folder / CNOCL_LIBRARY_FILE,
                                  folder / CNOCL_INSTALLED_LIBRARY_FOLDER / CNOCL_LIBRARY_FILE};
@@ -67,7 +61,9 @@ void print_section(const Json& section) {
     fmt::print("{{\n  \"cuda\": {{\n{}\n  }}\n}}\n", fmt::join(lines, ",\n"));
 }
 
-void run(const Options& options) {
+}  // namespace
+
+void run_config_xmrig(const ConfigXmrigOptions& options) {
     const std::u8string library = find_library(options).u8string();
     const std::vector<Card> cards = choose_cards(options.choice);
     const bool nvidia =
@@ -87,17 +83,4 @@ void run(const Options& options) {
     }
 }
 
-void declare(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(*app.get_subcommand("config"), "xmrig",
-                                    "Print the \"cuda\" section that makes XMRig mine through cnocl (always JSON)",
-                                    "cnocl config xmrig", options->json);
-    add_device_options(command, options->choice);
-    command.add_option("--library", options->library, "The library's path, if it was not installed with this command");
-    command.callback([options] { run(*options); });
-}
-
-const Registration registration{61, declare};  // After `config` itself.
-
-}  // namespace
 }  // namespace cnocl::cli

@@ -1,22 +1,18 @@
+#include "cli/devices.hpp"
+
 #include <fmt/core.h>
 
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/descriptions.hpp"
 #include "backend/config/json.hpp"
 #include "backend/gpus/family.hpp"
 #include "backend/gpus/limits.hpp"
-#include "cli/command.hpp"
+#include "backend/plan/device_selection.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
 namespace {
-
-struct Options {
-    bool json = false;
-    std::vector<std::string> devices;
-};
 
 void print_device(const opencl::Description& device) {
     const std::string board = device.board_name.empty() ? "" : fmt::format(" ({})", device.board_name);
@@ -34,7 +30,9 @@ void print_device(const opencl::Description& device) {
          fmt::format("{} MiB, in buffers of up to {} MiB", device.global_mem / mebibyte, device.max_alloc / mebibyte));
 }
 
-void run(const Options& options) {
+}  // namespace
+
+void run_devices(const DevicesOptions& options) {
     const std::vector<opencl::Description> devices = describe_devices();
     Json list = Json::array();
     for (const std::size_t position :
@@ -45,16 +43,4 @@ void run(const Options& options) {
     if (options.json) fmt::print("{}", json_text({{"devices", list}}));
 }
 
-void declare(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(app, "devices", "List the OpenCL devices, their families and their limits",
-                                    "cnocl devices --json > rig.json", options->json);
-    command.add_option("--device", options->devices, "Only these: index, PCI address or part of a name")
-        ->delimiter(',');
-    command.callback([options] { run(*options); });
-}
-
-const Registration registration{10, declare};
-
-}  // namespace
 }  // namespace cnocl::cli

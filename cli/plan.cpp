@@ -1,7 +1,8 @@
+#include "cli/plan.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -12,21 +13,13 @@
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/defines.hpp"
 #include "backend/plan/resources.hpp"
-#include "cli/command.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-struct Options {
-    bool json = false;
-    std::string algo;
-    std::optional<std::string> describe;
-    DeviceChoice choice;
-};
-
 /// A plan with what follows from it.
-struct Report {
+struct PlanReport {
     opencl::Description device;
     const Algorithm& algorithm;
     Plan plan;
@@ -34,9 +27,9 @@ struct Report {
     std::uint64_t largest_buffer_bytes = 0;
 };
 
-Report make_report(const opencl::Description& given, const Algorithm& algorithm, Plan plan) {
+PlanReport make_report(const opencl::Description& given, const Algorithm& algorithm, Plan plan) {
     std::vector<std::string> noted_by_the_plan;
-    Report report{with_assumptions(given, noted_by_the_plan), algorithm, std::move(plan)};
+    PlanReport report{with_assumptions(given, noted_by_the_plan), algorithm, std::move(plan)};
     for (const StreamPlan& stream : report.plan.streams) {
         const std::uint64_t hashes = buffer_hashes(report.device, algorithm, stream.settings).front();
         report.memory_bytes += stream_bytes(algorithm, stream.settings);
@@ -51,7 +44,7 @@ const char* origin_name(Origin origin) {
     return origin == Origin::tuned ? "tuned" : "profile";
 }
 
-Json defines_json(const Report& report, const Settings& settings) {
+Json defines_json(const PlanReport& report, const Settings& settings) {
     Json object = Json::object();
     for (const auto& [name, value] : kernel_defines(report.device, report.algorithm, settings)) {
         const Json number = Json::parse(value, nullptr, false);
@@ -60,7 +53,7 @@ Json defines_json(const Report& report, const Settings& settings) {
     return object;
 }
 
-Json report_json(const Report& report) {
+Json report_json(const PlanReport& report) {
     Json threads = Json::array();
     for (const StreamPlan& stream : report.plan.streams) {
         Json& thread = threads.emplace_back(settings_to_json(stream.settings));
@@ -83,7 +76,7 @@ Json report_json(const Report& report) {
             {"notes", report.plan.notes}};
 }
 
-void print_stream(const Report& report, const StreamPlan& stream) {
+void print_stream(const PlanReport& report, const StreamPlan& stream) {
     for (const Knob& knob : knobs()) {
         const bool matters = knob.matters(report.algorithm, stream.settings);
         if (!matters && stream.origin(knob.key) != Origin::config) continue;
@@ -99,7 +92,7 @@ void print_stream(const Report& report, const StreamPlan& stream) {
     fmt::print("{}\n", line);
 }
 
-void print_report(const Report& report) {
+void print_report(const PlanReport& report) {
     const std::vector<StreamPlan>& streams = report.plan.streams;
     fmt::print("{}\n", printable(report.plan.summary));
     for (std::size_t first = 0, end = 0; first < streams.size(); first = end) {
@@ -117,7 +110,7 @@ void print_report(const Report& report) {
 }
 
 /// Those that mining would use. Where it would use none, all are shown, each with the reason.
-std::vector<std::size_t> devices_to_show(const Options& options, const std::vector<opencl::Description>& devices,
+std::vector<std::size_t> devices_to_show(const PlanOptions& options, const std::vector<opencl::Description>& devices,
                                          const Config& config) {
     if (options.describe && options.choice.devices.empty()) return choose_devices(devices, config, {"all"});
     try {
@@ -135,14 +128,16 @@ Plan idle_plan(const opencl::Description& device, const Config& config) {
                                label(device), config.file, device.index)};
 }
 
-void run(const Options& options) {
+}  // namespace
+
+void run_plan(const PlanOptions& options) {
     const Algorithm& algorithm = algorithm_named(options.algo);
     const Config config = load_config(options.choice.config);
     const std::vector<opencl::Description> devices =
         options.describe ? parse_descriptions(Document::read(*options.describe)) : describe_devices();
     const std::vector<TunedResult> tuned = load_tuned();
 
-    std::vector<Report> reports;
+    std::vector<PlanReport> reports;
     for (const std::size_t position : devices_to_show(options, devices, config)) {
         const opencl::Description& device = devices[position];
         const bool idle = options.choice.devices.empty() && config.threads && !lists(config, device);
@@ -152,29 +147,15 @@ void run(const Options& options) {
     if (options.json) {
         Json result = report_json(reports.front());
         result["other_devices"] = Json::array();
-        for (const Report& report : std::span{reports}.subspan(1))
+        for (const PlanReport& report : std::span{reports}.subspan(1))
             result["other_devices"].push_back(report_json(report));
         fmt::print("{}", json_text(result));
         return;
     }
-    for (const Report& report : reports) {
+    for (const PlanReport& report : reports) {
         if (&report != &reports.front()) fmt::print("\n");
         print_report(report);
     }
 }
 
-void declare(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(app, "plan", "Show the settings that would be used, and where each came from",
-                                    "cnocl plan --algo cn/r --describe tahiti.json", options->json);
-    command.add_option("--algo", options->algo, "Algorithm, by name or alias")->required();
-    command.add_option("--describe", options->describe,
-                       "Plan for the device in this file, as cnocl devices --json describes one");
-    add_device_options(command, options->choice);
-    command.callback([options] { run(*options); });
-}
-
-const Registration registration{50, declare};
-
-}  // namespace
 }  // namespace cnocl::cli

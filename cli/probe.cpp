@@ -1,84 +1,222 @@
 #include "cli/probe.hpp"
 
-#include <memory>
+#include <fmt/format.h>
 
-#include "cli/command.hpp"
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "backend/config/json.hpp"
+#include "opencl/probes/aes.hpp"
+#include "opencl/probes/ec.hpp"
+#include "opencl/probes/int64.hpp"
+#include "opencl/probes/sha256d.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/log.hpp"
+#include "support/process.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-template <typename Options>
-std::pair<CLI::App&, Options&> add_probe(CLI::App& parent, const std::string& name, const std::string& help,
-                                         const std::string& example) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(parent, name, help, example, options->json);
-    add_device_options(command, options->choice);
-    command.callback([options, &parent] {
-        options->json = options->json || parent.count("--json") > 0;
-        run_probe(*options);
-    });
-    return {command, *options};
+namespace aes = probes::aes;
+namespace ec = probes::ec;
+
+opencl::Device choose_device(const ProbeOptions& options) {
+    const std::vector<Card> cards = choose_cards(options.choice);
+    if (cards.size() > 1) log::info("a probe runs on one device: taking the first; --device chooses another");
+    return cards.front().device;
 }
 
-void declare_int64(CLI::App& parent) {
-    const auto [command, options] =
-        add_probe<Int64Options>(parent, "int64", "Compare the device's 64-bit mul_hi and mad_sat with the host's",
-                                "cnocl probe int64 --seed 7");
-    command.add_option("--seed", options.seed, "Seed of the random operands (default 1)")
-        ->transform(whole_number(0, UINT64_MAX));
-    command.add_option("--count", options.count, "Random cases after the edge cases (default 65536)")
-        ->transform(whole_number(0, 1U << 21));
+void print(const ProbeOptions& options, const opencl::Device& device, Json result, const std::string& text) {
+    result["device"] = device.description.index;
+    result["device_name"] = device.description.device_name;
+    fmt::print("{}", options.json ? json_text(result) : fmt::format("{}\n{}\n", label(device.description), text));
 }
 
-void declare_aes(CLI::App& parent) {
-    const auto [command, options] = add_probe<AesOptions>(
-        parent, "aes", "Encrypt or decrypt a file with AES. This is ECB: for testing devices, not for protecting data",
-        "cnocl probe aes --key 000102030405060708090a0b0c0d0e0f plain.bin cipher.bin");
-    command.add_option("--key", options.key, "16 or 32 bytes in hex, for AES-128 or AES-256")->required();
-    command.add_flag("--decrypt", options.decrypt, "Decrypt instead");
-    command.add_option("--order,--aes-order", options.order, "Order of a round's look-ups (default column)")
-        ->transform(CLI::IsMember({"column", "table"}, CLI::ignore_case));
-    command.add_flag("--time-copy", options.time_copy, "Also time a plain copy within the device's memory");
-    command.add_option("IN", options.input, "File of a multiple of 256 bytes")->required();
-    command.add_option("OUT", options.output, "File to write, whole or not at all")->required();
+/// A number in hex with any count of digits, as `size` bytes with the most significant first.
+Bytes number_from_hex(std::string text, std::size_t size, const std::string& what) {
+    if (text.starts_with("0x") || text.starts_with("0X")) text.erase(0, 2);
+    if (text.empty() || text.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) {
+        throw Error{Status::bad_input, fmt::format("{} is not hex: {:?}; use only 0-9 and a-f", what, text)};
+    }
+    text.erase(0, text.find_first_not_of('0'));
+    if (text.size() > 2 * size) {
+        throw Error{Status::bad_input,
+                    fmt::format("{} is too large: it may have {} bytes ({} hex digits)", what, size, 2 * size)};
+    }
+    return from_hex(std::string(2 * size - text.size(), '0') + text);
 }
 
-void declare_sha256d(CLI::App& parent) {
-    const auto [command, options] = add_probe<Sha256dOptions>(
-        parent, "sha256d", "Search a Bitcoin header's nonces with double SHA-256",
-        "cnocl probe sha256d --header $(printf %0160d 0) --start 0 --count 1000000 --target 0000ffff$(printf %056d 0)");
-    command.add_option("--header", options.header, "80 bytes in hex; the nonce is the last four")->required();
-    command.add_option("--start", options.start, "First nonce")->required()->transform(whole_number(0, UINT32_MAX));
-    command.add_option("--count", options.count, "Number of nonces")
-        ->required()
-        ->transform(whole_number(1, std::uint64_t{1} << 32));
-    command.add_option("--target", options.target, "Greatest hash that is a hit: hex, most significant digit first")
-        ->required();
+std::uint64_t size_of(const std::string& path) {
+    std::error_code cause;
+    const std::uint64_t size = std::filesystem::file_size(path, cause);
+    if (!cause && std::ifstream{path}.is_open()) return size;
+    throw Error{Status::bad_input, fmt::format("cannot read {}: {}; IN must be an ordinary file", path,
+                                               cause ? cause.message() : "it cannot be opened")};
 }
 
-void declare_ec(CLI::App& parent) {
-    const auto [command, options] =
-        add_probe<EcOptions>(parent, "ec", "Multiply the base point of a 160-bit elliptic curve by each scalar",
-                             "cnocl probe ec --curve secp160r1 1 2 00542d46e7b3daac8aeb81e533873aabd6d74bb710");
-    command.add_option("--curve", options.curve, "The curve (default demo160)")
-        ->transform(CLI::IsMember({"demo160", "secp160r1"}, CLI::ignore_case));
-    command.add_option("--repeat", options.repeat, "Compute each point this many times, to measure a rate")
-        ->transform(whole_number(1, 1U << 22));
-    command.add_option("SCALAR", options.scalars, "Numbers of up to 168 bits, in hex")->required();
+void pass_file(aes::Cipher& cipher, const std::string& path, std::uint64_t bytes, std::ostream& output) {
+    std::ifstream input{path, std::ios::binary};
+    std::string piece;
+    for (; bytes > 0 && output; bytes -= piece.size()) {
+        piece.resize(std::min<std::uint64_t>(bytes, cipher.piece_bytes()));
+        if (!input.read(piece.data(), std::ssize(piece))) {
+            throw Error{Status::file_failed, fmt::format("cannot read {} to its end", path)};
+        }
+        cipher.apply({reinterpret_cast<std::uint8_t*>(piece.data()), piece.size()});
+        output << piece;
+        if (os::interrupted()) throw Error{Status::cancelled, "interrupted; no output was kept"};
+    }
 }
 
-void declare(CLI::App& app) {
-    CLI::App& probe = *app.add_subcommand("probe", "Run one small program that tries one part of a device");
-    probe.footer("Example:\n  cnocl probe int64");
-    probe.add_flag("--json")->description("Print the result as JSON");
-    probe.require_subcommand(1);
-    declare_int64(probe);
-    declare_aes(probe);
-    declare_sha256d(probe);
-    declare_ec(probe);
+/// The scalars, over and over, so that neighbouring work-items differ.
+std::vector<ec::Scalar> scalars_of(const EcOptions& options) {
+    constexpr std::size_t most = std::size_t{1} << 22;
+    if (options.scalars.size() * options.repeat > most) {
+        throw Error{Status::bad_input, fmt::format("that makes over {} points; lower --repeat", most)};
+    }
+    std::vector<ec::Scalar> scalars(options.scalars.size() * options.repeat);
+    for (std::size_t i = 0; i < options.scalars.size(); ++i) {
+        const Bytes bytes = number_from_hex(options.scalars[i], sizeof(ec::Scalar), fmt::format("scalar {}", i + 1));
+        for (std::size_t copy = i; copy < scalars.size(); copy += options.scalars.size()) {
+            std::ranges::copy(bytes, scalars[copy].begin());
+        }
+    }
+    return scalars;
 }
 
-const Registration registration{90, declare};
+Json to_json(const ec::Scalar& scalar, const ec::Point& point) {
+    const auto text = [&](const ec::Number& number) {
+        return point.is_infinity() ? Json{} : Json(ec::to_string(number));
+    };
+    return {{"k", to_hex(scalar)}, {"infinity", point.is_infinity()}, {"x", text(point.x)},
+            {"y", text(point.y)},  {"x_mont", text(point.x_mont)},    {"y_mont", text(point.y_mont)}};
+}
+
+std::string to_text(const ec::Scalar& scalar, const ec::Point& point) {
+    if (point.is_infinity()) return fmt::format("k {}\n  infinity\n", to_hex(scalar));
+    return fmt::format("k {}\n  x {}  x_mont {}\n  y {}  y_mont {}\n", to_hex(scalar), ec::to_string(point.x),
+                       ec::to_string(point.x_mont), ec::to_string(point.y), ec::to_string(point.y_mont));
+}
 
 }  // namespace
+
+void run_probe(const Int64Options& options) {
+    constexpr std::size_t most_shown = 20;
+    const opencl::Device device = choose_device(options);
+    const auto cases = probes::int64::make_cases(options.seed, options.count);
+    const auto mismatches = probes::int64::compare(device, cases);
+    const std::size_t results = cases.size() * probes::int64::operations.size();
+
+    Json failures = Json::array();
+    std::string text;
+    for (const auto& mismatch : std::span{mismatches}.first(std::min(most_shown, mismatches.size()))) {
+        failures.push_back(to_string(mismatch));
+        text += to_string(mismatch) + '\n';
+    }
+    print(options, device,
+          {{"ok", mismatches.empty()}, {"results", results}, {"wrong", mismatches.size()}, {"failures", failures}},
+          fmt::format("{}{}: {} of {} results of mul_hi and mad_sat agree with the host", text,
+                      mismatches.empty() ? "pass" : "FAIL", results - mismatches.size(), results));
+    if (mismatches.empty()) return;
+    throw Error{
+        Status::wrong_result,
+        std::ranges::all_of(mismatches, probes::int64::is_known_flaw)
+            ? "the driver's signed mad_sat misses some overflows; this flaw is known, and mining does not use mad_sat"
+            : "the device's 64-bit built-ins give wrong results; try another driver version"};
+}
+
+void run_probe(const AesOptions& options) {
+    const aes::Task task{.key = from_hex(options.key, "the key"),
+                         .data_bytes = size_of(options.input),
+                         .direction = options.decrypt ? aes::Direction::decrypt : aes::Direction::encrypt,
+                         .order = options.order == "table" ? aes::Order::table : aes::Order::column};
+    aes::validate(task);
+    const opencl::Device device = choose_device(options);
+    aes::Cipher cipher{device, task};
+    os::catch_interrupts();
+    replace_file(options.output,
+                 [&](std::ostream& output) { pass_file(cipher, options.input, task.data_bytes, output); });
+
+    const aes::Times times = cipher.times();
+    const double rate = static_cast<double>(task.data_bytes) / times.kernel;
+    Json result{{"kernel_ms", 1e3 * times.kernel},
+                {"total_ms", 1e3 * times.total},
+                {"bytes", task.data_bytes},
+                {"kernel_bytes_per_s", rate}};
+    std::string text =
+        fmt::format("{} {} bytes with AES-{}\nkernel {:.3f} ms ({:.2f} GB/s)\ntotal {:.3f} ms, with copies",
+                    options.decrypt ? "decrypted" : "encrypted", task.data_bytes, 8 * task.key.size(),
+                    1e3 * times.kernel, rate / 1e9, 1e3 * times.total);
+    if (options.time_copy) {
+        const double copy_rate = static_cast<double>(cipher.piece_bytes()) / cipher.copy_seconds();
+        result["copy_bytes_per_s"] = copy_rate;
+        text += fmt::format("\nplain copy {:.2f} GB/s", copy_rate / 1e9);
+    }
+    print(options, device, result, text);
+}
+
+void run_probe(const Sha256dOptions& options) {
+    const probes::sha256d::Search search{from_hex(options.header, "the header"),
+                                         number_from_hex(options.target, 32, "the target"), options.start,
+                                         options.count};
+    validate(search);
+    const opencl::Device device = choose_device(options);
+    Clock::time_point last_told = Clock::now();
+    const auto [hits, seconds] = run(device, search, [&](std::uint64_t done) {
+        if (Clock::now() - last_told < std::chrono::seconds{5}) return;
+        last_told = Clock::now();
+        log::info("{} of {} nonces", done, search.count);
+    });
+
+    const double rate = static_cast<double>(search.count) / seconds;
+    std::string text;
+    if (!options.json) {
+        for (const std::uint32_t nonce : hits) {
+            text += fmt::format("nonce {} hash {}\n", nonce, to_hex(probes::sha256d::hash(search.header, nonce)));
+        }
+    }
+    print(options, device, {{"hits", hits}, {"kernel_ms", 1e3 * seconds}, {"hashes_per_s", rate}},
+          fmt::format("{}{} of {} nonces hit; kernel {:.3f} ms ({:.1f} MH/s)", text, hits.size(), search.count,
+                      1e3 * seconds, rate / 1e6));
+}
+
+void run_probe(const EcOptions& options) {
+    const std::vector<ec::Scalar> scalars = scalars_of(options);
+    const opencl::Device device = choose_device(options);
+    const ec::Outcome outcome =
+        multiply(device, *std::ranges::find(ec::curves, options.curve, &ec::Curve::name), scalars);
+    const auto repeats = std::span{outcome.points}.subspan(options.scalars.size());
+    if (!std::equal(repeats.begin(), repeats.end(), outcome.points.begin())) {
+        throw Error{Status::wrong_result, label(device.description) + " gave different points for one scalar"};
+    }
+
+    const opencl::Description& facts = device.description;
+    std::string text = fmt::format(
+        "device limits: {} compute units, groups of {}, {} bytes of local memory\n"
+        "kernel limits: groups of {}, {} bytes of local memory used\nlaunch: {} work-items in groups of {}, on {}\n",
+        facts.compute_units, facts.max_work_group_size, facts.local_mem, outcome.kernel_max_group_size,
+        outcome.kernel_local_bytes, scalars.size(), outcome.group_size, options.curve);
+    Json points = Json::array();
+    for (std::size_t i = 0; i < options.scalars.size(); ++i) {
+        points.push_back(to_json(scalars[i], outcome.points[i]));
+        text += to_text(scalars[i], outcome.points[i]);
+    }
+    const double rate = static_cast<double>(scalars.size()) / outcome.kernel_seconds;
+    print(options, device,
+          {{"curve", options.curve},
+           {"points", points},
+           {"kernel_ms", 1e3 * outcome.kernel_seconds},
+           {"points_per_s", rate},
+           {"compute_units", facts.compute_units},
+           {"max_work_group_size", facts.max_work_group_size},
+           {"local_mem", facts.local_mem},
+           {"kernel_work_group_size", outcome.kernel_max_group_size},
+           {"kernel_local_mem", outcome.kernel_local_bytes}},
+          fmt::format("{}kernel {:.3f} ms ({:.0f} points/s)", text, 1e3 * outcome.kernel_seconds, rate));
+}
+
 }  // namespace cnocl::cli

@@ -1,3 +1,5 @@
+#include "cli/scan.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,24 +12,13 @@
 #include "backend/engine/worker.hpp"
 #include "backend/plan/host_batch.hpp"
 #include "cli/cards.hpp"
-#include "cli/command.hpp"
-#include "cli/job_options.hpp"
 #include "support/error.hpp"
+#include "support/log.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-struct Options {
-    JobOptions job;
-    DeviceChoice choice;
-    Range range;
-    std::string target;
-    std::uint64_t difficulty = 0;
-    bool unchecked = false;
-    bool json = false;
-};
-
-std::uint64_t target_of(const Options& options) {
+std::uint64_t target_of(const ScanOptions& options) {
     if (options.difficulty != 0) return target_for(options.difficulty);
     std::string_view text = options.target;
     if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
@@ -49,7 +40,7 @@ struct Share {
 /// One range, which the cards take from a batch at a time, so that each does as much as its speed allows.
 class Scan {
 public:
-    explicit Scan(const Options& options)
+    explicit Scan(const ScanOptions& options)
         : job_{options.job.job()}, range_{options.range}, target_{target_of(options)}, unchecked_{options.unchecked} {
         check_scannable(job_);
         check_range(range_);
@@ -97,7 +88,9 @@ private:
     std::atomic<std::uint64_t> taken_ = 0;
 };
 
-void run(const Options& options) {
+}  // namespace
+
+void run_scan(const ScanOptions& options) {
     Scan scan{options};
     const std::vector<Card> cards = cards_for(options.choice, scan.algorithm());
     const std::vector<Share> shares = on_each_card(
@@ -122,28 +115,4 @@ void run(const Options& options) {
     if (options.json) fmt::print("{}", json_text(result));
 }
 
-void declare(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = add_command(
-        app, "scan", "Print every nonce of a range whose hash meets a target",
-        "cnocl scan --algo cn-pico --blob $(printf %0152d 0) --start 0 --count 1000 --difficulty 200", options->json);
-    options->job.add_to(command);
-    command.add_option("--blob", options->job.blob, "The blob in hex; bytes 39 to 42 are the nonce")->required();
-    command.add_option("--start", options->range.first, "First nonce")
-        ->required()
-        ->transform(whole_number(0, UINT32_MAX));
-    command.add_option("--count", options->range.count, "Number of nonces")
-        ->required()
-        ->transform(whole_number(0, UINT64_MAX));
-    CLI::App& goal = *command.add_option_group("goal", "What a winner must meet")->require_option(1);
-    goal.add_option("--target", options->target, "A 64-bit number in hex, most significant digit first");
-    goal.add_option("--difficulty", options->difficulty, "Hashes per winner")->transform(whole_number(1, UINT64_MAX));
-    command.add_flag("--no-check", options->unchecked, "Do not hash each winner again on the CPU");
-    add_device_options(command, options->choice);
-    command.callback([options] { run(*options); });
-}
-
-const Registration registration{30, declare};
-
-}  // namespace
 }  // namespace cnocl::cli

@@ -24,5 +24,4 @@ else()
 endif()
 
 # `cnocl config xmrig` looks for the library from where the command is.
-set_source_files_properties(cli/config_xmrig.cpp PROPERTIES COMPILE_DEFINITIONS
-    "CNOCL_LIBRARY_FILE=\"${library_file}\";CNOCL_INSTALLED_LIBRARY_FOLDER=\"${installed_library_folder}\"")
+set(library_place CNOCL_LIBRARY_FILE="${library_file}" CNOCL_INSTALLED_LIBRARY_FOLDER="${installed_library_folder}")

@@ -8,14 +8,3 @@ foreach(target IN LISTS targets)
     # Both would be about the joined file alone. clang-tidy checks each source by itself.
     target_compile_options(${target} PRIVATE -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endforeach()
-
-set(apart backend/config/import/thread_lists.cpp)
-
-# Every command's file has its own Options, run and declare.
-foreach(source IN LISTS cli_sources)
-    file(STRINGS ${source} registration REGEX "^const Registration ")
-    if(registration)
-        list(APPEND apart ${source})
-    endif()
-endforeach()
-set_source_files_properties(${apart} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -12,7 +12,7 @@ using Kind = Node::Kind;
 constexpr std::uint32_t most_mem_chunk = 18;
 
 /// The keys that both miners treat alike.
-ForeignThread read_thread(Importer& importer, const Node& entry) {
+ForeignThread read_listed_thread(Importer& importer, const Node& entry) {
     const auto bounded = [&](std::string_view key) { return importer.number(entry, key, 1, find_knob(key)->most); };
     const std::optional<std::uint32_t> intensity = bounded("intensity");
     if (!intensity) {
@@ -24,15 +24,15 @@ ForeignThread read_thread(Importer& importer, const Node& entry) {
     return {.node = &entry, .index = index.value_or(0), .intensity = *intensity, .worksize = bounded("worksize")};
 }
 
-std::optional<std::uint32_t> read_layout(const Importer& importer, const Node& entry, std::uint32_t most) {
+std::optional<std::uint32_t> read_strided_index(const Importer& importer, const Node& entry, std::uint32_t most) {
     const Node* const layout = importer.document().member(entry, "strided_index");
     if (layout != nullptr && layout->kind == Kind::boolean) return layout->text == "true" ? 1 : 0;
     return importer.number(entry, "strided_index", 0, most);
 }
 
 ThreadEntry read_stak_thread(Importer& importer, const Node& entry) {
-    ForeignThread thread = read_thread(importer, entry);
-    thread.strided_index = read_layout(importer, entry, 3);
+    ForeignThread thread = read_listed_thread(importer, entry);
+    thread.strided_index = read_strided_index(importer, entry, 3);
     thread.mem_chunk = importer.number(entry, "mem_chunk", 0, most_mem_chunk).value_or(2);
     thread.unroll = importer.number(entry, "unroll", 1, 128);
     if (thread.strided_index == 1U || (thread.strided_index == 2U && thread.mem_chunk < 2)) {
@@ -49,8 +49,8 @@ ThreadEntry read_xmrig_amd_thread(Importer& importer, const Node& entry, bool he
         importer.note(entry, fmt::format("\"{}\" is out of range and becomes 2, as in xmrig-amd", key));
         return 2U;
     };
-    ForeignThread thread = read_thread(importer, entry);
-    thread.strided_index = or_default(read_layout(importer, entry, UINT32_MAX), "strided_index", 2);
+    ForeignThread thread = read_listed_thread(importer, entry);
+    thread.strided_index = or_default(read_strided_index(importer, entry, UINT32_MAX), "strided_index", 2);
     thread.mem_chunk = or_default(importer.number(entry, "mem_chunk", 0, UINT32_MAX), "mem_chunk", most_mem_chunk);
     if (const Node* const unroll = importer.document().member(entry, "unroll")) {
         thread.unroll = importer.clamped(*unroll, "unroll", 1, 128);

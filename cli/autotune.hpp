@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "autotune/session.hpp"
+#include "backend/plan/device_selection.hpp"
+
+namespace cnocl::cli {
+
+struct AutotuneOptions {
+    std::vector<std::string> algos;
+    autotune::Options tuning;
+    std::string report;
+    DeviceChoice choice;
+    bool json = false;
+};
+
+/// `cnocl autotune`: finds and saves each card's best settings.
+void run_autotune(const AutotuneOptions& options);
+
+}  // namespace cnocl::cli

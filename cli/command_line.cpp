@@ -1,0 +1,351 @@
+// Every command's flags and help. CLI11 is slow to compile, so no other file includes it.
+
+#include "cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+
+#include "autotune/measure.hpp"
+#include "cli/autotune.hpp"
+#include "cli/bench.hpp"
+#include "cli/check.hpp"
+#include "cli/config.hpp"
+#include "cli/config_xmrig.hpp"
+#include "cli/devices.hpp"
+#include "cli/hash.hpp"
+#include "cli/plan.hpp"
+#include "cli/probe.hpp"
+#include "cli/scan.hpp"
+#include "support/error.hpp"
+
+namespace cnocl::cli {
+namespace {
+
+/// A command with an example in its help, and the --json flag.
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help, const std::string& example,
+                      bool& json) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    command.footer("Example:\n  " + example);
+    command.add_flag("--json", json, "Print the result as JSON");
+    return command;
+}
+
+void add_device_options(CLI::App& command, DeviceChoice& choice) {
+    command.add_option("--device", choice.devices, "Index, PCI address, part of a name, or all; several with commas")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option_function<std::string>(
+        "--config", [&choice](const std::string& path) { choice.config = path; }, "Config file to use");
+}
+
+/// For `->transform(...)` on whole-number options: decimal or 0x hex, within bounds. CLI11 alone reads 010 as octal.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
+    const auto to_decimal = [=](std::string& text) -> std::string {
+        const bool hex = text.starts_with("0x") || text.starts_with("0X");
+        const char* const end = text.data() + text.size();
+        std::uint64_t value = 0;
+        const auto [stop, error] = std::from_chars(text.data() + (hex ? 2 : 0), end, value, hex ? 16 : 10);
+        if (error != std::errc{} || stop != end || value < least || value > most) {
+            return fmt::format("{:?} is not a whole number from {} to {}", text, least, most);
+        }
+        text = std::to_string(value);
+        return {};
+    };
+    return CLI::Validator{to_decimal, ""};
+}
+
+/// --algo and --height. The command adds its own option for the blob.
+void add_job_options(CLI::App& command, JobOptions& job) {
+    command.add_option("--algo", job.algorithm, "Algorithm, by name or alias")->required();
+    command
+        .add_option_function<std::uint64_t>(
+            "--height", [&job](std::uint64_t height) { job.height = height; }, "Block height; cn/r needs it")
+        ->transform(whole_number(0, UINT64_MAX));
+}
+
+void declare_devices(CLI::App& app) {
+    const auto options = std::make_shared<DevicesOptions>();
+    CLI::App& command = add_command(app, "devices", "List the OpenCL devices, their families and their limits",
+                                    "cnocl devices --json > rig.json", options->json);
+    command.add_option("--device", options->devices, "Only these: index, PCI address or part of a name")
+        ->delimiter(',');
+    command.callback([options] { run_devices(*options); });
+}
+
+void declare_hash(CLI::App& app) {
+    const auto options = std::make_shared<HashOptions>();
+    CLI::App& command = add_command(app, "hash", "Hash one blob, as it is",
+                                    "cnocl hash --algo cn/0 63617665617420656d70746f72", options->json);
+    add_job_options(command, options->job);
+    command.add_option("hex", options->job.blob, "The blob")->required();
+    command.add_flag("--cpu", options->cpu, "Use the CPU reference, which needs no OpenCL");
+    add_device_options(command, options->choice);
+    command.callback([options] { run_hash(*options); });
+}
+
+void declare_scan(CLI::App& app) {
+    const auto options = std::make_shared<ScanOptions>();
+    CLI::App& command = add_command(
+        app, "scan", "Print every nonce of a range whose hash meets a target",
+        "cnocl scan --algo cn-pico --blob $(printf %0152d 0) --start 0 --count 1000 --difficulty 200", options->json);
+    add_job_options(command, options->job);
+    command.add_option("--blob", options->job.blob, "The blob in hex; bytes 39 to 42 are the nonce")->required();
+    command.add_option("--start", options->range.first, "First nonce")
+        ->required()
+        ->transform(whole_number(0, UINT32_MAX));
+    command.add_option("--count", options->range.count, "Number of nonces")
+        ->required()
+        ->transform(whole_number(0, UINT64_MAX));
+    CLI::App& goal = *command.add_option_group("goal", "What a winner must meet")->require_option(1);
+    goal.add_option("--target", options->target, "A 64-bit number in hex, most significant digit first");
+    goal.add_option("--difficulty", options->difficulty, "Hashes per winner")->transform(whole_number(1, UINT64_MAX));
+    command.add_flag("--no-check", options->unchecked, "Do not hash each winner again on the CPU");
+    add_device_options(command, options->choice);
+    command.callback([options] { run_scan(*options); });
+}
+
+void declare_bench(CLI::App& app) {
+    const auto options = std::make_shared<BenchOptions>();
+    CLI::App& command = add_command(app, "bench", "Measure the hash rate, checking hashes as it goes",
+                                    "cnocl bench --algo cn/gpu --seconds 20 --limit", options->json);
+    const auto duration = [](const std::string& text) -> std::string {
+        const double seconds = std::strtod(text.c_str(), nullptr);
+        return seconds >= 0.1 && seconds <= 1e6 ? "" : fmt::format("{:?} is not 0.1 to 1000000 seconds", text);
+    };
+    command.add_option("--algo", options->algorithm, "Algorithm, by name or alias")->required();
+    command.add_option("--seconds", options->seconds, "How long to measure, after warming up (10)")->check(duration);
+    command.add_option("--job-seconds", options->job_seconds, "Then measure again, with a new job this often")
+        ->check(duration);
+    command.add_option("--jobs", options->job_count, "How many such jobs (enough to fill --seconds)")
+        ->transform(whole_number(1, 100000))
+        ->needs("--job-seconds");
+    command.add_flag("--limit", options->limit, "Also measure the most that the device's hardware allows");
+    add_device_options(command, options->choice);
+    command.callback([options] { run_bench(*options); });
+}
+
+void declare_plan(CLI::App& app) {
+    const auto options = std::make_shared<PlanOptions>();
+    CLI::App& command = add_command(app, "plan", "Show the settings that would be used, and where each came from",
+                                    "cnocl plan --algo cn/r --describe tahiti.json", options->json);
+    command.add_option("--algo", options->algo, "Algorithm, by name or alias")->required();
+    command.add_option("--describe", options->describe,
+                       "Plan for the device in this file, as cnocl devices --json describes one");
+    add_device_options(command, options->choice);
+    command.callback([options] { run_plan(*options); });
+}
+
+void declare_config(CLI::App& app) {
+    const auto options = std::make_shared<ConfigOptions>();
+    CLI::App& config = add_command(app, "config", "Check a config, or make one from another miner's",
+                                   "cnocl config import amd.txt > config.json", options->json);
+    config.require_subcommand(1);
+
+    CLI::App& checker = add_command(config, "check", "Say what is wrong with a config, with line and key",
+                                    "cnocl config check config.json", options->json);
+    checker.add_option("file,--config", options->file, "The config; without it, the one in use");
+    checker.add_option("--algo", options->algo, "Check that it fits this algorithm, not all that it covers");
+    checker.add_option("--describe", options->describe, "Check against the devices in this file, not those here");
+    checker.callback([options] { run_config_check(*options); });
+
+    CLI::App& importer = add_command(config, "import", "Print an xmr-stak, xmrig-amd or XMRig file as a cnocl config",
+                                     "cnocl config import amd.txt > config.json", options->json);
+    importer.add_option("file", options->file, "amd.txt or config.json")->required();
+    importer.callback([options] { run_config_import(*options); });
+
+    add_command(config, "schema", "Print the config's JSON Schema, for editors",
+                "cnocl config schema > config.schema.json", options->json)
+        .callback(run_config_schema);
+}
+
+void declare_config_xmrig(CLI::App& app) {
+    const auto options = std::make_shared<ConfigXmrigOptions>();
+    CLI::App& command = add_command(*app.get_subcommand("config"), "xmrig",
+                                    "Print the \"cuda\" section that makes XMRig mine through cnocl (always JSON)",
+                                    "cnocl config xmrig", options->json);
+    add_device_options(command, options->choice);
+    command.add_option("--library", options->library, "The library's path, if it was not installed with this command");
+    command.callback([options] { run_config_xmrig(*options); });
+}
+
+/// --fill-tables for the key fill_tables, which works too.
+void add_pin(CLI::App& command, const Knob& knob, autotune::Pins& pins) {
+    const std::string key = "--" + std::string{knob.key};
+    std::string flag = key;
+    std::replace(flag.begin(), flag.end(), '_', '-');
+    const auto pin = [&pins, &knob, flag](const std::vector<std::string>& texts) {
+        for (const std::string& text : texts) {
+            const std::optional<std::uint32_t> value = parse_value(knob, text);
+            if (!value) throw CLI::ValidationError{flag, fmt::format("{:?} is not {}", text, allowed_values(knob))};
+            pins[knob.key].push_back(*value);
+        }
+    };
+    command.add_option_function<std::vector<std::string>>(flag == key ? flag : flag + "," + key, pin)
+        ->description(fmt::format("{}\nEach is {}.", knob.help, allowed_values(knob)))
+        ->type_name("LIST")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->group("Knobs (one value pins, several with commas narrow)");
+}
+
+void declare_autotune(CLI::App& app) {
+    const auto options = std::make_shared<AutotuneOptions>();
+    autotune::Options& tuning = options->tuning;
+    CLI::App& command = add_command(app, "autotune", "Find and save each card's best settings",
+                                    "cnocl autotune --algo cn/gpu --report tuning.html", options->json);
+    command.add_option("--algo", options->algos, "Algorithm, several with commas, or all")
+        ->required()
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--seconds", tuning.goal.seconds, "Time for each algorithm on each kind of card")
+        ->capture_default_str();
+    const auto set_objective = [&tuning](const std::string& name) {
+        tuning.goal.objective = name == "speed" ? autotune::Objective::speed : autotune::Objective::efficiency;
+    };
+    command.add_option_function<std::string>("--objective", set_objective, "Most hashes per second, or per joule")
+        ->transform(CLI::IsMember({"speed", "efficiency"}, CLI::ignore_case))
+        ->default_str("speed");
+    command.add_option("--report", options->report, "Write an HTML page with charts")->type_name("FILE.html");
+    command.add_flag("--generic", tuning.generic, "Start from the generic profile, not from what `cnocl plan` shows");
+    command.add_flag("--fresh", tuning.fresh, "Do not resume an interrupted run");
+    command.add_flag("--sweep", tuning.goal.sweep, "First screen every candidate, however long that takes");
+    add_device_options(command, options->choice);
+    for (const Knob& knob : autotune::candidate_knobs()) add_pin(command, knob, tuning.pins);
+    command.callback([options] { run_autotune(*options); });
+
+    app.add_subcommand(autotune::child_command)
+        ->group("")
+        ->add_option_function<std::string>("request", autotune::serve)
+        ->required();
+}
+
+void declare_check(CLI::App& app) {
+    const auto options = std::make_shared<CheckOptions>();
+    CLI::App& command = add_command(app, "check", "Find out whether each card and its driver compute correctly",
+                                    "cnocl check --seconds 600", options->json);
+    add_device_options(command, options->choice);
+    command
+        .add_option("--algo", options->algorithms,
+                    "Check only these algorithms, beside the probes; several with commas")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--seconds", options->seconds, "Then mine at full load for this long, to qualify an overclock")
+        ->transform(whole_number(0, UINT32_MAX));
+    command.callback([options] { run_check(*options); });
+}
+
+template <typename Options>
+std::pair<CLI::App&, Options&> add_probe(CLI::App& parent, const std::string& name, const std::string& help,
+                                         const std::string& example) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& command = add_command(parent, name, help, example, options->json);
+    add_device_options(command, options->choice);
+    command.callback([options, &parent] {
+        options->json = options->json || parent.count("--json") > 0;
+        run_probe(*options);
+    });
+    return {command, *options};
+}
+
+void declare_int64(CLI::App& parent) {
+    const auto [command, options] =
+        add_probe<Int64Options>(parent, "int64", "Compare the device's 64-bit mul_hi and mad_sat with the host's",
+                                "cnocl probe int64 --seed 7");
+    command.add_option("--seed", options.seed, "Seed of the random operands (default 1)")
+        ->transform(whole_number(0, UINT64_MAX));
+    command.add_option("--count", options.count, "Random cases after the edge cases (default 65536)")
+        ->transform(whole_number(0, 1U << 21));
+}
+
+void declare_aes(CLI::App& parent) {
+    const auto [command, options] = add_probe<AesOptions>(
+        parent, "aes", "Encrypt or decrypt a file with AES. This is ECB: for testing devices, not for protecting data",
+        "cnocl probe aes --key 000102030405060708090a0b0c0d0e0f plain.bin cipher.bin");
+    command.add_option("--key", options.key, "16 or 32 bytes in hex, for AES-128 or AES-256")->required();
+    command.add_flag("--decrypt", options.decrypt, "Decrypt instead");
+    command.add_option("--order,--aes-order", options.order, "Order of a round's look-ups (default column)")
+        ->transform(CLI::IsMember({"column", "table"}, CLI::ignore_case));
+    command.add_flag("--time-copy", options.time_copy, "Also time a plain copy within the device's memory");
+    command.add_option("IN", options.input, "File of a multiple of 256 bytes")->required();
+    command.add_option("OUT", options.output, "File to write, whole or not at all")->required();
+}
+
+void declare_sha256d(CLI::App& parent) {
+    const auto [command, options] = add_probe<Sha256dOptions>(
+        parent, "sha256d", "Search a Bitcoin header's nonces with double SHA-256",
+        "cnocl probe sha256d --header $(printf %0160d 0) --start 0 --count 1000000 --target 0000ffff$(printf %056d 0)");
+    command.add_option("--header", options.header, "80 bytes in hex; the nonce is the last four")->required();
+    command.add_option("--start", options.start, "First nonce")->required()->transform(whole_number(0, UINT32_MAX));
+    command.add_option("--count", options.count, "Number of nonces")
+        ->required()
+        ->transform(whole_number(1, std::uint64_t{1} << 32));
+    command.add_option("--target", options.target, "Greatest hash that is a hit: hex, most significant digit first")
+        ->required();
+}
+
+void declare_ec(CLI::App& parent) {
+    const auto [command, options] =
+        add_probe<EcOptions>(parent, "ec", "Multiply the base point of a 160-bit elliptic curve by each scalar",
+                             "cnocl probe ec --curve secp160r1 1 2 00542d46e7b3daac8aeb81e533873aabd6d74bb710");
+    command.add_option("--curve", options.curve, "The curve (default demo160)")
+        ->transform(CLI::IsMember({"demo160", "secp160r1"}, CLI::ignore_case));
+    command.add_option("--repeat", options.repeat, "Compute each point this many times, to measure a rate")
+        ->transform(whole_number(1, 1U << 22));
+    command.add_option("SCALAR", options.scalars, "Numbers of up to 168 bits, in hex")->required();
+}
+
+void declare_probe(CLI::App& app) {
+    CLI::App& probe = *app.add_subcommand("probe", "Run one small program that tries one part of a device");
+    probe.footer("Example:\n  cnocl probe int64");
+    probe.add_flag("--json")->description("Print the result as JSON");
+    probe.require_subcommand(1);
+    declare_int64(probe);
+    declare_aes(probe);
+    declare_sha256d(probe);
+    declare_ec(probe);
+}
+
+/// CLI11 would only say that a subcommand is required.
+void refuse_unknown_command(const CLI::App& app) {
+    if (!app.get_subcommands().empty()) return refuse_unknown_command(*app.get_subcommands().front());
+    if (app.get_require_subcommand_min() == 0 || app.remaining().empty()) return;
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands([](const CLI::App* one) { return !one->get_group().empty(); })) {
+        names.push_back(command->get_name());
+    }
+    throw Error{Status::bad_input,
+                fmt::format("{:?} is no command; choose from {}", app.remaining().front(), fmt::join(names, ", "))};
+}
+
+}  // namespace
+
+bool run_command_line(int argc, char** argv) {
+    CLI::App app{"Inspects, checks, times and tunes the cnocl CryptoNight backend.", "cnocl"};
+    app.set_version_flag("--version", "cnocl " CNOCL_VERSION);
+    app.require_subcommand(1);
+    app.footer("Example:\n  cnocl bench --algo cn/gpu");
+    declare_devices(app);
+    declare_hash(app);
+    declare_scan(app);
+    declare_bench(app);
+    declare_plan(app);
+    declare_config(app);
+    declare_config_xmrig(app);
+    declare_autotune(app);
+    declare_check(app);
+    declare_probe(app);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        if (error.get_exit_code() != 0) refuse_unknown_command(app);
+        return app.exit(error) == 0;
+    }
+    return true;
+}
+
+}  // namespace cnocl::cli

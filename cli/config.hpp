@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace cnocl::cli {
+
+struct ConfigOptions {
+    bool json = false;
+    std::optional<std::string> file;
+    std::optional<std::string> algo;
+    std::optional<std::string> describe;
+};
+
+/// `cnocl config check`: says what is wrong with a config.
+void run_config_check(const ConfigOptions& options);
+
+/// `cnocl config import`: prints another miner's config as one for cnocl.
+void run_config_import(const ConfigOptions& options);
+
+/// `cnocl config schema`.
+void run_config_schema();
+
+}  // namespace cnocl::cli
