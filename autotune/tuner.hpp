@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "autotune/verdict.hpp"
+#include "autotune/ranking.hpp"
 
 namespace cnocl::autotune {
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <fstream>
 
-#include "autotune/report.hpp"
+#include "autotune/output/report.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"

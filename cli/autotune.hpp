@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/session.hpp"
+#include "autotune/tune_cards.hpp"
 #include "backend/plan/device_selection.hpp"
 
 namespace cnocl::cli {

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <sstream>
 
-#include "autotune/charts.hpp"
 #include "autotune/journal.hpp"
+#include "autotune/output/charts.hpp"
+#include "autotune/output/progress.hpp"
+#include "autotune/output/report.hpp"
 #include "autotune/power.hpp"
-#include "autotune/progress.hpp"
-#include "autotune/report.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "tests/autotune/fixtures.hpp"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "autotune/result.hpp"
+#include "autotune/output/summary.hpp"
 #include "autotune/tuner.hpp"
 #include "backend/plan/device_selection.hpp"
 

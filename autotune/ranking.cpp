@@ -1,4 +1,4 @@
-#include "autotune/verdict.hpp"
+#include "autotune/ranking.hpp"
 
 #include <algorithm>
 #include <map>

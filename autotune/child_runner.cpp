@@ -1,4 +1,4 @@
-#include "autotune/children.hpp"
+#include "autotune/child_runner.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "autotune/progress.hpp"
+#include "autotune/output/progress.hpp"
 
 #include <fmt/core.h>
 

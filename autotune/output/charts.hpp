@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "autotune/result.hpp"
+#include "autotune/output/summary.hpp"
 
 /// The report's pictures, as SVG elements that take their colours from the page.
 namespace cnocl::autotune {

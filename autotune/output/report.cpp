@@ -1,9 +1,9 @@
-#include "autotune/report.hpp"
+#include "autotune/output/report.hpp"
 
 #include <fmt/core.h>
 
-#include "autotune/charts.hpp"
-#include "autotune/progress.hpp"
+#include "autotune/output/charts.hpp"
+#include "autotune/output/progress.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::autotune {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/verdict.hpp"
+#include "autotune/ranking.hpp"
 
 namespace cnocl::autotune {
 

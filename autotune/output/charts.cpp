@@ -1,4 +1,4 @@
-#include "autotune/charts.hpp"
+#include "autotune/output/charts.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "autotune/progress.hpp"
+#include "autotune/output/progress.hpp"
 
 namespace cnocl::autotune {
 namespace {

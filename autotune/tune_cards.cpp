@@ -1,13 +1,13 @@
-#include "autotune/session.hpp"
+#include "autotune/tune_cards.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
 
-#include "autotune/children.hpp"
+#include "autotune/child_runner.hpp"
+#include "autotune/output/progress.hpp"
 #include "autotune/power.hpp"
-#include "autotune/progress.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "autotune/result.hpp"
+#include "autotune/output/summary.hpp"
 
 namespace cnocl::autotune {
 

@@ -1,11 +1,11 @@
-#include "autotune/result.hpp"
+#include "autotune/output/summary.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "autotune/progress.hpp"
+#include "autotune/output/progress.hpp"
 #include "backend/gpus/limits.hpp"
 #include "support/text.hpp"
 
