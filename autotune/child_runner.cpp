@@ -10,12 +10,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Trial failure(const Request& request, Outcome status, std::string reason) {
+Trial failure(const TrialRequest& request, TrialStatus status, std::string reason) {
     return {request.stage, request.candidate, status, std::move(reason)};
 }
 
 /// A crash's status, with the child's last words.
-std::string obituary(int status, std::string_view output) {
+std::string crash_reason(int status, std::string_view output) {
     constexpr std::size_t most_letters = 200;
     output = output.substr(0, output.find_last_not_of("\r\n") + 1);
     output = output.substr(output.rfind('\n') + 1, most_letters);
@@ -24,15 +24,16 @@ std::string obituary(int status, std::string_view output) {
 
 }  // namespace
 
-ChildLab::ChildLab(const Space& space, const Journal& journal, double spent_s, std::function<void(Stage)> on_wait)
+ChildRunner::ChildRunner(const Space& space, const Journal& journal, double spent_s,
+                         std::function<void(TrialStage)> on_wait)
     : space_{space}, journal_{journal}, spent_s_{spent_s}, on_wait_{std::move(on_wait)} {}
 
-double ChildLab::now() const {
+double ChildRunner::now() const {
     return spent_s_ + std::chrono::duration<double>{std::chrono::steady_clock::now() - start_}.count();
 }
 
-std::optional<Trial> ChildLab::run(const Request& request) {
-    if (request.stage != Stage::screen) builder_.reset();  // Its context holds device memory.
+std::optional<Trial> ChildRunner::run(const TrialRequest& request) {
+    if (request.stage != TrialStage::screen) builder_.reset();  // Its context holds device memory.
     const double start = now();
     std::optional<Trial> trial = watch(request);
     if (trial) {
@@ -42,8 +43,8 @@ std::optional<Trial> ChildLab::run(const Request& request) {
     return trial;
 }
 
-std::optional<Trial> ChildLab::watch(const Request& request) {
-    const double timeout = now() + request.patience_s;
+std::optional<Trial> ChildRunner::watch(const TrialRequest& request) {
+    const double timeout = now() + request.timeout_s;
     os::Child child{program_, trial_arguments(space_, request)};
     compile_ahead(request);
     while (true) {
@@ -51,16 +52,16 @@ std::optional<Trial> ChildLab::watch(const Request& request) {
         const std::optional<int> status = child.wait(20ms);
         if (std::optional<Trial> trial = find_answer(child.output())) return trial;
         if (os::interrupted()) throw Error{Status::cancelled, "interrupted; the same command will resume from here"};
-        if (status) return failure(request, Outcome::crashed, obituary(*status, child.output()));
-        if (now() >= request.until_s) return std::nullopt;
+        if (status) return failure(request, TrialStatus::crashed, crash_reason(*status, child.output()));
+        if (now() >= request.deadline_s) return std::nullopt;
         if (now() >= timeout) {
-            return failure(request, Outcome::timeout, fmt::format("no result in {:.0f} s", request.patience_s));
+            return failure(request, TrialStatus::timeout, fmt::format("no result in {:.0f} s", request.timeout_s));
         }
     }
 }
 
 /// Opening or closing a context can stall the device, so builders come and go only while a trial is starting up.
-void ChildLab::compile_ahead(const Request& request) {
+void ChildRunner::compile_ahead(const TrialRequest& request) {
     if (space_.device().device_type == "CPU") return;  // The compiler would take the cores that are being timed.
     const bool busy = builder_ && !builder_->wait(0ms) && !find_answer(builder_->output());
     if (!busy && !request.upcoming.empty()) builder_.emplace(program_, build_arguments(space_, request));

@@ -12,24 +12,24 @@
 namespace cnocl::autotune {
 
 /// Runs each trial in a child process, and appends it to the journal. A second child compiles ahead.
-class ChildLab : public Lab {
+class ChildRunner : public TrialRunner {
 public:
     /// The clock starts at `spent_s`. `on_wait` is called several times a second while a trial runs.
-    ChildLab(const Space& space, const Journal& journal, double spent_s, std::function<void(Stage)> on_wait);
+    ChildRunner(const Space& space, const Journal& journal, double spent_s, std::function<void(TrialStage)> on_wait);
 
     [[nodiscard]] double now() const override;
 
     /// Throws Error (cancelled) after Ctrl-C.
-    [[nodiscard]] std::optional<Trial> run(const Request& request) override;
+    [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override;
 
 private:
-    [[nodiscard]] std::optional<Trial> watch(const Request& request);
-    void compile_ahead(const Request& request);
+    [[nodiscard]] std::optional<Trial> watch(const TrialRequest& request);
+    void compile_ahead(const TrialRequest& request);
 
     const Space& space_;
     const Journal& journal_;
     double spent_s_;
-    std::function<void(Stage)> on_wait_;
+    std::function<void(TrialStage)> on_wait_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     std::filesystem::path program_ = os::own_executable();
     std::optional<os::Child> builder_;

@@ -27,16 +27,16 @@ std::string file_name(const TunedKey& key) {
 }
 
 /// `in_run` is whether the lines that follow belong to the last of `runs`.
-void take(const Json& entry, std::vector<Run>& runs, bool& in_run) {
+void take(const Json& entry, std::vector<TuningRun>& runs, bool& in_run) {
     if (entry.contains("version")) {
         in_run = false;
-        if (!runs.empty()) runs.back().state = Run::State::closed;
+        if (!runs.empty()) runs.back().state = TuningRun::State::closed;
         if (entry["version"] != format_version) return;
         runs.push_back({description_from_json(entry.at("device")), entry.at("algo"), entry.at("setup"),
                         candidate_from_json(entry.at("default"))});
         in_run = true;
     } else if (in_run && entry.contains("state")) {
-        runs.back().state = entry["state"] == "decided" ? Run::State::decided : Run::State::closed;
+        runs.back().state = entry["state"] == "decided" ? TuningRun::State::decided : TuningRun::State::closed;
     } else if (in_run) {
         runs.back().trials.push_back(trial_from_json(entry));
     }
@@ -47,8 +47,8 @@ void take(const Json& entry, std::vector<Run>& runs, bool& in_run) {
 Journal::Journal(const opencl::Description& device, const Algorithm& algorithm)
     : file_{os::data_folder() / "journals" / file_name(tuned_key(device, algorithm))} {}
 
-std::vector<Run> Journal::read() const {
-    std::vector<Run> runs;
+std::vector<TuningRun> Journal::read() const {
+    std::vector<TuningRun> runs;
     bool in_run = false;
     std::ifstream file{file_, std::ios::binary};
     for (std::string line; std::getline(file, line);) {
@@ -61,7 +61,7 @@ std::vector<Run> Journal::read() const {
     return runs;
 }
 
-void Journal::begin(const Run& run) const {
+void Journal::begin(const TuningRun& run) const {
     append({{"version", format_version},
             {"algo", run.algo},
             {"setup", run.setup},
@@ -73,8 +73,8 @@ void Journal::add(const Trial& trial) const {
     append(trial_to_json(trial));
 }
 
-void Journal::mark(Run::State state) const {
-    append({{"state", state == Run::State::decided ? "decided" : "closed"}});
+void Journal::mark(TuningRun::State state) const {
+    append({{"state", state == TuningRun::State::decided ? "decided" : "closed"}});
 }
 
 void Journal::append(const Json& entry) const {

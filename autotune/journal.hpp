@@ -9,7 +9,7 @@
 namespace cnocl::autotune {
 
 /// One run of the tuner on one kind of card and one algorithm.
-struct Run {
+struct TuningRun {
     enum class State {
         open,
         decided,  ///< Its winner is saved, but the command still had other work.
@@ -35,12 +35,12 @@ public:
     [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
     /// Passes over damaged lines, such as the one that a kill cut short, and over the runs of newer formats.
-    [[nodiscard]] std::vector<Run> read() const;
+    [[nodiscard]] std::vector<TuningRun> read() const;
 
     /// These throw Error (file_failed). Trials and states belong to the run that began last.
-    void begin(const Run& run) const;
+    void begin(const TuningRun& run) const;
     void add(const Trial& trial) const;
-    void mark(Run::State state) const;
+    void mark(TuningRun::State state) const;
 
 private:
     void append(const Json& entry) const;

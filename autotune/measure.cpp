@@ -149,10 +149,10 @@ void run_in_full(const opencl::Device& device, const Algorithm& algorithm, doubl
     trial.watts = spread_of(std::span{watts}.subspan(watts.size() / 2)).mean;  // Readings lag behind the load.
 }
 
-Outcome outcome_of(Status status) {
-    if (status == Status::wrong_result) return Outcome::wrong;
-    if (status == Status::build_failed) return Outcome::build_failed;
-    return status == Status::out_of_memory ? Outcome::out_of_memory : Outcome::failed;
+TrialStatus trial_status(Status status) {
+    if (status == Status::wrong_result) return TrialStatus::wrong;
+    if (status == Status::build_failed) return TrialStatus::build_failed;
+    return status == Status::out_of_memory ? TrialStatus::out_of_memory : TrialStatus::failed;
 }
 
 Trial measure(const opencl::Device& device, const Algorithm& algorithm, const Trial& wanted, double window_s) {
@@ -161,12 +161,12 @@ Trial measure(const opencl::Device& device, const Algorithm& algorithm, const Tr
     settings.launch_ms = std::min(settings.launch_ms, longest_launch_ms);
     try {
         translating_errors([&] {
-            if (trial.stage != Stage::screen) return run_in_full(device, algorithm, window_s, trial);
+            if (trial.stage != TrialStage::screen) return run_in_full(device, algorithm, window_s, trial);
             trial.hashes_per_s = screen(device, algorithm, trial.candidate, window_s);
         });
         if (!std::isnormal(trial.hashes_per_s)) throw Error{Status::device_failed, "the device reported no time"};
     } catch (const Error& error) {
-        trial = {.stage = trial.stage, .status = outcome_of(error.status()), .reason = error.what()};
+        trial = {.stage = trial.stage, .status = trial_status(error.status()), .reason = error.what()};
     }
     trial.candidate = wanted.candidate;
     return trial;
@@ -212,12 +212,12 @@ std::vector<std::string> arguments(const Space& space, Json task) {
 
 }  // namespace
 
-std::vector<std::string> trial_arguments(const Space& space, const Request& request) {
+std::vector<std::string> trial_arguments(const Space& space, const TrialRequest& request) {
     return arguments(space,
                      {{"trial", trial_to_json({request.stage, request.candidate})}, {"window_s", request.window_s}});
 }
 
-std::vector<std::string> build_arguments(const Space& space, const Request& request) {
+std::vector<std::string> build_arguments(const Space& space, const TrialRequest& request) {
     Json task;
     for (const Candidate& candidate : request.upcoming) task["build"].push_back(candidate_to_json(candidate));
     return arguments(space, task);

@@ -13,8 +13,8 @@ namespace cnocl::autotune {
 inline constexpr const char* child_command = "autotune-child";
 
 /// A child's arguments for running the request's trial, and for only compiling its upcoming candidates.
-[[nodiscard]] std::vector<std::string> trial_arguments(const Space& space, const Request& request);
-[[nodiscard]] std::vector<std::string> build_arguments(const Space& space, const Request& request);
+[[nodiscard]] std::vector<std::string> trial_arguments(const Space& space, const TrialRequest& request);
+[[nodiscard]] std::vector<std::string> build_arguments(const Space& space, const TrialRequest& request);
 
 /// Does what the arguments ask, and prints an answer.
 void serve(const std::string& argument);

@@ -16,34 +16,35 @@ enum class Objective { speed, efficiency };
 [[nodiscard]] double score_of(const Trial& trial, Objective objective);
 
 /// The trial that rules the candidate out, if any: a failure of its own, or a wrong hash from its kernels at any size.
-[[nodiscard]] const Trial* objection(const Space& space, std::span<const Trial> trials, const Candidate& candidate);
+[[nodiscard]] const Trial* disqualifying_trial(const Space& space, std::span<const Trial> trials,
+                                               const Candidate& candidate);
 
 /// One candidate's trials of one stage.
-struct Standing {
+struct RankedCandidate {
     Candidate candidate;
     Spread rate;
     Spread score;
     double watts = 0;
     std::uint64_t bytes = 0;
-    Outcome status = Outcome::ok;  ///< Of its objection.
+    TrialStatus status = TrialStatus::ok;  ///< Of the trial that disqualifies it, if any.
 
     [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? rate.mean / watts : 0; }
 };
 
 /// Every candidate tried at that stage: the best first, those ruled out last.
-[[nodiscard]] std::vector<Standing> standings(const Space& space, std::span<const Trial> trials, Stage stage,
-                                              Objective objective);
+[[nodiscard]] std::vector<RankedCandidate> ranking(const Space& space, std::span<const Trial> trials, TrialStage stage,
+                                                   Objective objective);
 
 /// Of the first and those equal to it, the one that takes least memory.
-[[nodiscard]] const Standing& leanest_of_the_best(std::span<const Standing> best_first);
+[[nodiscard]] const RankedCandidate& leanest_of_the_best(std::span<const RankedCandidate> best_first);
 
-struct Verdict {
-    Standing usual;                   ///< The default: the space's start.
-    std::optional<Standing> winner;   ///< None if nothing ran correctly at full size.
-    std::vector<Standing> finalists;  ///< With the default, best first.
+struct Decision {
+    RankedCandidate usual;                   ///< The default: the space's start.
+    std::optional<RankedCandidate> winner;   ///< None if nothing ran correctly at full size.
+    std::vector<RankedCandidate> finalists;  ///< With the default, best first.
 };
 
 /// The default wins unless it is ruled out, or beaten beyond noise in the finals.
-[[nodiscard]] Verdict conclude(const Space& space, std::span<const Trial> trials, Objective objective);
+[[nodiscard]] Decision decide(const Space& space, std::span<const Trial> trials, Objective objective);
 
 }  // namespace cnocl::autotune

@@ -9,8 +9,8 @@ namespace cnocl::autotune {
 namespace {
 
 constexpr std::array<std::string_view, 3> stage_names{"screen", "full", "final"};
-constexpr std::array<std::string_view, 7> outcome_names{"ok",     "wrong",   "build_failed", "out_of_memory",
-                                                        "failed", "crashed", "timeout"};
+constexpr std::array<std::string_view, 7> status_names{"ok",     "wrong",   "build_failed", "out_of_memory",
+                                                       "failed", "crashed", "timeout"};
 
 template <typename Enum>
 Enum named(std::span<const std::string_view> names, const std::string& name) {
@@ -21,12 +21,12 @@ Enum named(std::span<const std::string_view> names, const std::string& name) {
 
 }  // namespace
 
-std::string_view name_of(Stage stage) {
+std::string_view name_of(TrialStage stage) {
     return stage_names.at(static_cast<std::size_t>(stage));
 }
 
-std::string_view name_of(Outcome outcome) {
-    return outcome_names.at(static_cast<std::size_t>(outcome));
+std::string_view name_of(TrialStatus status) {
+    return status_names.at(static_cast<std::size_t>(status));
 }
 
 Json candidate_to_json(const Candidate& candidate) {
@@ -51,9 +51,9 @@ Json trial_to_json(const Trial& trial) {
 }
 
 Trial trial_from_json(const Json& object) {
-    return {.stage = named<Stage>(stage_names, object.at("stage")),
+    return {.stage = named<TrialStage>(stage_names, object.at("stage")),
             .candidate = candidate_from_json(object),
-            .status = named<Outcome>(outcome_names, object.at("status")),
+            .status = named<TrialStatus>(status_names, object.at("status")),
             .reason = object.value("reason", ""),
             .hashes_per_s = object.at("hashes_per_s"),
             .watts = object.value("watts", 0.0),

@@ -10,22 +10,22 @@
 
 namespace cnocl::autotune {
 
-enum class Stage {
+enum class TrialStage {
     screen,  ///< The phases timed apart, with a shortened main loop. Its rate is an estimate.
     full,    ///< The engine at full size, while the search goes on.
     final,   ///< The same, taking turns with the default. Only these decide.
 };
 
-enum class Outcome { ok, wrong, build_failed, out_of_memory, failed, crashed, timeout };
+enum class TrialStatus { ok, wrong, build_failed, out_of_memory, failed, crashed, timeout };
 
-[[nodiscard]] std::string_view name_of(Stage stage);
-[[nodiscard]] std::string_view name_of(Outcome outcome);
+[[nodiscard]] std::string_view name_of(TrialStage stage);
+[[nodiscard]] std::string_view name_of(TrialStatus status);
 
 /// One measurement of one candidate. A failure is a result too.
 struct Trial {
-    Stage stage = Stage::screen;
+    TrialStage stage = TrialStage::screen;
     Candidate candidate;
-    Outcome status = Outcome::ok;
+    TrialStatus status = TrialStatus::ok;
     std::string reason;  ///< Of a failure.
     double hashes_per_s = 0;
     double watts = 0;    ///< 0 if unknown.

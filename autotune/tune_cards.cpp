@@ -64,27 +64,29 @@ std::string setup_of(const opencl::Description& device, const Options& options) 
 }
 
 /// The interrupted run, if it had the same setup, or else a new one.
-Run open_run(const Space& space, const Journal& journal, const Options& options) {
-    Run run{space.device(), std::string{space.algorithm().name}, setup_of(space.device(), options), space.start()};
-    const std::vector<Run> runs = journal.read();
+TuningRun open_run(const Space& space, const Journal& journal, const Options& options) {
+    TuningRun run{space.device(), std::string{space.algorithm().name}, setup_of(space.device(), options),
+                  space.start()};
+    const std::vector<TuningRun> runs = journal.read();
     if (!options.fresh && !runs.empty() && runs.back().setup == run.setup) {
-        const Run& last = runs.back();
+        const TuningRun& last = runs.back();
         // A decided run has itself changed the default.
-        if (last.state == Run::State::decided || (last.state == Run::State::open && last.usual == run.usual))
+        if (last.state == TuningRun::State::decided ||
+            (last.state == TuningRun::State::open && last.usual == run.usual))
             return last;
     }
     journal.begin(run);
     return run;
 }
 
-std::vector<Trial> run_trials(const Space& space, const Journal& journal, const Goal& goal, const Run& run) {
+std::vector<Trial> run_trials(const Space& space, const Journal& journal, const Goal& goal, const TuningRun& run) {
     double spent_s = 0;
     for (const Trial& trial : run.trials) spent_s += trial.seconds;
-    Progress progress{std::cerr, os::stderr_is_terminal(), space.start(), run.trials.size()};
+    ProgressBar progress{std::cerr, os::stderr_is_terminal(), space.start(), run.trials.size()};
     std::optional<Tuner> tuner;
-    ChildLab lab{space, journal, std::min(spent_s, most_carried_share * goal.seconds),
-                 [&](Stage stage) { progress.show(stage, tuner->trials(), lab.now(), tuner->end()); }};
-    tuner.emplace(space, goal, lab, run.trials).run();
+    ChildRunner runner{space, journal, std::min(spent_s, most_carried_share * goal.seconds),
+                       [&](TrialStage stage) { progress.show(stage, tuner->trials(), runner.now(), tuner->end()); }};
+    tuner.emplace(space, goal, runner, run.trials).run();
     return tuner->trials();
 }
 
@@ -97,22 +99,22 @@ KnobValues tuned_values(const Settings& settings, const Pins& pins) {
     return values;
 }
 
-Result run_task(const Task& task, const Options& options) {
+Summary run_task(const Task& task, const Options& options) {
     const opencl::Description& device = task.space.device();
     const Journal journal{device, task.space.algorithm()};
-    const Run run = open_run(task.space, journal, options);
-    Result result{task.space.narrowed(run.usual, {}), task.cards, options.goal.objective, run.trials,
-                  run.trials.size()};
-    result.journal = journal.file();
+    const TuningRun run = open_run(task.space, journal, options);
+    Summary summary{task.space.narrowed(run.usual, {}), task.cards, options.goal.objective, run.trials,
+                    run.trials.size()};
+    summary.journal = journal.file();
     log::info("tuning {}{}{}", title(task.space),
               task.cards.size() > 1 ? fmt::format(", for all {} cards of its kind", task.cards.size()) : "",
               run.trials.empty() ? "" : fmt::format(", resuming after {} trials", run.trials.size()));
-    if (run.state == Run::State::open) result.trials = run_trials(result.space, journal, options.goal, run);
+    if (run.state == TuningRun::State::open) summary.trials = run_trials(summary.space, journal, options.goal, run);
 
-    result.verdict = conclude(result.space, result.trials, result.objective);
-    const std::optional<Standing>& winner = result.verdict.winner;
+    summary.decision = decide(summary.space, summary.trials, summary.objective);
+    const std::optional<RankedCandidate>& winner = summary.decision.winner;
     if (!winner) {
-        journal.mark(Run::State::closed);
+        journal.mark(TuningRun::State::closed);
         throw Error{Status::device_failed,
                     fmt::format("no settings worked for {}, so nothing is saved; try cnocl check, "
                                 "and see the reasons in {}",
@@ -120,18 +122,18 @@ Result run_task(const Task& task, const Options& options) {
     }
     save_tuning(device, task.space.algorithm(),
                 {winner->candidate.streams, tuned_values(winner->candidate.settings, options.pins), winner->rate.mean});
-    journal.mark(Run::State::decided);
+    journal.mark(TuningRun::State::decided);
     if (!task.configured.empty()) {
         log::warning("the config comes before tuned results, and sets {}; remove that, or paste the threads below",
                      fmt::join(task.configured, ", "));
     }
-    return result;
+    return summary;
 }
 
 }  // namespace
 
-void tune(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
-          const std::function<void(const Result&)>& on_result) {
+void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
+                const std::function<void(const Summary&)>& on_summary) {
     std::optional<Error> first_failure;
     const auto carry_on = [&](bool after_bad_input, const auto& step) {
         try {
@@ -159,12 +161,12 @@ void tune(std::span<const Card> cards, std::span<const Algorithm> algorithms, co
     std::vector<Journal> decided;
     for (const Task& task : tasks) {
         carry_on(true, [&] {
-            const Result result = run_task(task, options);
-            decided.emplace_back(result.journal);
-            on_result(result);
+            const Summary summary = run_task(task, options);
+            decided.emplace_back(summary.journal);
+            on_summary(summary);
         });
     }
-    for (const Journal& journal : decided) journal.mark(Run::State::closed);
+    for (const Journal& journal : decided) journal.mark(TuningRun::State::closed);
     if (first_failure) throw Error{*first_failure};
 }
 

@@ -23,7 +23,7 @@ struct Options {
 /// Tunes each kind of card for each algorithm in turn, saves each winner, and hands on each result as it comes.
 /// What can be seen to be wrong beforehand throws Error at once. A run that fails does not stop the others: the first
 /// such Error is thrown at the end. Ctrl-C throws Error (cancelled).
-void tune(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
-          const std::function<void(const Result&)>& on_result);
+void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
+                const std::function<void(const Summary&)>& on_summary);
 
 }  // namespace cnocl::autotune

@@ -35,13 +35,13 @@ double preference(const Space& space, const Candidate& candidate) {
 
 }  // namespace
 
-Tuner::Tuner(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> earlier)
+Tuner::Tuner(const Space& space, const Goal& goal, TrialRunner& runner, std::vector<Trial> earlier)
     : space_{space},
       goal_{goal},
-      lab_{lab},
+      runner_{runner},
       trials_{std::move(earlier)},
       end_{goal.seconds},
-      patience_s_{std::max(120.0, goal.seconds / 4)} {}
+      timeout_s_{std::max(120.0, goal.seconds / 4)} {}
 
 void Tuner::run() {
     const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
@@ -52,18 +52,18 @@ void Tuner::run() {
     double finals = std::min(start_of_finals(), end_ - finals_share * goal_.seconds);  // Larger trials will be slower.
     // Where few values contend, the search at full size ends early, and its time goes to another turn.
     for (std::size_t known = 0; std::exchange(known, trials_.size()) < trials_.size();) {
-        if (!goal_.sweep) search(same_streams, Stage::screen, start + screening_share * (finals - start));
+        if (!goal_.sweep) search(same_streams, TrialStage::screen, start + screening_share * (finals - start));
         const Space overlapping = try_openings(contenders());
         finals = start_of_finals();
-        search(overlapping, Stage::full, finals);
-        start = lab_.now();
+        search(overlapping, TrialStage::full, finals);
+        start = runner_.now();
     }
     run_finals();
 }
 
 /// Enough for some rounds of all entrants if that is little, and for two entrants if trials are slow.
 double Tuner::start_of_finals() const {
-    const double rounds_s = least_rounds * typical_seconds(Stage::full);
+    const double rounds_s = least_rounds * typical_seconds(TrialStage::full);
     const double usual_s = finals_share * goal_.seconds;
     const double least_s = std::clamp(most_entrants * rounds_s, usual_s / 2, usual_s);
     return end_ - std::clamp(2 * rounds_s, least_s, 2 * usual_s);
@@ -71,35 +71,35 @@ double Tuner::start_of_finals() const {
 
 /// The screen comes first and pays for the builds, so that the full trial shows what later ones will cost.
 void Tuner::measure_default() {
-    for (const Stage stage : {Stage::screen, Stage::full}) {
+    for (const TrialStage stage : {TrialStage::screen, TrialStage::full}) {
         if (tried(stage, space_.start()) || attempt(stage, {&space_.start(), 1}, goal_.sweep ? HUGE_VAL : end_))
             continue;
         throw Error{Status::bad_input,
                     fmt::format("{:g} seconds are too few for one trial of {} on {}; raise --seconds", goal_.seconds,
                                 space_.algorithm().name, label(space_.device()))};
     }
-    patience_s_ = std::clamp(goal_.seconds / 4, 5.0, 30.0);
+    timeout_s_ = std::clamp(goal_.seconds / 4, 5.0, 30.0);
     for (const Trial& trial : std::span{trials_}.first(2)) {
         // Whatever its outcome, it shows how slow this driver's builds are, unless it hung.
-        patience_s_ = std::max(patience_s_, trial.status == Outcome::timeout ? 30 : 3 * trial.seconds);
+        timeout_s_ = std::max(timeout_s_, trial.status == TrialStatus::timeout ? 30 : 3 * trial.seconds);
     }
 }
 
 void Tuner::sweep(std::vector<Candidate> list) {
     std::set<std::string> done;
     for (const Trial& trial : trials_) {
-        if (trial.stage == Stage::screen) done.insert(space_.identity(trial.candidate));
+        if (trial.stage == TrialStage::screen) done.insert(space_.identity(trial.candidate));
     }
     std::erase_if(list, [&](const Candidate& candidate) { return done.contains(space_.identity(candidate)); });
     for (std::span rest{list}; !rest.empty(); rest = rest.subspan(1)) {
-        const double pace_s = lab_.now() / static_cast<double>(trials_.size());
-        end_ = lab_.now() + static_cast<double>(rest.size()) * pace_s + goal_.seconds;
-        attempt(Stage::screen, rest.first(std::min(rest.size(), looking_ahead)), HUGE_VAL);
+        const double pace_s = runner_.now() / static_cast<double>(trials_.size());
+        end_ = runner_.now() + static_cast<double>(rest.size()) * pace_s + goal_.seconds;
+        attempt(TrialStage::screen, rest.first(std::min(rest.size(), looking_ahead)), HUGE_VAL);
     }
-    end_ = lab_.now() + goal_.seconds;
+    end_ = runner_.now() + goal_.seconds;
 }
 
-void Tuner::search(const Space& space, Stage stage, double until) {
+void Tuner::search(const Space& space, TrialStage stage, double until) {
     Scores scores;
     std::size_t scored = 0;
     while (true) {
@@ -109,22 +109,22 @@ void Tuner::search(const Space& space, Stage stage, double until) {
             const double score = score_of(trial, goal_.objective) * preference(space_, trial.candidate);
             scores[space.identity(trial.candidate)].push_back(score);
         }
-        const std::vector<Candidate> queue = propose(space, scores, stage == Stage::screen ? looking_ahead : 1);
+        const std::vector<Candidate> queue = propose(space, scores, stage == TrialStage::screen ? looking_ahead : 1);
         if (queue.empty() || !attempt_before(until, stage, queue)) return;
     }
 }
 
 /// All sizes, and of the other knobs the values that screened well.
 Space Tuner::contenders() const {
-    std::vector<Standing> screened = standings(space_, trials_, Stage::screen, goal_.objective);
-    const Standing best = screened.front();
-    if (best.status != Outcome::ok) return space_;
-    std::erase_if(screened, [&](const Standing& each) {
-        return each.status != Outcome::ok || each.score.mean < best.score.mean * contender_share;
+    std::vector<RankedCandidate> screened = ranking(space_, trials_, TrialStage::screen, goal_.objective);
+    const RankedCandidate best = screened.front();
+    if (best.status != TrialStatus::ok) return space_;
+    std::erase_if(screened, [&](const RankedCandidate& each) {
+        return each.status != TrialStatus::ok || each.score.mean < best.score.mean * contender_share;
     });
     Pins values;
     for (const Knob& knob : knobs()) {
-        for (const Standing& each : screened) values[knob.key].push_back(each.candidate.get(knob));
+        for (const RankedCandidate& each : screened) values[knob.key].push_back(each.candidate.get(knob));
     }
     values.erase("intensity");
     return space_.narrowed(leanest_of_the_best(screened).candidate, values);
@@ -146,35 +146,35 @@ Space Tuner::try_openings(const Space& space) {
     const Candidate roomy =
         plain.settings.fill_worksize < large_fill ? with(plain, "fill_worksize", large_fill) : plain;
     for (const Candidate& opening : {plain, roomy, with(screened, "streams", 1)}) {
-        if (!tried(Stage::full, opening)) attempt_before(start_of_finals(), Stage::full, {&opening, 1});
+        if (!tried(TrialStage::full, opening)) attempt_before(start_of_finals(), TrialStage::full, {&opening, 1});
     }
 
-    const std::vector<Standing> ranked = standings(space_, trials_, Stage::full, goal_.objective);
+    const std::vector<RankedCandidate> ranked = ranking(space_, trials_, TrialStage::full, goal_.objective);
     const auto better = std::ranges::find_if(
-        ranked, [&](const Standing& each) { return each.candidate == plain || each.candidate == roomy; });
-    if (better == ranked.end() || better->status != Outcome::ok) return space_.narrowed(plain, {});
+        ranked, [&](const RankedCandidate& each) { return each.candidate == plain || each.candidate == roomy; });
+    if (better == ranked.end() || better->status != TrialStatus::ok) return space_.narrowed(plain, {});
     return space.narrowed(better->candidate, {{"streams", several}});
 }
 
 /// The default, the best at full size, the leanest of its equals and the runners-up.
 std::vector<Candidate> Tuner::entrants(std::size_t most) const {
-    const std::vector<Standing> ranked = standings(space_, trials_, Stage::full, goal_.objective);
+    const std::vector<RankedCandidate> ranked = ranking(space_, trials_, TrialStage::full, goal_.objective);
     std::vector<Candidate> wanted{space_.start(), ranked.front().candidate, leanest_of_the_best(ranked).candidate};
-    for (const Standing& each : ranked) wanted.push_back(each.candidate);
+    for (const RankedCandidate& each : ranked) wanted.push_back(each.candidate);
     wanted.push_back(contenders().start());  // In case there was no time to try it at full size.
 
     std::vector<Candidate> chosen;
     std::set<std::string> seen;
     for (const Candidate& candidate : wanted) {
-        if (chosen.size() == most || objection(space_, trials_, candidate) != nullptr) continue;
+        if (chosen.size() == most || disqualifying_trial(space_, trials_, candidate) != nullptr) continue;
         if (seen.insert(space_.identity(candidate)).second) chosen.push_back(candidate);
     }
     return chosen;
 }
 
 void Tuner::run_finals() {
-    const double cost = typical_seconds(Stage::full);
-    const double affordable = (end_ - lab_.now()) / cost;
+    const double cost = typical_seconds(TrialStage::full);
+    const double affordable = (end_ - runner_.now()) / cost;
     const auto most = static_cast<std::size_t>(std::clamp(affordable / least_rounds, 2.0, most_entrants));
     const double grace = grace_share * goal_.seconds;
     for (int round = 0;; ++round) {
@@ -182,38 +182,38 @@ void Tuner::run_finals() {
         if (field.empty()) return;
         if (round % 2 == 1) std::reverse(field.begin(), field.end());  // A card that warms up then favours none.
         const auto size = static_cast<double>(field.size());
-        const double slot = (end_ - lab_.now()) / size / std::max(most_rounds - round, 1.0);
+        const double slot = (end_ - runner_.now()) / size / std::max(most_rounds - round, 1.0);
         for (const Candidate& candidate : field) {
-            if (lab_.now() >= end_ || lab_.now() + cost > end_ + grace) return;
-            if (!attempt(Stage::final, {&candidate, 1}, end_ + grace, std::max(slot - cost, 0.0))) return;
+            if (runner_.now() >= end_ || runner_.now() + cost > end_ + grace) return;
+            if (!attempt(TrialStage::final, {&candidate, 1}, end_ + grace, std::max(slot - cost, 0.0))) return;
         }
     }
 }
 
-bool Tuner::attempt(Stage stage, std::span<const Candidate> queue, double until, double extra_window_s) {
+bool Tuner::attempt(TrialStage stage, std::span<const Candidate> queue, double until, double extra_window_s) {
     // NVML averages power over a second.
     const double full_window_s = goal_.objective == Objective::efficiency ? 2 : 0.5;
-    const double window_s = (stage == Stage::screen ? 0.2 : full_window_s) + extra_window_s;
+    const double window_s = (stage == TrialStage::screen ? 0.2 : full_window_s) + extra_window_s;
     const std::optional<Trial> trial =
-        lab_.run({stage, queue.front(), window_s, patience_s_ + window_s, until, {queue.begin() + 1, queue.end()}});
+        runner_.run({stage, queue.front(), window_s, timeout_s_ + window_s, until, {queue.begin() + 1, queue.end()}});
     if (trial) trials_.push_back(*trial);
     return trial.has_value();
 }
 
-bool Tuner::attempt_before(double until, Stage stage, std::span<const Candidate> queue) {
-    return lab_.now() + typical_seconds(stage) / 2 < until && attempt(stage, queue, until + (end_ - until) / 3);
+bool Tuner::attempt_before(double until, TrialStage stage, std::span<const Candidate> queue) {
+    return runner_.now() + typical_seconds(stage) / 2 < until && attempt(stage, queue, until + (end_ - until) / 3);
 }
 
-bool Tuner::tried(Stage stage, const Candidate& candidate) const {
+bool Tuner::tried(TrialStage stage, const Candidate& candidate) const {
     return std::any_of(trials_.begin(), trials_.end(),
                        [&](const Trial& trial) { return trial.stage == stage && trial.candidate == candidate; });
 }
 
 /// The median cost of the stage's trials, of which the default's is always one.
-double Tuner::typical_seconds(Stage stage) const {
+double Tuner::typical_seconds(TrialStage stage) const {
     std::vector<double> costs;
     for (const Trial& trial : trials_) {
-        if (trial.stage == stage && trial.status == Outcome::ok) costs.push_back(trial.seconds);
+        if (trial.stage == stage && trial.status == TrialStatus::ok) costs.push_back(trial.seconds);
     }
     std::sort(costs.begin(), costs.end());
     return costs.empty() ? 1 : costs[(costs.size() - 1) / 2];

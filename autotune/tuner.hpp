@@ -9,25 +9,25 @@
 namespace cnocl::autotune {
 
 /// One trial to run.
-struct Request {
-    Stage stage = Stage::screen;
+struct TrialRequest {
+    TrialStage stage = TrialStage::screen;
     Candidate candidate;
     double window_s = 0;              ///< The least time over which to measure.
-    double patience_s = 0;            ///< Taking longer is a timeout.
-    double until_s = 0;               ///< On the lab's clock. A trial that is still running then is given up.
+    double timeout_s = 0;             ///< Taking longer is a timeout.
+    double deadline_s = 0;            ///< On the runner's clock. A trial that is still running then is given up.
     std::vector<Candidate> upcoming;  ///< Likely to be asked for next, so worth compiling meanwhile.
 };
 
 /// Where trials run: on a device, or on a recording.
-class Lab {
+class TrialRunner {
 public:
-    virtual ~Lab() = default;
+    virtual ~TrialRunner() = default;
 
     /// Seconds of the budget spent so far.
     [[nodiscard]] virtual double now() const = 0;
 
     /// Nothing if the trial was given up, which says nothing about the candidate.
-    [[nodiscard]] virtual std::optional<Trial> run(const Request& request) = 0;
+    [[nodiscard]] virtual std::optional<Trial> run(const TrialRequest& request) = 0;
 };
 
 struct Goal {
@@ -39,42 +39,42 @@ struct Goal {
 /// Shares the budget among the stages: the default, screening, a search at full size, and the finals.
 class Tuner {
 public:
-    /// `earlier` are the trials of an interrupted run. The space and the lab must outlive the tuner.
-    Tuner(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> earlier = {});
+    /// `earlier` are the trials of an interrupted run. The space and the runner must outlive the tuner.
+    Tuner(const Space& space, const Goal& goal, TrialRunner& runner, std::vector<Trial> earlier = {});
 
-    /// Throws what the lab throws, and Error (bad_input) if the time is up before the default has been measured.
+    /// Throws what the runner throws, and Error (bad_input) if the time is up before the default has been measured.
     void run();
 
     [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
 
-    /// When the run will end, on the lab's clock.
+    /// When the run will end, on the runner's clock.
     [[nodiscard]] double end() const { return end_; }
 
 private:
     void measure_default();
     void sweep(std::vector<Candidate> list);
-    void search(const Space& space, Stage stage, double until);
+    void search(const Space& space, TrialStage stage, double until);
     [[nodiscard]] Space try_openings(const Space& space);
     void run_finals();
 
     /// Returns whether the trial ended.
-    bool attempt(Stage stage, std::span<const Candidate> queue, double until, double extra_window_s = 0);
+    bool attempt(TrialStage stage, std::span<const Candidate> queue, double until, double extra_window_s = 0);
 
     /// The same, if most of the trial should be over by then.
-    bool attempt_before(double until, Stage stage, std::span<const Candidate> queue);
+    bool attempt_before(double until, TrialStage stage, std::span<const Candidate> queue);
 
     [[nodiscard]] double start_of_finals() const;
     [[nodiscard]] Space contenders() const;
     [[nodiscard]] std::vector<Candidate> entrants(std::size_t most) const;
-    [[nodiscard]] bool tried(Stage stage, const Candidate& candidate) const;
-    [[nodiscard]] double typical_seconds(Stage stage) const;
+    [[nodiscard]] bool tried(TrialStage stage, const Candidate& candidate) const;
+    [[nodiscard]] double typical_seconds(TrialStage stage) const;
 
     const Space& space_;
     Goal goal_;
-    Lab& lab_;
+    TrialRunner& runner_;
     std::vector<Trial> trials_;
     double end_;
-    double patience_s_;
+    double timeout_s_;
 };
 
 }  // namespace cnocl::autotune

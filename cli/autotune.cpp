@@ -57,17 +57,19 @@ void run_autotune(const AutotuneOptions& options) {
     // CUDA's OpenCL loader cuts OCL_ICD_FILENAMES after its first name, in place; trials would miss the other drivers.
     os::freeze_environment();
 
-    std::vector<autotune::Result> results;
+    std::vector<autotune::Summary> summaries;
     const auto print_json = [&] {
-        if (options.json && !results.empty()) fmt::print("{}", autotune::results_json(results));
+        if (options.json && !summaries.empty()) fmt::print("{}", autotune::summaries_json(summaries));
     };
     try {
-        autotune::tune(choose_cards(options.choice), chosen, options.tuning, [&](const autotune::Result& result) {
-            results.push_back(result);
-            if (!options.json) fmt::print("{}", autotune::result_text(result));
-            std::fflush(stdout);
-            if (!options.report.empty()) replace_file(options.report, autotune::report_html(results));
-        });
+        autotune::tune_cards(choose_cards(options.choice), chosen, options.tuning,
+                             [&](const autotune::Summary& summary) {
+                                 summaries.push_back(summary);
+                                 if (!options.json) fmt::print("{}", autotune::summary_text(summary));
+                                 std::fflush(stdout);
+                                 if (!options.report.empty())
+                                     replace_file(options.report, autotune::report_html(summaries));
+                             });
     } catch (const Error&) {
         print_json();  // Of the runs that did finish.
         throw;

@@ -187,10 +187,10 @@ void run_probe(const Sha256dOptions& options) {
 void run_probe(const EcOptions& options) {
     const std::vector<ec::Scalar> scalars = scalars_of(options);
     const opencl::Device device = choose_device(options);
-    const ec::Outcome outcome =
+    const ec::Products products =
         multiply(device, *std::ranges::find(ec::curves, options.curve, &ec::Curve::name), scalars);
-    const auto repeats = std::span{outcome.points}.subspan(options.scalars.size());
-    if (!std::equal(repeats.begin(), repeats.end(), outcome.points.begin())) {
+    const auto repeats = std::span{products.points}.subspan(options.scalars.size());
+    if (!std::equal(repeats.begin(), repeats.end(), products.points.begin())) {
         throw Error{Status::wrong_result, label(device.description) + " gave different points for one scalar"};
     }
 
@@ -198,25 +198,25 @@ void run_probe(const EcOptions& options) {
     std::string text = fmt::format(
         "device limits: {} compute units, groups of {}, {} bytes of local memory\n"
         "kernel limits: groups of {}, {} bytes of local memory used\nlaunch: {} work-items in groups of {}, on {}\n",
-        facts.compute_units, facts.max_work_group_size, facts.local_mem, outcome.kernel_max_group_size,
-        outcome.kernel_local_bytes, scalars.size(), outcome.group_size, options.curve);
+        facts.compute_units, facts.max_work_group_size, facts.local_mem, products.kernel_max_group_size,
+        products.kernel_local_bytes, scalars.size(), products.group_size, options.curve);
     Json points = Json::array();
     for (std::size_t i = 0; i < options.scalars.size(); ++i) {
-        points.push_back(to_json(scalars[i], outcome.points[i]));
-        text += to_text(scalars[i], outcome.points[i]);
+        points.push_back(to_json(scalars[i], products.points[i]));
+        text += to_text(scalars[i], products.points[i]);
     }
-    const double rate = static_cast<double>(scalars.size()) / outcome.kernel_seconds;
+    const double rate = static_cast<double>(scalars.size()) / products.kernel_seconds;
     print(options, device,
           {{"curve", options.curve},
            {"points", points},
-           {"kernel_ms", 1e3 * outcome.kernel_seconds},
+           {"kernel_ms", 1e3 * products.kernel_seconds},
            {"points_per_s", rate},
            {"compute_units", facts.compute_units},
            {"max_work_group_size", facts.max_work_group_size},
            {"local_mem", facts.local_mem},
-           {"kernel_work_group_size", outcome.kernel_max_group_size},
-           {"kernel_local_mem", outcome.kernel_local_bytes}},
-          fmt::format("{}kernel {:.3f} ms ({:.0f} points/s)", text, 1e3 * outcome.kernel_seconds, rate));
+           {"kernel_work_group_size", products.kernel_max_group_size},
+           {"kernel_local_mem", products.kernel_local_bytes}},
+          fmt::format("{}kernel {:.3f} ms ({:.0f} points/s)", text, 1e3 * products.kernel_seconds, rate));
 }
 
 }  // namespace cnocl::cli

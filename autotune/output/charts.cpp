@@ -11,15 +11,15 @@
 namespace cnocl::autotune {
 namespace {
 
-using Series = std::vector<Standing>;
+using Series = std::vector<RankedCandidate>;
 
 /// Sets of two or more candidates that differ on this axis alone, best first, within each and as a whole.
-std::vector<Series> series_along(const Result& result, const Axis& axis, Stage stage) {
-    const Space& space = result.space;
+std::vector<Series> series_along(const Summary& summary, const Axis& axis, TrialStage stage) {
+    const Space& space = summary.space;
     std::map<std::vector<std::size_t>, std::size_t> places;
     std::vector<Series> list;
-    for (const Standing& each : standings(space, result.trials, stage, result.objective)) {
-        if (each.status != Outcome::ok || each.score.mean == 0) continue;
+    for (const RankedCandidate& each : ranking(space, summary.trials, stage, summary.objective)) {
+        if (each.status != TrialStatus::ok || each.score.mean == 0) continue;
         std::vector<std::size_t> rest;
         for (const Axis& other : space.axes()) {
             if (other.knob != axis.knob) rest.push_back(space.position(each.candidate, other));
@@ -45,7 +45,7 @@ struct Frame {
     explicit Frame(std::span<const Trial> trials) {
         double most = 0;
         for (const Trial& trial : trials) {
-            if (trial.status != Outcome::ok) continue;
+            if (trial.status != TrialStatus::ok) continue;
             hashes.insert(trial.candidate.hashes());
             most = std::max(most, trial.hashes_per_s * 1.03);
         }
@@ -84,11 +84,12 @@ std::string scales(const Frame& frame) {
     return svg;
 }
 
-std::string curve(const Frame& frame, Series series, Stage stage) {
-    std::sort(series.begin(), series.end(),
-              [](const Standing& a, const Standing& b) { return a.candidate.hashes() < b.candidate.hashes(); });
+std::string curve(const Frame& frame, Series series, TrialStage stage) {
+    std::sort(series.begin(), series.end(), [](const RankedCandidate& a, const RankedCandidate& b) {
+        return a.candidate.hashes() < b.candidate.hashes();
+    });
     std::string points;
-    for (const Standing& each : series) {
+    for (const RankedCandidate& each : series) {
         points += fmt::format("{:.1f},{:.1f} ", frame.x(each.candidate.hashes()), frame.y(each.rate.mean));
     }
     return fmt::format(R"(<polyline class="{}" points="{}"/>)", name_of(stage), points);
@@ -106,39 +107,40 @@ std::string dot(const Frame& frame, const Candidate& candidate, double rate, std
 
 }  // namespace
 
-Effects effects(const Result& result, const Knob& knob) {
+Effects effects(const Summary& summary, const Knob& knob) {
     Effects found;
-    for (const Stage stage : {Stage::full, Stage::screen}) {
-        if (stage == Stage::screen && result.objective != Objective::speed) break;
-        const std::vector<Standing> ranked = standings(result.space, result.trials, stage, result.objective);
-        for (const Standing& each : ranked) {
-            if (each.status != Outcome::ok || each.score.mean == 0) continue;
-            if (!knob.matters(result.space.algorithm(), each.candidate.settings)) continue;
+    for (const TrialStage stage : {TrialStage::full, TrialStage::screen}) {
+        if (stage == TrialStage::screen && summary.objective != Objective::speed) break;
+        const std::vector<RankedCandidate> ranked = ranking(summary.space, summary.trials, stage, summary.objective);
+        for (const RankedCandidate& each : ranked) {
+            if (each.status != TrialStatus::ok || each.score.mean == 0) continue;
+            if (!knob.matters(summary.space.algorithm(), each.candidate.settings)) continue;
             // The default alone runs at full size however badly it screened.
             const bool beaten =
-                each.candidate == result.space.start() && each.candidate != result.verdict.winner->candidate;
-            if (stage == Stage::full && beaten) continue;
+                each.candidate == summary.space.start() && each.candidate != summary.decision.winner->candidate;
+            if (stage == TrialStage::full && beaten) continue;
             found.try_emplace(each.candidate.get(knob), Effect{each.score.mean / ranked.front().score.mean, stage});
         }
     }
     return found;
 }
 
-std::string intensity_chart(const Result& result) {
-    const Frame frame{result.trials};
-    const Standing& usual = result.verdict.usual;
-    const Standing& best = *result.verdict.winner;
+std::string intensity_chart(const Summary& summary) {
+    const Frame frame{summary.trials};
+    const RankedCandidate& usual = summary.decision.usual;
+    const RankedCandidate& best = *summary.decision.winner;
     std::string svg = scales(frame);
-    for (const Stage stage : {Stage::screen, Stage::full, Stage::final}) {
-        for (const Series& series : series_along(result, result.space.axis("intensity"), stage)) {
+    for (const TrialStage stage : {TrialStage::screen, TrialStage::full, TrialStage::final}) {
+        for (const Series& series : series_along(summary, summary.space.axis("intensity"), stage)) {
             svg += curve(frame, series, stage);
         }
-        for (const Trial& trial : result.trials) {
-            if (trial.stage != stage || trial.status != Outcome::ok) continue;
+        for (const Trial& trial : summary.trials) {
+            if (trial.stage != stage || trial.status != TrialStatus::ok) continue;
             svg += dot(frame, trial.candidate, trial.hashes_per_s, name_of(stage), usual.candidate);
         }
     }
-    if (usual.status == Outcome::ok) svg += dot(frame, usual.candidate, usual.rate.mean, "default", usual.candidate);
+    if (usual.status == TrialStatus::ok)
+        svg += dot(frame, usual.candidate, usual.rate.mean, "default", usual.candidate);
     svg += dot(frame, best.candidate, best.rate.mean, "best", usual.candidate);
     return fmt::format(R"(<svg viewBox="0 0 940 364" role="img" aria-label="Rate against intensity">{}</svg>)", svg);
 }
@@ -155,7 +157,7 @@ std::string effect_chart(const Knob& knob, const Effects& bars, std::optional<st
         svg += fmt::format(R"(<rect class="{}" x="{}" y="{}" width="{:.1f}" height="16" rx="2"/>)",
                            value == chosen ? "full" : "screen", left, y + 2, width * share);
         svg += text_at(left + width * share + 6, y + 14, "start",
-                       fmt::format("{}{:.1f}%", stage == Stage::screen ? "~" : "", 100 * share));
+                       fmt::format("{}{:.1f}%", stage == TrialStage::screen ? "~" : "", 100 * share));
         y += row;
     }
     return fmt::format(R"(<svg viewBox="0 0 296 {}" role="img" aria-label="Effect of {}">{}</svg>)", y, knob.key, svg);

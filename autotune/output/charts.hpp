@@ -11,17 +11,17 @@ namespace cnocl::autotune {
 
 struct Effect {
     double share = 0;  ///< Of the best score of its stage.
-    Stage stage = Stage::screen;
+    TrialStage stage = TrialStage::screen;
 };
 
 using Effects = std::map<std::uint32_t, Effect>;
 
 /// The best score found with each value of the knob: at full size, or else by a screen. Knobs depend on each other, so
 /// changing one alone would blame a value for its partner's faults.
-[[nodiscard]] Effects effects(const Result& result, const Knob& knob);
+[[nodiscard]] Effects effects(const Summary& summary, const Knob& knob);
 
 /// Rate against hashes in flight, for every trial that worked.
-[[nodiscard]] std::string intensity_chart(const Result& result);
+[[nodiscard]] std::string intensity_chart(const Summary& summary);
 
 /// A bar for each value; the winner's, if it has one, stands out.
 [[nodiscard]] std::string effect_chart(const Knob& knob, const Effects& bars, std::optional<std::uint32_t> chosen);

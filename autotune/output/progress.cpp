@@ -14,12 +14,13 @@ constexpr std::size_t bar_width = 20;
 constexpr std::size_t line_width = 79;
 
 /// A screen's rate is an estimate, so it is never compared with one at full size.
-std::string best_text(Stage stage, std::span<const Trial> trials) {
+std::string best_text(TrialStage stage, std::span<const Trial> trials) {
     double best = 0;
     for (const Trial& trial : trials) {
-        if ((trial.stage == Stage::screen) == (stage == Stage::screen)) best = std::max(best, trial.hashes_per_s);
+        if ((trial.stage == TrialStage::screen) == (stage == TrialStage::screen))
+            best = std::max(best, trial.hashes_per_s);
     }
-    return best == 0 ? "" : fmt::format(", best {}{} H/s", stage == Stage::screen ? "~" : "", rate_text(best));
+    return best == 0 ? "" : fmt::format(", best {}{} H/s", stage == TrialStage::screen ? "~" : "", rate_text(best));
 }
 
 }  // namespace
@@ -29,21 +30,21 @@ std::string rate_text(double rate) {
     return fmt::format("{:.{}f}", rate, std::clamp(decimals, 0, 3));
 }
 
-Progress::Progress(std::ostream& out, bool terminal, Candidate usual, std::size_t first_new)
+ProgressBar::ProgressBar(std::ostream& out, bool terminal, Candidate usual, std::size_t first_new)
     : out_{out}, terminal_{terminal}, usual_{usual}, seen_{first_new} {}
 
-Progress::~Progress() {
+ProgressBar::~ProgressBar() {
     erase_bar();
 }
 
-void Progress::erase_bar() {
+void ProgressBar::erase_bar() {
     if (terminal_) out_ << '\r' << std::string(line_width, ' ') << '\r' << std::flush;
 }
 
-void Progress::show(Stage stage, std::span<const Trial> trials, double now_s, double end_s) {
+void ProgressBar::show(TrialStage stage, std::span<const Trial> trials, double now_s, double end_s) {
     for (; seen_ < trials.size(); ++seen_) {
         const Trial& trial = trials[seen_];
-        if (trial.status == Outcome::ok) continue;
+        if (trial.status == TrialStatus::ok) continue;
         erase_bar();
         out_ << fmt::format("  {}: {} ({})\n", name_of(trial.status), describe(trial.candidate, usual_),
                             printable(trial.reason));

@@ -13,16 +13,16 @@ namespace cnocl::autotune {
 [[nodiscard]] std::string rate_text(double rate);
 
 /// Shows how far a run has come: a bar on a terminal, elsewhere a plain line now and then. Failures get a line each.
-class Progress {
+class ProgressBar {
 public:
     /// Trials before `first_new` are from an earlier run.
-    Progress(std::ostream& out, bool terminal, Candidate usual, std::size_t first_new);
-    ~Progress();
-    Progress(const Progress&) = delete;
-    Progress& operator=(const Progress&) = delete;
+    ProgressBar(std::ostream& out, bool terminal, Candidate usual, std::size_t first_new);
+    ~ProgressBar();
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
 
     /// May be called as often as is convenient.
-    void show(Stage stage, std::span<const Trial> trials, double now_s, double end_s);
+    void show(TrialStage stage, std::span<const Trial> trials, double now_s, double end_s);
 
 private:
     void erase_bar();
@@ -31,7 +31,7 @@ private:
     bool terminal_;
     Candidate usual_;
     std::size_t seen_;
-    std::optional<Stage> stage_;
+    std::optional<TrialStage> stage_;
     double next_s_ = 0;
 };
 

@@ -82,42 +82,42 @@ std::string table(std::string_view kind, const std::vector<std::vector<std::stri
     return fmt::format(R"(<div class="wide {}"><table>{}</table></div>)", kind, html);
 }
 
-std::string knob_figures(const Result& result) {
-    const Candidate& best = result.verdict.winner->candidate;
+std::string knob_figures(const Summary& summary) {
+    const Candidate& best = summary.decision.winner->candidate;
     std::string html;
-    for (const Axis& axis : result.space.axes()) {
+    for (const Axis& axis : summary.space.axes()) {
         const Knob& knob = *axis.knob;
-        const Effects bars = effects(result, knob);
+        const Effects bars = effects(summary, knob);
         if (knob.key == "intensity" || bars.size() < 2) continue;
-        const bool matters = knob.matters(result.space.algorithm(), best.settings);
+        const bool matters = knob.matters(summary.space.algorithm(), best.settings);
         html += fmt::format("<figure><figcaption title=\"{}\">{}</figcaption>{}</figure>\n", escaped(knob.help),
                             knob.key, effect_chart(knob, bars, matters ? std::optional{best.get(knob)} : std::nullopt));
     }
     return html.empty() ? "<p>No knob was varied.</p>" : html;
 }
 
-std::string failures(const Result& result) {
+std::string failures(const Summary& summary) {
     std::vector<std::vector<std::string>> rows{{"outcome", "candidate", "reason"}};
-    for (const Trial& trial : result.trials) {
-        if (trial.status == Outcome::ok) continue;
+    for (const Trial& trial : summary.trials) {
+        if (trial.status == TrialStatus::ok) continue;
         rows.push_back(
-            {std::string{name_of(trial.status)}, describe(trial.candidate, result.space.start()), trial.reason});
+            {std::string{name_of(trial.status)}, describe(trial.candidate, summary.space.start()), trial.reason});
     }
     return rows.size() == 1 ? "" : "<h2>Failed trials</h2>\n" + table("failures", rows);
 }
 
 }  // namespace
 
-std::string report_html(std::span<const Result> results) {
+std::string report_html(std::span<const Summary> summaries) {
     std::string html{head};
-    for (const Result& result : results) {
-        html += fmt::format(section, fmt::arg("title", escaped(title(result.space))),
-                            fmt::arg("headline", escaped(headline(result))), fmt::arg("trials", result.trials.size()),
-                            fmt::arg("version", CNOCL_VERSION),
-                            fmt::arg("driver", escaped(printable(result.space.device().driver_version))),
-                            fmt::arg("finalists", table("finalists", finalist_rows(result))),
-                            fmt::arg("intensity", intensity_chart(result)), fmt::arg("knobs", knob_figures(result)),
-                            fmt::arg("failures", failures(result)), fmt::arg("config", escaped(thread_config(result))));
+    for (const Summary& summary : summaries) {
+        html += fmt::format(
+            section, fmt::arg("title", escaped(title(summary.space))), fmt::arg("headline", escaped(headline(summary))),
+            fmt::arg("trials", summary.trials.size()), fmt::arg("version", CNOCL_VERSION),
+            fmt::arg("driver", escaped(printable(summary.space.device().driver_version))),
+            fmt::arg("finalists", table("finalists", finalist_rows(summary))),
+            fmt::arg("intensity", intensity_chart(summary)), fmt::arg("knobs", knob_figures(summary)),
+            fmt::arg("failures", failures(summary)), fmt::arg("config", escaped(thread_config(summary))));
     }
     return html + "</html>\n";
 }

@@ -8,6 +8,6 @@
 namespace cnocl::autotune {
 
 /// One HTML page that needs no other file and runs no script.
-[[nodiscard]] std::string report_html(std::span<const Result> results);
+[[nodiscard]] std::string report_html(std::span<const Summary> summaries);
 
 }  // namespace cnocl::autotune

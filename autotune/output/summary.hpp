@@ -9,14 +9,14 @@
 
 namespace cnocl::autotune {
 
-/// A finished run. Its verdict has a winner.
-struct Result {
+/// A finished run. Its decision has a winner.
+struct Summary {
     Space space;
     std::vector<opencl::Description> cards;  ///< The one that was measured, and those like it.
     Objective objective = Objective::speed;
     std::vector<Trial> trials;
     std::size_t resumed = 0;  ///< How many of them came from an interrupted run.
-    Verdict verdict;
+    Decision decision;
     std::filesystem::path journal;
 };
 
@@ -24,18 +24,18 @@ struct Result {
 [[nodiscard]] std::string title(const Space& space);
 
 /// A sentence on who won, and by how much.
-[[nodiscard]] std::string headline(const Result& result);
+[[nodiscard]] std::string headline(const Summary& summary);
 
 /// The table of finalists, headings first.
-[[nodiscard]] std::vector<std::vector<std::string>> finalist_rows(const Result& result);
+[[nodiscard]] std::vector<std::vector<std::string>> finalist_rows(const Summary& summary);
 
 /// The winner as a config, one thread a line.
-[[nodiscard]] std::string thread_config(const Result& result);
+[[nodiscard]] std::string thread_config(const Summary& summary);
 
 /// All of those, for a terminal.
-[[nodiscard]] std::string result_text(const Result& result);
+[[nodiscard]] std::string summary_text(const Summary& summary);
 
 /// The first result's fields, and all results under "results".
-[[nodiscard]] std::string results_json(std::span<const Result> results);
+[[nodiscard]] std::string summaries_json(std::span<const Summary> summaries);
 
 }  // namespace cnocl::autotune

@@ -12,7 +12,7 @@ namespace cnocl {
 namespace {
 
 /// How a device's entries with one `algo` fare over the algorithms that they govern.
-struct Outcome {
+struct FitCount {
     std::size_t fitting = 0;
     std::vector<std::string_view> failing;
     std::string first_failure;
@@ -23,35 +23,35 @@ void add_once(std::vector<std::string>& messages, const std::string& message) {
 }
 
 void try_plan(const opencl::Description& device, const Algorithm& algorithm, const std::vector<ThreadEntry>& entries,
-              Outcome& outcome, Findings& findings) {
+              FitCount& count, Findings& findings) {
     try {
         const Plan plan = make_plan(device, algorithm, {entries});
         for (const std::string& note : plan.notes) {
             if (note.starts_with(entries.front().file + ", line")) add_once(findings.warnings, note);
         }
-        ++outcome.fitting;
+        ++count.fitting;
     } catch (const Error& error) {
         if (error.status() != Status::bad_input) return;  // The device cannot run it under any config.
-        if (outcome.failing.empty()) outcome.first_failure = error.what();
-        outcome.failing.push_back(algorithm.name);
+        if (count.failing.empty()) count.first_failure = error.what();
+        count.failing.push_back(algorithm.name);
     }
 }
 
 void check_device(const Config& config, const opencl::Description& device, std::span<const Algorithm> wanted,
                   Findings& findings) {
-    std::map<std::string, Outcome> outcomes;
+    std::map<std::string, FitCount> counts;
     for (const Algorithm& algorithm : wanted) {
         const std::vector<ThreadEntry> entries = entries_for(config, device, algorithm);
-        if (!entries.empty()) try_plan(device, algorithm, entries, outcomes[entries.front().algo], findings);
+        if (!entries.empty()) try_plan(device, algorithm, entries, counts[entries.front().algo], findings);
     }
-    for (const auto& [algo, outcome] : outcomes) {
-        if (outcome.failing.empty()) continue;
-        std::string message = outcome.first_failure;
-        if (outcome.fitting > 0) {
+    for (const auto& [algo, count] : counts) {
+        if (count.failing.empty()) continue;
+        std::string message = count.first_failure;
+        if (count.fitting > 0) {
             message += fmt::format(". The entry covers {} algorithms and fails for {}; \"algo\" narrows it",
-                                   outcome.fitting + outcome.failing.size(), fmt::join(outcome.failing, ", "));
+                                   count.fitting + count.failing.size(), fmt::join(count.failing, ", "));
         }
-        (outcome.fitting > outcome.failing.size() ? findings.warnings : findings.errors).push_back(message);
+        (count.fitting > count.failing.size() ? findings.warnings : findings.errors).push_back(message);
     }
 }
 

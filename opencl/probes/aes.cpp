@@ -33,7 +33,7 @@ std::size_t rounds_for(ByteView key) {
     return key.size() / 4 + 6;
 }
 
-Session open_session(const opencl::Device& device, const Task& task) {
+ProbeKernel build_probe(const opencl::Device& device, const Task& task) {
     validate(task);
     const opencl::Description& facts = device.description;
     const bool banked = facts.device_type == "GPU" && facts.local_mem > 32768;
@@ -89,21 +89,21 @@ Bytes expand_key(ByteView key) {
 }
 
 Cipher::Cipher(const opencl::Device& device, const Task& task)
-    : session_{open_session(device, task)},
+    : probe_{build_probe(device, task)},
       piece_bytes_{piece_bytes_for(device.description, task)},
       // Twelve groups for each unit come out even whether one, two, three, four or six of them fit at a time.
-      work_items_{std::min(session_.group_size() * 12 * device.description.compute_units, piece_bytes_ / block_bytes)},
-      schedule_{session_.upload(expand_key(task.key))},
-      input_{session_.buffer(piece_bytes_)},
-      output_{session_.buffer(piece_bytes_)} {
+      work_items_{std::min(probe_.group_size() * 12 * device.description.compute_units, piece_bytes_ / block_bytes)},
+      schedule_{probe_.upload(expand_key(task.key))},
+      input_{probe_.buffer(piece_bytes_)},
+      output_{probe_.buffer(piece_bytes_)} {
     launch(0);  // Drivers allocate, and some compile, at the first launch.
 }
 
 void Cipher::apply(std::span<std::uint8_t> piece) {
     const auto start = std::chrono::steady_clock::now();
-    session_.queue().enqueueWriteBuffer(input_, CL_TRUE, 0, piece.size(), piece.data());
+    probe_.queue().enqueueWriteBuffer(input_, CL_TRUE, 0, piece.size(), piece.data());
     times_.kernel += launch(piece.size() / block_bytes);
-    session_.queue().enqueueReadBuffer(output_, CL_TRUE, 0, piece.size(), piece.data());
+    probe_.queue().enqueueReadBuffer(output_, CL_TRUE, 0, piece.size(), piece.data());
     times_.total += std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
@@ -111,14 +111,14 @@ double Cipher::copy_seconds() const {
     cl::Event event;
     // The first copy may have to load the driver's own kernel.
     for (int pass = 0; pass < 2; ++pass) {
-        session_.queue().enqueueCopyBuffer(input_, output_, 0, 0, piece_bytes_, nullptr, &event);
+        probe_.queue().enqueueCopyBuffer(input_, output_, 0, 0, piece_bytes_, nullptr, &event);
         opencl::wait_for(event);
     }
     return opencl::device_seconds(event);
 }
 
 double Cipher::launch(std::size_t blocks) {
-    return session_.run(work_items_, input_, output_, static_cast<cl_uint>(blocks), schedule_);
+    return probe_.run(work_items_, input_, output_, static_cast<cl_uint>(blocks), schedule_);
 }
 
 }  // namespace cnocl::probes::aes

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "opencl/probes/session.hpp"
+#include "opencl/probes/probe_kernel.hpp"
 #include "support/hex.hpp"
 
 /// AES-128 and AES-256 in ECB mode: for testing devices, not for protecting data.
@@ -51,7 +51,7 @@ public:
 private:
     double launch(std::size_t blocks);
 
-    Session session_;
+    ProbeKernel probe_;
     std::size_t piece_bytes_;
     std::size_t work_items_;
     cl::Buffer schedule_;

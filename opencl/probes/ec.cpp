@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "opencl/probes/session.hpp"
+#include "opencl/probes/probe_kernel.hpp"
 #include "support/hex.hpp"
 
 namespace cnocl::probes::ec {
@@ -39,27 +39,27 @@ std::string to_string(const Number& number) {
     return fmt::format("{:08x}", fmt::join(number.rbegin(), number.rend(), ""));
 }
 
-Outcome multiply(const opencl::Device& device, const Curve& curve, const std::vector<Scalar>& scalars) {
-    Session session{device, "probe_ec", 64};
-    const cl::Buffer constants = session.upload(std::vector{constants_of(curve)});
-    const cl::Buffer input = session.upload(scalars);
+Products multiply(const opencl::Device& device, const Curve& curve, const std::vector<Scalar>& scalars) {
+    ProbeKernel probe{device, "probe_ec", 64};
+    const cl::Buffer constants = probe.upload(std::vector{constants_of(curve)});
+    const cl::Buffer input = probe.upload(scalars);
     // Not zeros, or a launch that did nothing would pass for infinity.
-    const cl::Buffer output = session.upload(Bytes(scalars.size() * sizeof(Point), 0xFF));
+    const cl::Buffer output = probe.upload(Bytes(scalars.size() * sizeof(Point), 0xFF));
 
-    Outcome outcome{
-        .group_size = session.group_size(),
-        .kernel_max_group_size = session.kernel().getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.handle),
-        .kernel_local_bytes = session.kernel().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device.handle),
+    Products products{
+        .group_size = probe.group_size(),
+        .kernel_max_group_size = probe.kernel().getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device.handle),
+        .kernel_local_bytes = probe.kernel().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device.handle),
     };
     // Enough to fill the device several times over, and still a short launch.
     const std::size_t launch_size = std::size_t{4096} * std::max(device.description.compute_units, 1U);
     for (std::size_t first = 0; first < scalars.size(); first += launch_size) {
         const std::size_t end = std::min(first + launch_size, scalars.size());
-        outcome.kernel_seconds +=
-            session.run(end - first, constants, input, output, static_cast<cl_uint>(first), static_cast<cl_uint>(end));
+        products.kernel_seconds +=
+            probe.run(end - first, constants, input, output, static_cast<cl_uint>(first), static_cast<cl_uint>(end));
     }
-    outcome.points = session.download<Point>(output, scalars.size());
-    return outcome;
+    products.points = probe.download<Point>(output, scalars.size());
+    return products;
 }
 
 }  // namespace cnocl::probes::ec

@@ -38,7 +38,7 @@ struct Point {
     [[nodiscard]] bool is_infinity() const { return *this == Point{}; }
 };
 
-struct Outcome {
+struct Products {
     std::vector<Point> points;  ///< One for each scalar.
     double kernel_seconds = 0;
     std::size_t group_size = 0;             ///< As launched.
@@ -50,6 +50,6 @@ struct Outcome {
 [[nodiscard]] std::string to_string(const Number& number);
 
 /// `scalars` is not empty.
-[[nodiscard]] Outcome multiply(const opencl::Device& device, const Curve& curve, const std::vector<Scalar>& scalars);
+[[nodiscard]] Products multiply(const opencl::Device& device, const Curve& curve, const std::vector<Scalar>& scalars);
 
 }  // namespace cnocl::probes::ec

@@ -6,7 +6,7 @@
 #include <random>
 #include <span>
 
-#include "opencl/probes/session.hpp"
+#include "opencl/probes/probe_kernel.hpp"
 
 namespace cnocl::probes::int64 {
 namespace {
@@ -49,11 +49,11 @@ Results on_host(const Operands& operands) {
 }
 
 std::vector<Results> on_device(const opencl::Device& device, const std::vector<Operands>& cases) {
-    Session session{device, "probe_int64", 32};
-    const cl::Buffer results = session.upload(std::vector<Results>(cases.size()));
-    const cl::Buffer operands = session.upload(cases);
-    session.run(cases.size(), operands, results, static_cast<cl_uint>(cases.size()));
-    return session.download<Results>(results, cases.size());
+    ProbeKernel probe{device, "probe_int64", 32};
+    const cl::Buffer results = probe.upload(std::vector<Results>(cases.size()));
+    const cl::Buffer operands = probe.upload(cases);
+    probe.run(cases.size(), operands, results, static_cast<cl_uint>(cases.size()));
+    return probe.download<Results>(results, cases.size());
 }
 
 std::vector<Operands> make_cases(std::uint64_t seed, std::size_t random_count) {

@@ -68,7 +68,7 @@ Warning check_sha256d(const opencl::Device& device) {
     for (std::uint32_t nonce = search.first; nonce - search.first < search.count; ++nonce) {
         if (sha256d::hash(search.header, nonce).front() == 0) expected.push_back(nonce);
     }
-    const std::vector<std::uint32_t> hits = sha256d::run(device, search).hits;
+    const std::vector<std::uint32_t> hits = sha256d::run(device, search).nonces;
     if (hits == expected) return {};
     throw Error{Status::wrong_result,
                 fmt::format("hits around Bitcoin's first block: expected {}, got {}{}", expected.size(), hits.size(),

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "opencl/probes/session.hpp"
+#include "opencl/probes/probe_kernel.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::probes::sha256d {
@@ -133,29 +133,29 @@ Bytes hash(ByteView header, std::uint32_t nonce) {
     return number;
 }
 
-Outcome run(const opencl::Device& device, const Search& search, const std::function<void(std::uint64_t)>& progress) {
+Hits run(const opencl::Device& device, const Search& search, const std::function<void(std::uint64_t)>& progress) {
     constexpr cl_uint capacity = 1 << 16;
     constexpr cl_uint largest_launch = 1 << 29;
     constexpr double wanted_launch_seconds = 0.02;
 
     validate(search);
-    Session session{device,
-                    "probe_sha256d",
-                    256,
-                    {{"SHA_K", fmt::format("{:#x}U", fmt::join(round_constants, "U, "))},
-                     {"SHA_START", fmt::format("{:#x}U", fmt::join(start, "U, "))}}};
-    const cl::Buffer prepared = session.upload(std::vector{prepare(search)});
-    const cl::Buffer hits = session.buffer((1 + capacity) * sizeof(Word));
+    ProbeKernel probe{device,
+                      "probe_sha256d",
+                      256,
+                      {{"SHA_K", fmt::format("{:#x}U", fmt::join(round_constants, "U, "))},
+                       {"SHA_START", fmt::format("{:#x}U", fmt::join(start, "U, "))}}};
+    const cl::Buffer prepared = probe.upload(std::vector{prepare(search)});
+    const cl::Buffer hits = probe.buffer((1 + capacity) * sizeof(Word));
 
-    Outcome outcome;
+    Hits all;
     cl_uint launch_size = capacity;
     for (std::uint64_t done = 0; done < search.count;) {
         const auto count = static_cast<cl_uint>(std::min<std::uint64_t>(launch_size, search.count - done));
         const Word zero = 0;
-        session.queue().enqueueWriteBuffer(hits, CL_TRUE, 0, sizeof zero, &zero);
+        probe.queue().enqueueWriteBuffer(hits, CL_TRUE, 0, sizeof zero, &zero);
         const double seconds =
-            session.run(count, prepared, static_cast<cl_uint>(search.first + done), count, hits, capacity);
-        const Word found = session.download<Word>(hits, 1).front();
+            probe.run(count, prepared, static_cast<cl_uint>(search.first + done), count, hits, capacity);
+        const Word found = probe.download<Word>(hits, 1).front();
         if (found > count) {
             throw Error{Status::wrong_result,
                         fmt::format("{} reported {} hits among {} nonces", label(device.description), found, count)};
@@ -164,21 +164,21 @@ Outcome run(const opencl::Device& device, const Search& search, const std::funct
             launch_size = capacity;
             continue;
         }
-        const std::vector<Word> list = session.download<Word>(hits, 1 + found);
-        outcome.hits.insert(outcome.hits.end(), list.begin() + 1, list.end());
-        if (outcome.hits.size() > most_hits) {
+        const std::vector<Word> list = probe.download<Word>(hits, 1 + found);
+        all.nonces.insert(all.nonces.end(), list.begin() + 1, list.end());
+        if (all.nonces.size() > most_hits) {
             throw Error{Status::bad_input,
                         fmt::format("there are over {} hits; lower the target or the count", most_hits)};
         }
-        outcome.kernel_seconds += seconds;
+        all.kernel_seconds += seconds;
         done += count;
         if (seconds < wanted_launch_seconds && found < capacity / 4)
             launch_size = std::min(2 * launch_size, largest_launch);
         if (progress) progress(done);
     }
-    std::ranges::sort(outcome.hits);
-    for (const Word nonce : outcome.hits) confirm(device, search, nonce);
-    return outcome;
+    std::ranges::sort(all.nonces);
+    for (const Word nonce : all.nonces) confirm(device, search, nonce);
+    return all;
 }
 
 }  // namespace cnocl::probes::sha256d

@@ -20,8 +20,8 @@ struct Search {
     std::uint64_t count = 0;
 };
 
-struct Outcome {
-    std::vector<std::uint32_t> hits;  ///< Rising.
+struct Hits {
+    std::vector<std::uint32_t> nonces;  ///< Rising.
     double kernel_seconds = 0;
 };
 
@@ -33,7 +33,7 @@ void validate(const Search& search);
 
 /// Every hit in the range, each confirmed on the host: a false one throws Error (wrong_result).
 /// `progress` is told after each launch how many nonces are done.
-[[nodiscard]] Outcome run(const opencl::Device& device, const Search& search,
-                          const std::function<void(std::uint64_t)>& progress = {});
+[[nodiscard]] Hits run(const opencl::Device& device, const Search& search,
+                       const std::function<void(std::uint64_t)>& progress = {});
 
 }  // namespace cnocl::probes::sha256d

@@ -10,7 +10,7 @@
 namespace cnocl::opencl {
 namespace {
 
-struct Card {
+struct PhysicalDevice {
     Sighting best;
     std::set<std::size_t> platforms;  ///< That it has been seen through.
 };
@@ -54,11 +54,12 @@ bool same_address(const Sighting& a, const Sighting& b) {
 
 /// Without an address, a GPU is paired with one that a better platform showed: by name, or else, as drivers name one
 /// card differently, by position if this platform shows no more GPUs of the vendor than are already known.
-Card* known_card(std::vector<Card>& cards, const Sighting& sighting, const std::vector<Sighting>& all) {
+PhysicalDevice* known_card(std::vector<PhysicalDevice>& cards, const Sighting& sighting,
+                           const std::vector<Sighting>& all) {
     const Description& device = sighting.device.description;
-    std::vector<Card*> candidates;
+    std::vector<PhysicalDevice*> candidates;
     std::ptrdiff_t known = 0;
-    for (Card& card : cards) {
+    for (PhysicalDevice& card : cards) {
         const Description& other = card.best.device.description;
         if (same_address(card.best, sighting)) return &card;
         if (!gpus_of_one_vendor(device, other) || card.best.platform == sighting.platform) continue;
@@ -66,7 +67,7 @@ Card* known_card(std::vector<Card>& cards, const Sighting& sighting, const std::
         const bool addresses_differ = !device.pci.empty() && !other.pci.empty();
         if (!addresses_differ && !card.platforms.contains(sighting.platform)) candidates.push_back(&card);
     }
-    for (Card* card : candidates) {
+    for (PhysicalDevice* card : candidates) {
         if (product(card->best.device.description) == product(device)) return card;
     }
     const std::ptrdiff_t shown = std::ranges::count_if(all, [&](const Sighting& other) {
@@ -79,9 +80,9 @@ Card* known_card(std::vector<Card>& cards, const Sighting& sighting, const std::
 
 std::vector<Device> distinct_devices(std::vector<Sighting> sightings) {
     std::ranges::stable_sort(sightings, std::greater{}, preference);
-    std::vector<Card> cards;
+    std::vector<PhysicalDevice> cards;
     for (const Sighting& sighting : sightings) {
-        if (Card* const card = known_card(cards, sighting, sightings)) {
+        if (PhysicalDevice* const card = known_card(cards, sighting, sightings)) {
             card->platforms.insert(sighting.platform);
             log::debug("{} of the platform {} is used through {}", sighting.device.description.device_name,
                        sighting.device.description.platform_name, card->best.device.description.platform_name);
@@ -91,7 +92,7 @@ std::vector<Device> distinct_devices(std::vector<Sighting> sightings) {
     }
     std::vector<Device> devices;
     devices.reserve(cards.size());
-    for (Card& card : cards) devices.push_back(std::move(card.best.device));
+    for (PhysicalDevice& card : cards) devices.push_back(std::move(card.best.device));
     std::ranges::stable_sort(devices, std::less{}, position);
     for (std::uint32_t index = 0; index < devices.size(); ++index) devices[index].description.index = index;
     return devices;

@@ -57,7 +57,8 @@ struct User {
     [[nodiscard]] std::vector<Trial> trials() const {
         std::error_code none_yet;
         const std::filesystem::directory_iterator journals{home / "cnocl" / "journals", none_yet};
-        const std::vector<Run> runs = journals == end(journals) ? std::vector<Run>{} : Journal{journals->path()}.read();
+        const std::vector<TuningRun> runs =
+            journals == end(journals) ? std::vector<TuningRun>{} : Journal{journals->path()}.read();
         return runs.empty() ? std::vector<Trial>{} : runs.back().trials;
     }
 

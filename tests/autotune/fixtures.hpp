@@ -29,22 +29,22 @@ inline opencl::Description big_card() {
 inline constexpr Candidate plain{{.intensity = 2112}, 2};
 
 /// Makes trials up from true rates and noise, on a clock of its own.
-class PaperLab : public Lab {
+class SimulatedRunner : public TrialRunner {
 public:
-    std::function<Trial(const Request&)> truth;
+    std::function<Trial(const TrialRequest&)> truth;
     double noise = 0;
 
-    explicit PaperLab(unsigned seed) : random_{seed} {}
+    explicit SimulatedRunner(unsigned seed) : random_{seed} {}
 
     [[nodiscard]] double now() const override { return now_; }
 
-    [[nodiscard]] std::optional<Trial> run(const Request& request) override {
+    [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override {
         Trial trial = truth(request);
         trial.stage = request.stage;
         trial.candidate = request.candidate;
         trial.hashes_per_s *= std::exp(noise * std::normal_distribution{}(random_));
-        const bool ends = now_ + trial.seconds <= request.until_s;
-        now_ = std::min(now_ + trial.seconds, request.until_s);
+        const bool ends = now_ + trial.seconds <= request.deadline_s;
+        now_ = std::min(now_ + trial.seconds, request.deadline_s);
         return ends ? std::optional{trial} : std::nullopt;
     }
 

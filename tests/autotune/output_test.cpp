@@ -25,22 +25,22 @@ Trial screened(const Settings& settings, double rate) {
     return {.candidate = {settings, 2}, .hashes_per_s = rate, .seconds = 1.5};
 }
 
-Result sample_result(const opencl::Description& card) {
+Summary sample_summary(const opencl::Description& card) {
     const Settings best{.intensity = 2112, .unroll = 2, .lanes = 4};
-    Result result{Space{card, algorithm_named("cn/2"), plain}, {card}};
-    result.trials = {screened(plain.settings, 1000),
-                     screened({.intensity = 2112, .unroll = 2}, 1250),
-                     screened(best, 2000),
-                     screened({.intensity = 2112, .unroll = 4, .lanes = 4}, 1000),
-                     {.candidate = {{.worksize = 4}}, .status = Outcome::crashed, .reason = "<b>\x1b[2J"}};
+    Summary summary{Space{card, algorithm_named("cn/2"), plain}, {card}};
+    summary.trials = {screened(plain.settings, 1000),
+                      screened({.intensity = 2112, .unroll = 2}, 1250),
+                      screened(best, 2000),
+                      screened({.intensity = 2112, .unroll = 4, .lanes = 4}, 1000),
+                      {.candidate = {{.worksize = 4}}, .status = TrialStatus::crashed, .reason = "<b>\x1b[2J"}};
     for (const double error : {-10, 0, 10}) {
-        result.trials.push_back(
-            {.stage = Stage::final, .candidate = plain, .hashes_per_s = 1000 + error, .watts = 200});
-        result.trials.push_back(
-            {.stage = Stage::final, .candidate = {best, 2}, .hashes_per_s = 2000 + error, .watts = 250});
+        summary.trials.push_back(
+            {.stage = TrialStage::final, .candidate = plain, .hashes_per_s = 1000 + error, .watts = 200});
+        summary.trials.push_back(
+            {.stage = TrialStage::final, .candidate = {best, 2}, .hashes_per_s = 2000 + error, .watts = 250});
     }
-    result.verdict = conclude(result.space, result.trials, Objective::speed);
-    return result;
+    summary.decision = decide(summary.space, summary.trials, Objective::speed);
+    return summary;
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ Result sample_result(const opencl::Description& card) {
 TEST_CASE("a journal cut at any byte loses one line at most, and can be added to") {
     const Scratch folder;
     const Journal journal{folder / "new" / "journal.jsonl"};
-    const std::vector<Trial> trials{screened(plain.settings, 1000.5), sample_result(big_card()).trials[4]};
+    const std::vector<Trial> trials{screened(plain.settings, 1000.5), sample_summary(big_card()).trials[4]};
     journal.begin({big_card(), "cn/2", "setup", plain});
     const std::size_t header = std::filesystem::file_size(journal.file());
     for (const Trial& trial : trials) journal.add(trial);
@@ -78,17 +78,17 @@ TEST_CASE("a journal of format 1 opens whole, and newer runs in it are passed ov
         << std::string(1U << 20U, '[') << "\n"
         << R"({"state":"decided"})"
         << "\n";
-    const Run run = journal.read().at(0);
+    const TuningRun run = journal.read().at(0);
     CHECK((run.algo == "cn/2" && run.setup == "s" && run.usual.streams == 2 && run.device.pci == "p"));
-    CHECK(run.trials == std::vector<Trial>{{Stage::full, {{.unroll = 4}, 3}, Outcome::ok, "", 9.5, 80, 2}});
-    CHECK(run.state == Run::State::decided);
+    CHECK(run.trials == std::vector<Trial>{{TrialStage::full, {{.unroll = 4}, 3}, TrialStatus::ok, "", 9.5, 80, 2}});
+    CHECK(run.state == TuningRun::State::decided);
 
     std::ofstream{journal.file(), std::ios::app} << R"({"version":2})"
                                                  << "\n"
                                                  << trial << "\n";
     REQUIRE(journal.read().size() == 1);
     CHECK(journal.read()[0].trials == run.trials);
-    CHECK(journal.read()[0].state == Run::State::closed);
+    CHECK(journal.read()[0].state == TuningRun::State::closed);
 }
 
 TEST_CASE("a journal's name stays in its folder, and a failed write is an error") {
@@ -114,11 +114,12 @@ TEST_CASE("power comes from hwmon or NVML, for the card at the address") {
 }
 
 TEST_CASE("progress is a bar on a terminal and occasional plain lines elsewhere") {
-    const std::vector<Trial> trials = sample_result(big_card()).trials;
+    const std::vector<Trial> trials = sample_summary(big_card()).trials;
     const auto shown = [&](bool terminal) {
         std::ostringstream out;
-        Progress progress{out, terminal, plain, 0};
-        for (const double now_s : {60, 61, 75}) progress.show(Stage::screen, std::span{trials}.first(5), now_s, 240);
+        ProgressBar progress{out, terminal, plain, 0};
+        for (const double now_s : {60, 61, 75})
+            progress.show(TrialStage::screen, std::span{trials}.first(5), now_s, 240);
         return out.str();
     };
     CHECK(has(shown(true), "\r  [#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s"));
@@ -129,25 +130,26 @@ TEST_CASE("progress is a bar on a terminal and occasional plain lines elsewhere"
 }
 
 TEST_CASE("the table gives each finalist's rate, spread and power") {
-    const Result result = sample_result(big_card());
+    const Summary summary = sample_summary(big_card());
     using Row = std::vector<std::string>;
-    CHECK(finalist_rows(result).at(1) ==
+    CHECK(finalist_rows(summary).at(1) ==
           Row{"chosen", "2000", "0.5%", "3", "+100.0%", "8451", "250.0", "8.000", "2 x 2112, unroll 2, lanes 4"});
-    CHECK(finalist_rows(result).at(2).front() == "default");
-    CHECK(headline(result) == "2000 H/s and 8.000 H/J: +100.0% in speed over the default.");
+    CHECK(finalist_rows(summary).at(2).front() == "default");
+    CHECK(headline(summary) == "2000 H/s and 8.000 H/J: +100.0% in speed over the default.");
 }
 
 TEST_CASE("where the default stays behind a faster finalist, the table and the headline say why") {
     const auto after_finals = [](std::initializer_list<double> challenger) {
-        Result result{Space{big_card(), algorithm_named("cn/2"), plain}, {big_card()}};
+        Summary summary{Space{big_card(), algorithm_named("cn/2"), plain}, {big_card()}};
         for (const double rate : {990, 1000, 1010})
-            result.trials.push_back({.stage = Stage::final, .candidate = plain, .hashes_per_s = rate});
+            summary.trials.push_back({.stage = TrialStage::final, .candidate = plain, .hashes_per_s = rate});
         for (const double rate : challenger)
-            result.trials.push_back({.stage = Stage::final, .candidate = {plain.settings, 3}, .hashes_per_s = rate});
-        result.verdict = conclude(result.space, result.trials, Objective::speed);
-        return result;
+            summary.trials.push_back(
+                {.stage = TrialStage::final, .candidate = {plain.settings, 3}, .hashes_per_s = rate});
+        summary.decision = decide(summary.space, summary.trials, Objective::speed);
+        return summary;
     };
-    for (const Result& unproved : {after_finals({900, 1100, 1300}), after_finals({1100})}) {
+    for (const Summary& unproved : {after_finals({900, 1100, 1300}), after_finals({1100})}) {
         CHECK(finalist_rows(unproved).at(1).front().empty());
         CHECK(finalist_rows(unproved).at(2).front() == "chosen, default");
         CHECK(headline(unproved) ==
@@ -159,10 +161,10 @@ TEST_CASE("where the default stays behind a faster finalist, the table and the h
 }
 
 TEST_CASE("a knob's effect is the best found with each value") {
-    Result result = sample_result(big_card());
+    Summary summary = sample_summary(big_card());
     const auto bars = [&](std::string_view key) {
         std::string text;
-        for (const auto& [value, effect] : effects(result, *result.space.axis(key).knob))
+        for (const auto& [value, effect] : effects(summary, *summary.space.axis(key).knob))
             text += fmt::format("{} {:.2f} {}; ", value, effect.share, name_of(effect.stage));
         return text;
     };
@@ -171,10 +173,10 @@ TEST_CASE("a knob's effect is the best found with each value") {
     CHECK(bars("worksize") == "8 1.00 screen; ");  // The other crashed.
     CHECK(bars("chunk_bytes").empty());            // Nothing was chunked.
 
-    const Settings best = result.verdict.winner->candidate.settings;
-    result.trials.push_back({.stage = Stage::full, .candidate = plain, .hashes_per_s = 900});
-    result.trials.push_back({.stage = Stage::full, .candidate = {best, 2}, .hashes_per_s = 1800});
-    result.trials.push_back({.stage = Stage::full, .candidate = {best, 4}, .hashes_per_s = 2400});
+    const Settings best = summary.decision.winner->candidate.settings;
+    summary.trials.push_back({.stage = TrialStage::full, .candidate = plain, .hashes_per_s = 900});
+    summary.trials.push_back({.stage = TrialStage::full, .candidate = {best, 2}, .hashes_per_s = 1800});
+    summary.trials.push_back({.stage = TrialStage::full, .candidate = {best, 4}, .hashes_per_s = 2400});
     CHECK(bars("streams") == "2 0.75 full; 4 1.00 full; ");
     CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 full; ");
 }
@@ -182,7 +184,7 @@ TEST_CASE("a knob's effect is the best found with each value") {
 TEST_CASE("the report is self-contained, and a driver's words stay text") {
     opencl::Description card = big_card();
     card.device_name = card.driver_version = card.pci = "<script>alert(\"&\")</script>{}";
-    const std::string html = report_html(std::vector{sample_result(card)});
+    const std::string html = report_html(std::vector{sample_summary(card)});
     CHECK(has(html, "&#60;script&#62;alert(&#34;&#38;&#34;)&#60;/script&#62;{}"));
     CHECK(has(html, "aria-label=\"Rate against intensity\""));
     CHECK(has(html, "aria-label=\"Effect of lanes\""));

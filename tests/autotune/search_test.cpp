@@ -15,7 +15,7 @@ constexpr unsigned seeds = 10;
 
 /// A made-up card that rewards what real ones do. It saturates, and has traps for a search of one knob at a time:
 /// lanes and banked tables pay only with the right work-group. Its best rate is 10000.
-double model_rate(const Candidate& candidate, Stage stage) {
+double model_rate(const Candidate& candidate, TrialStage stage) {
     const Settings& settings = candidate.settings;
     const auto octaves = [](double value, double best) { return std::abs(std::log2(value / best)); };
     double rate = 10000 * std::min(1.0, std::pow(candidate.hashes() / 25344.0, 0.5));
@@ -23,22 +23,22 @@ double model_rate(const Candidate& candidate, Stage stage) {
     rate *= settings.vendor_paths ? 1 : 0.9;
     rate *= settings.layout == Layout::strided ? 0.5 : 1;
     rate *= settings.fill_tables == Tables::banked ? 1 - 0.02 * octaves(settings.fill_worksize, 32) : 0.97;
-    return stage == Stage::screen ? rate : rate * (1 - 0.12 / candidate.streams / candidate.streams);
+    return stage == TrialStage::screen ? rate : rate * (1 - 0.12 / candidate.streams / candidate.streams);
 }
 
 /// The model's trials take as long as a large card's.
-PaperLab model_lab(unsigned seed) {
-    PaperLab lab{seed};
-    lab.noise = 0.004;
-    lab.truth = [](const Request& request) {
+SimulatedRunner model_runner(unsigned seed) {
+    SimulatedRunner runner{seed};
+    runner.noise = 0.004;
+    runner.truth = [](const TrialRequest& request) {
         const double rate = model_rate(request.candidate, request.stage);
         const double batch_s = request.candidate.hashes() / rate;
         const double full_s = 1.2 + 0.8 * batch_s + std::ceil(request.window_s / batch_s) * batch_s;
         return Trial{.hashes_per_s = rate,
                      .watts = 100.0 + request.candidate.hashes() / 50.0,
-                     .seconds = request.stage == Stage::screen ? 1.4 + batch_s / 5 : full_s};
+                     .seconds = request.stage == TrialStage::screen ? 1.4 + batch_s / 5 : full_s};
     };
-    return lab;
+    return runner;
 }
 
 const Space& model_space() {
@@ -46,46 +46,47 @@ const Space& model_space() {
     return space;
 }
 
-std::vector<Trial> trials_of(const Space& space, const Goal& goal, Lab& lab, std::vector<Trial> earlier = {}) {
-    Tuner tuner{space, goal, lab, std::move(earlier)};
+std::vector<Trial> trials_of(const Space& space, const Goal& goal, TrialRunner& runner,
+                             std::vector<Trial> earlier = {}) {
+    Tuner tuner{space, goal, runner, std::move(earlier)};
     tuner.run();
     return tuner.trials();
 }
 
 Candidate winner_of(const Space& space, std::span<const Trial> trials, Objective objective = Objective::speed) {
-    return conclude(space, trials, objective).winner.value().candidate;
+    return decide(space, trials, objective).winner.value().candidate;
 }
 
 /// For a made-up card whose best rate is 10000, and whose trials at full size take `full_s`.
-void check_finds_the_best(double full_s, const std::function<double(const Candidate&, Stage)>& rate) {
+void check_finds_the_best(double full_s, const std::function<double(const Candidate&, TrialStage)>& rate) {
     for (unsigned seed = 0; seed < seeds; ++seed) {
-        PaperLab lab{seed};
-        lab.noise = 0.002;
-        lab.truth = [&](const Request& request) {
+        SimulatedRunner runner{seed};
+        runner.noise = 0.002;
+        runner.truth = [&](const TrialRequest& request) {
             return Trial{
                 .hashes_per_s = rate(request.candidate, request.stage),
-                .seconds = request.stage == Stage::screen ? 0.6 + full_s / 10 : full_s + request.window_s - 0.5};
+                .seconds = request.stage == TrialStage::screen ? 0.6 + full_s / 10 : full_s + request.window_s - 0.5};
         };
-        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
+        const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, runner));
         INFO("seed ", seed, ", trials of ", full_s, " s: ", describe(winner, plain));
-        CHECK(rate(winner, Stage::full) >= 9800);
+        CHECK(rate(winner, TrialStage::full) >= 9800);
     }
 }
 
 /// The space that a journal's screens cover, and their rates.
 struct Recording {
-    explicit Recording(const Run& run) : space{run.device, algorithm_named(run.algo), run.usual, pins_of(run)} {
-        for (const Standing& each : standings(space, run.trials, Stage::screen, Objective::speed)) {
+    explicit Recording(const TuningRun& run) : space{run.device, algorithm_named(run.algo), run.usual, pins_of(run)} {
+        for (const RankedCandidate& each : ranking(space, run.trials, TrialStage::screen, Objective::speed)) {
             rates[space.identity(each.candidate)] = each.rate.mean;
             optimum = std::max(optimum, each.rate.mean);
         }
     }
 
-    static Pins pins_of(const Run& run) {
+    static Pins pins_of(const TuningRun& run) {
         Pins pins;
         for (const Trial& trial : run.trials) {
             for (const Knob& knob : candidate_knobs()) {
-                if (trial.stage == Stage::screen) pins[knob.key].push_back(trial.candidate.get(knob));
+                if (trial.stage == TrialStage::screen) pins[knob.key].push_back(trial.candidate.get(knob));
             }
         }
         return pins;
@@ -95,15 +96,15 @@ struct Recording {
     [[nodiscard]] double rate(const Candidate& candidate) const { return rates.at(space.identity(candidate)); }
 
     /// Each trial takes one second, so that the budget counts trials.
-    [[nodiscard]] PaperLab lab(unsigned seed) const {
-        PaperLab lab{seed};
-        lab.noise = 0.01;
-        lab.truth = [this](const Request& request) {
+    [[nodiscard]] SimulatedRunner runner(unsigned seed) const {
+        SimulatedRunner runner{seed};
+        runner.noise = 0.01;
+        runner.truth = [this](const TrialRequest& request) {
             const double recorded = rate(request.candidate);
             return Trial{
-                .status = recorded > 0 ? Outcome::ok : Outcome::failed, .hashes_per_s = recorded, .seconds = 1};
+                .status = recorded > 0 ? TrialStatus::ok : TrialStatus::failed, .hashes_per_s = recorded, .seconds = 1};
         };
-        return lab;
+        return runner;
     }
 
     Space space;
@@ -119,10 +120,10 @@ std::vector<Candidate> shuffled(const Recording& recording, unsigned seed) {
 
 Candidate random_search(const Recording& recording, std::size_t trials, unsigned seed) {
     const std::vector<Candidate> candidates = shuffled(recording, seed);
-    PaperLab lab = recording.lab(seed);
+    SimulatedRunner runner = recording.runner(seed);
     std::map<double, Candidate> tried;
     for (const Candidate& each : std::span{candidates}.first(trials)) {
-        tried[lab.run({.candidate = each, .until_s = HUGE_VAL}).value().hashes_per_s] = each;
+        tried[runner.run({.candidate = each, .deadline_s = HUGE_VAL}).value().hashes_per_s] = each;
     }
     return tried.rbegin()->second;
 }
@@ -136,10 +137,10 @@ void replay(const Recording& recording) {
     double share = 0;
     double random_share = 0;
     for (unsigned seed = 0; seed < replays; ++seed) {
-        PaperLab lab = recording.lab(seed);
+        SimulatedRunner runner = recording.runner(seed);
         // The recorded default may be good already, so each seed starts somewhere else.
         const Space space = recording.space.narrowed(shuffled(recording, seed).front(), {});
-        const std::vector<Trial> trials = trials_of(space, {static_cast<double>(allowed)}, lab);
+        const std::vector<Trial> trials = trials_of(space, {static_cast<double>(allowed)}, runner);
         CHECK(trials.size() <= allowed);
         const double found = recording.rate(winner_of(space, trials)) / recording.optimum;
         near += found >= 0.98 ? 1 : 0;
@@ -159,7 +160,7 @@ TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random s
     for (const auto& entry : std::filesystem::directory_iterator{CNOCL_SOURCE_DIR "/tests/autotune"}) {
         if (entry.path().extension() != ".jsonl") continue;
         INFO(entry.path().filename().string());
-        const std::vector<Run> runs = Journal{entry.path()}.read();
+        const std::vector<TuningRun> runs = Journal{entry.path()}.read();
         REQUIRE_FALSE(runs.empty());
         replay(Recording{runs.back()});
         ++recordings;
@@ -170,10 +171,10 @@ TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random s
 TEST_CASE("in the whole space of a model card, the default budget escapes the traps") {
     std::vector<Candidate> winners;
     for (unsigned seed = 0; seed < 60; ++seed) {
-        PaperLab lab = model_lab(seed);
-        winners.push_back(winner_of(model_space(), trials_of(model_space(), {}, lab)));
+        SimulatedRunner runner = model_runner(seed);
+        winners.push_back(winner_of(model_space(), trials_of(model_space(), {}, runner)));
     }
-    const auto near = [](const Candidate& winner) { return model_rate(winner, Stage::full) >= 9800; };
+    const auto near = [](const Candidate& winner) { return model_rate(winner, TrialStage::full) >= 9800; };
     const auto lean = [](const Candidate& winner) { return winner.hashes() <= 25344; };
     for (unsigned seed = 0; seed < seeds; ++seed) {
         INFO("seed ", seed, ": ", describe(winners[seed], plain));
@@ -187,22 +188,22 @@ TEST_CASE("in the whole space of a model card, the default budget escapes the tr
 
 TEST_CASE("where each stream must fill the card by itself, a second one of full size is found") {
     // As with cn/gpu on an H100: half-size streams lose a sixth, and a second full one gains a little.
-    check_finds_the_best(4.5, [](const Candidate& candidate, Stage stage) {
-        const double waves = (stage == Stage::screen ? candidate.hashes() : candidate.settings.intensity) / 8448.0;
+    check_finds_the_best(4.5, [](const Candidate& candidate, TrialStage stage) {
+        const double waves = (stage == TrialStage::screen ? candidate.hashes() : candidate.settings.intensity) / 8448.0;
         const double filled = std::pow(waves / std::ceil(waves), 0.25);
-        return 10000 * filled * (stage == Stage::screen || candidate.streams == 1 ? 0.97 : 1);
+        return 10000 * filled * (stage == TrialStage::screen || candidate.streams == 1 ? 0.97 : 1);
     });
 }
 
 // As with cn-pico on an H100: streams that wait for local memory to be resized are slower than one alone.
 TEST_CASE("a knob is found that screens cannot see, and without which more streams lose") {
     const auto card_where = [](bool (*overlaps)(const Settings&)) {
-        return [overlaps](const Candidate& candidate, Stage stage) {
+        return [overlaps](const Candidate& candidate, TrialStage stage) {
             const Settings& settings = candidate.settings;
             double rate = 10000 * std::min(1.0, std::pow(candidate.hashes() / 33792.0, 0.3));
             rate *= settings.fill_tables == Tables::banked ? 1 : 0.94;
             rate *= settings.lanes > 1 && settings.vendor_paths ? 1 : settings.lanes > 1 ? 0.97 : 0.94;
-            if (stage == Stage::screen) return rate;
+            if (stage == TrialStage::screen) return rate;
             if (candidate.streams == 1) return 0.95 * rate;
             return rate * (overlaps(settings) ? 1 - 0.1 / candidate.streams / candidate.streams : 0.925);
         };
@@ -214,53 +215,53 @@ TEST_CASE("a knob is found that screens cannot see, and without which more strea
 
 TEST_CASE("a run ends within a tenth of its budget, or says that it is too small") {
     for (const double seconds : {45, 60, 100, 240, 600}) {
-        PaperLab lab = model_lab(0);
-        trials_of(model_space(), {seconds}, lab);
-        CHECK(lab.now() >= 0.9 * seconds);
-        CHECK(lab.now() <= 1.1 * seconds);
+        SimulatedRunner runner = model_runner(0);
+        trials_of(model_space(), {seconds}, runner);
+        CHECK(runner.now() >= 0.9 * seconds);
+        CHECK(runner.now() <= 1.1 * seconds);
     }
-    PaperLab lab = model_lab(0);
-    CHECK_THROWS_WITH_AS(trials_of(model_space(), {3}, lab), doctest::Contains("too few for one trial"), Error);
-    CHECK(lab.now() <= 3);
+    SimulatedRunner runner = model_runner(0);
+    CHECK_THROWS_WITH_AS(trials_of(model_space(), {3}, runner), doctest::Contains("too few for one trial"), Error);
+    CHECK(runner.now() <= 3);
 }
 
 TEST_CASE("where all candidates are alike, noise does not displace the default") {
     unsigned kept = 0;
     for (unsigned seed = 0; seed < seeds; ++seed) {
-        PaperLab lab{seed};
-        lab.noise = 0.03;
-        lab.truth = [](const Request&) { return Trial{.hashes_per_s = 1000, .seconds = 3}; };
-        kept += winner_of(model_space(), trials_of(model_space(), {}, lab)) == plain ? 1 : 0;
+        SimulatedRunner runner{seed};
+        runner.noise = 0.03;
+        runner.truth = [](const TrialRequest&) { return Trial{.hashes_per_s = 1000, .seconds = 3}; };
+        kept += winner_of(model_space(), trials_of(model_space(), {}, runner)) == plain ? 1 : 0;
     }
     CHECK(kept >= 9);
 }
 
 TEST_CASE("efficiency gives up speed for less power") {
     // The model's hashes per joule peak at 5000 hashes in flight.
-    PaperLab lab = model_lab(0);
-    const std::vector<Trial> trials = trials_of(model_space(), {.objective = Objective::efficiency}, lab);
+    SimulatedRunner runner = model_runner(0);
+    const std::vector<Trial> trials = trials_of(model_space(), {.objective = Objective::efficiency}, runner);
     CHECK(winner_of(model_space(), trials, Objective::efficiency).hashes() <= 8448);
 }
 
 TEST_CASE("a default that fails, and kernels that go wrong only at full size, are passed over") {
-    PaperLab lab = model_lab(0);
-    lab.truth = [model = lab.truth](const Request& request) {
+    SimulatedRunner runner = model_runner(0);
+    runner.truth = [model = runner.truth](const TrialRequest& request) {
         const Settings& settings = request.candidate.settings;
-        if (settings.aes_order == AesOrder::column) return Trial{.status = Outcome::build_failed, .seconds = 1};
-        if (settings.vendor_paths && request.stage != Stage::screen)
-            return Trial{.status = Outcome::wrong, .seconds = 3};
+        if (settings.aes_order == AesOrder::column) return Trial{.status = TrialStatus::build_failed, .seconds = 1};
+        if (settings.vendor_paths && request.stage != TrialStage::screen)
+            return Trial{.status = TrialStatus::wrong, .seconds = 3};
         return model(request);
     };
-    const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, lab));
+    const Candidate winner = winner_of(model_space(), trials_of(model_space(), {}, runner));
     CHECK(winner.settings.aes_order == AesOrder::table);
     CHECK_FALSE(winner.settings.vendor_paths);
 }
 
 TEST_CASE("a resumed search goes on with the trial that was lost") {
-    PaperLab lab = model_lab(0);
-    const std::vector<Trial> whole = trials_of(model_space(), {}, lab);
+    SimulatedRunner runner = model_runner(0);
+    const std::vector<Trial> whole = trials_of(model_space(), {}, runner);
     for (const std::ptrdiff_t kept : {1, 2, 9, 30}) {
-        PaperLab again = model_lab(1);
+        SimulatedRunner again = model_runner(1);
         const std::vector<Trial> resumed = trials_of(model_space(), {}, again, {whole.begin(), whole.begin() + kept});
         CHECK(resumed.at(static_cast<std::size_t>(kept)).candidate ==
               whole.at(static_cast<std::size_t>(kept)).candidate);

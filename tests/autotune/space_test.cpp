@@ -12,8 +12,8 @@ namespace {
 
 using Values = std::vector<std::uint32_t>;
 
-Trial final_run(const Candidate& candidate, double rate, Outcome status = Outcome::ok) {
-    return {.stage = Stage::final, .candidate = candidate, .status = status, .hashes_per_s = rate};
+Trial final_run(const Candidate& candidate, double rate, TrialStatus status = TrialStatus::ok) {
+    return {.stage = TrialStage::final, .candidate = candidate, .status = status, .hashes_per_s = rate};
 }
 
 /// The winner where each candidate ran three times: at its rate, and `noise` above and below.
@@ -23,7 +23,7 @@ Candidate winner_of(const std::vector<std::pair<Candidate, double>>& rates, doub
         for (const double error : {-noise, 0.0, noise}) trials.push_back(final_run(candidate, rate + error));
     }
     const Space space{big_card(), algorithm_named("cn/2"), plain};
-    return conclude(space, trials, Objective::speed).winner.value().candidate;
+    return decide(space, trials, Objective::speed).winner.value().candidate;
 }
 
 constexpr Candidate unrolled{{.intensity = 2112, .unroll = 4}, 2};
@@ -117,9 +117,9 @@ TEST_CASE("among equals the least memory wins") {
 
 TEST_CASE("one wrong hash rules out the kernels at every size, and a crash that size alone") {
     const std::vector<std::pair<Candidate, double>> rates{{plain, 1000}, {unrolled, 1500}, {unrolled_large, 2000}};
-    CHECK(winner_of(rates, 1, {final_run(unrolled, 0, Outcome::wrong)}) == plain);
-    CHECK(winner_of(rates, 1, {final_run(unrolled_large, 0, Outcome::crashed)}) == unrolled);
-    CHECK(winner_of({{plain, 1000}, {unrolled, 500}}, 1, {final_run(plain, 0, Outcome::wrong)}) == unrolled);
+    CHECK(winner_of(rates, 1, {final_run(unrolled, 0, TrialStatus::wrong)}) == plain);
+    CHECK(winner_of(rates, 1, {final_run(unrolled_large, 0, TrialStatus::crashed)}) == unrolled);
+    CHECK(winner_of({{plain, 1000}, {unrolled, 500}}, 1, {final_run(plain, 0, TrialStatus::wrong)}) == unrolled);
 }
 
 }  // namespace cnocl::autotune::test

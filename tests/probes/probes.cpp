@@ -111,7 +111,7 @@ TEST_CASE("the search finds real blocks' nonces again, and no others") {
     for (const json& vector : vectors("sha256d", "cases")) {
         INFO(vector.at("name").get<std::string>());
         CHECK(sha256d::hash(bytes(vector, "header"), vector.at("nonce")) == bytes(vector, "hash"));
-        CHECK(sha256d::run(test_device(), search_of(vector)).hits ==
+        CHECK(sha256d::run(test_device(), search_of(vector)).nonces ==
               vector.at("hits").get<std::vector<std::uint32_t>>());
     }
 }
@@ -119,16 +119,16 @@ TEST_CASE("the search finds real blocks' nonces again, and no others") {
 TEST_CASE("a hash equal to the target is a hit, and one above it by one is not") {
     const json vector = vectors("sha256d", "cases").front();
     sha256d::Search search{bytes(vector, "header"), bytes(vector, "hash"), vector.at("nonce"), 1};
-    CHECK(sha256d::run(test_device(), search).hits == std::vector{search.first});
+    CHECK(sha256d::run(test_device(), search).nonces == std::vector{search.first});
     --search.target.back();
-    CHECK(sha256d::run(test_device(), search).hits.empty());
+    CHECK(sha256d::run(test_device(), search).nonces.empty());
 }
 
 TEST_CASE("no hit is lost when every nonce up to the last is one") {
     sha256d::Search search{Bytes(80, 1), Bytes(32, 0xFF), UINT32_MAX - 150000, 150001};
     std::vector<std::uint32_t> all(search.count);
     std::iota(all.begin(), all.end(), search.first);
-    CHECK(sha256d::run(test_device(), search).hits == all);
+    CHECK(sha256d::run(test_device(), search).nonces == all);
     ++search.count;
     CHECK_THROWS_WITH_AS(validate(search), doctest::Contains("past the last nonce"), Error);
 }
@@ -140,7 +140,7 @@ TEST_CASE("k times G gives the known points, for 0, n and scalars above n too") 
         std::vector<ec::Scalar> scalars;
         for (const json& vector : known.at("cases"))
             std::ranges::copy(bytes(vector, "k"), scalars.emplace_back().begin());
-        const ec::Outcome outcome = multiply(test_device(), *curve, scalars);
+        const ec::Products outcome = multiply(test_device(), *curve, scalars);
         for (std::size_t i = 0; i < scalars.size(); ++i) {
             const json& vector = known.at("cases").at(i);
             const ec::Point& point = outcome.points.at(i);

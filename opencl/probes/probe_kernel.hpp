@@ -13,11 +13,11 @@ namespace cnocl::probes {
 [[nodiscard]] opencl::EmbeddedFiles probe_files();
 
 /// One kernel, with a context and a queue of its own.
-class Session {
+class ProbeKernel {
 public:
     /// Builds the kernel `name` from the file `name`.cl, for groups of `wanted_group_size` or the most that it allows.
-    Session(const opencl::Device& device, const char* name, std::size_t wanted_group_size,
-            const opencl::Defines& defines = {});
+    ProbeKernel(const opencl::Device& device, const char* name, std::size_t wanted_group_size,
+                const opencl::Defines& defines = {});
 
     [[nodiscard]] cl::Buffer buffer(std::size_t bytes) const { return {context_, CL_MEM_READ_WRITE, bytes}; }
 
