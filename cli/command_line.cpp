@@ -300,7 +300,7 @@ void declare_ec(CLI::App& parent) {
 }
 
 void declare_probe(CLI::App& app) {
-    CLI::App& probe = *app.add_subcommand("probe", "TuningRun one small program that tries one part of a device");
+    CLI::App& probe = *app.add_subcommand("probe", "Run one small program that tries one part of a device");
     probe.footer("Example:\n  cnocl probe int64");
     probe.add_flag("--json")->description("Print the result as JSON");
     probe.require_subcommand(1);
