@@ -1,45 +1,24 @@
-#include <doctest/doctest.h>
-#include <fmt/core.h>
+// The machine code of AMD's profiles, executed in the interpreter.
 
-#include <future>
+#include <doctest/doctest.h>
+
+#include <algorithm>
 #include <set>
 
-#include "backend/engine/kernels.hpp"
-#include "backend/plan/defines.hpp"
+#include "backend/gpus/limits.hpp"
+#include "backend/plan/plan.hpp"
 #include "backend/plan/resources.hpp"
-#include "tests/amd/cards.hpp"
-#include "tests/amd/clang.hpp"
+#include "tests/amd/harness/budgets.hpp"
+#include "tests/amd/harness/clang.hpp"
+#include "tests/support/vectors.hpp"
 
 namespace cnocl::test {
 namespace {
 
-std::string source_of(const Algorithm& algorithm, Phase phase, const opencl::Defines& defines) {
-    return opencl::assemble(opencl::kernel_files(), kernel_file(algorithm, phase), defines);
-}
-
-struct Build {
-    const Algorithm* algorithm = nullptr;
-    MachineCode code;
-};
-
-/// The card's programs for the three long phases. Of those that differ only in the scratchpad's size, just the first.
-std::vector<Build> compile_profile(const AmdCard& card) {
-    std::vector<Build> builds;
-    std::set<std::string> seen;
-    for (const Algorithm& algorithm : algorithms()) {
-        const opencl::Defines defines = kernel_defines(card.description, algorithm, card.settings(algorithm));
-        opencl::Defines sizeless = defines;
-        for (const char* size : {"CN_STORED_BYTES", "CN_PAD_BYTES", "CN_MASK"}) sizeless.erase(size);
-        const auto add = [&](const std::string& source) {
-            builds.push_back(
-                {&algorithm, compile_for(card.target, source, kernel_options(card.description, algorithm))});
-        };
-        for (const Phase phase : {Phase::cn0, Phase::cn1, Phase::cn2}) {
-            if (seen.insert(source_of(algorithm, phase, sizeless)).second) add(source_of(algorithm, phase, defines));
-        }
-        if (algorithm.quirks.program) add(source_of(algorithm, Phase::cn1, with_program(defines, 1806260)));
-    }
-    return builds;
+bool have_compiler() {
+    if (!amd_compiler_installed())
+        skip("AMD machine code needs clang-19 and ROCm's libraries: run scripts/test --slow");
+    return amd_compiler_installed();
 }
 
 /// Every hash in flight must have its wave on a compute unit at once, or the intensity would only queue work.
@@ -55,86 +34,123 @@ void check_resident(const AmdCard& card, const Algorithm& algorithm, std::uint64
     CHECK(waves <= waves_per_simd * simds);
 }
 
-void check_builds(const AmdCard& card, const std::vector<Build>& builds) {
-    const std::set<std::string> hot{"cn0_fill", "cn1_mix", "cn2_fold"};
-    for (const Build& build : builds) {
-        INFO(card.target, " ", std::string{build.algorithm->name});
-        CHECK_MESSAGE(build.code.assembly.find("s_swappc") == std::string::npos, "a call was not inlined");
-        int hot_kernels = 0;
-        for (const auto& kernel : build.code.kernels) {
-            if (!hot.contains(kernel.first)) continue;
-            const Resources& used = kernel.second;
-            INFO(kernel.first);
-            ++hot_kernels;
-            CHECK(used.at("ScratchSize") == 0);
-            CHECK(used.at("VGPRs Spill") + used.at("SGPRs Spill") == 0);
-            CHECK(used.at("LDS Size") <= card.description.local_mem);
-            if (kernel.first == "cn1_mix") check_resident(card, *build.algorithm, used.at("Occupancy"));
-            fmt::print("{:<10}{:<15}{:<9}{:>4} VGPRs{:>6} bytes local{:>3} waves per SIMD\n", card.target,
-                       build.algorithm->name, kernel.first, used.at("VGPRs"), used.at("LDS Size"),
-                       used.at("Occupancy"));
-        }
-        CHECK(hot_kernels == 1);
+void check_profile(const AmdCard& card, const Algorithm& algorithm) {
+    INFO(card.target, " ", card.division(), " ", std::string{algorithm.name});
+    const Execution execution = execute(compile_job(card, brief_job(algorithm)));
+    for (const std::string& failure : failures_of(execution)) FAIL_CHECK(failure);
+    for (const LoopCounts* loop : {&execution.fill, &execution.mix, &execution.fold}) {
+        CHECK(loop->slots > 0);
+        CHECK(loop->resources.local_bytes <= card.description.local_mem);
+    }
+    if (card.division() == "driver" || algorithm.base != Base::gpu || card.description.local_mem == 32768) {
+        check_resident(card, algorithm, execution.mix.resources.waves_per_simd);
     }
 }
 
+/// The failures of Tahiti's cn/gpu, one to a line, once `added` follows each float multiplication of the main loop.
+std::string failures_with(const std::string& added) {
+    MachineCode code = compile_job(amd_card("tahiti", "driver"), brief_job(algorithm_named("cn/gpu")));
+    std::string& assembly = code.assembly[Phase::cn1];
+    for (std::size_t at = 0; (at = assembly.find("\tv_mul_f32", at)) != std::string::npos; at += added.size()) {
+        at = assembly.find('\n', at) + 1;
+        assembly.insert(at, added);
+    }
+    std::string failures;
+    for (const std::string& failure : failures_of(execute(code))) failures += failure + "\n";
+    return failures;
+}
+
 TEST_SUITE("slow") {
-    TEST_CASE("each AMD profile compiles to hot loops without spills or scratch") {
-        if (!have_clang()) return;
-        const std::vector<AmdCard> cards = amd_cards();
-        // Two compilers at a time: each card's starts while the one before it is still running.
-        std::vector<std::future<std::vector<Build>>> results;
-        for (std::size_t i = 0; i <= cards.size(); ++i) {
-            if (i < cards.size()) results.push_back(std::async(std::launch::async, compile_profile, cards[i]));
-            if (i > 0) check_builds(cards[i - 1], results[i - 1].get());
+    TEST_CASE("each AMD profile's machine code gives the reference's hashes within its budgets") {
+        if (!have_compiler()) return;
+        for (const AmdCard& card : amd_cards()) {
+            for (const std::string& name : sampled_algorithms(card)) check_profile(card, algorithm_named(name));
         }
+    }
+
+    TEST_CASE("GCN's and RDNA's machine code gives a full-size known answer") {
+        if (!have_compiler()) return;
+        const nlohmann::json vectors = load_vectors("phases.json");
+        const auto vector = std::find_if(vectors.begin(), vectors.end(),
+                                         [](const nlohmann::json& each) { return each["algo"] == "cn-pico"; });
+        REQUIRE(vector != vectors.end());
+        for (const char* target : {"tahiti", "gfx1100"}) {
+            const Execution execution = execute(compile_job(amd_card(target, "driver"), job_of(*vector)));
+            REQUIRE_MESSAGE(execution.right, std::string{target}, " ", execution.fault);
+            CHECK(to_hex(execution.hashes.front()) == (*vector)["hash"].get<std::string>());
+        }
+    }
+
+    TEST_CASE("a wrong result fails") {
+        if (!have_compiler()) return;
+        MachineCode code = compile_job(amd_card("tahiti", "driver"), brief_job(algorithm_named("cn/gpu")));
+        std::string& assembly = code.assembly[Phase::cn1];
+        assembly.replace(assembly.find("v_sub_f32"), 9, "v_add_f32");
+        CHECK(failures_of(execute(code)) == std::vector<std::string>{"the hashes are wrong"});
+    }
+
+    TEST_CASE("an unknown instruction or modifier fails") {
+        if (!have_compiler()) return;
+        for (const std::string line : {"v_sin_f32_e32 v0, v0", "v_add_f32_e64 v0, v0, v0 mul:2"}) {
+            const std::string failures = failures_with("\t" + line + "\n");
+            CHECK_MESSAGE(amd::contains(failures, "unknown instruction"), failures);
+            CHECK_MESSAGE(amd::contains(failures, line), failures);
+        }
+    }
+
+    TEST_CASE("a count over its budget fails, though the hashes are right") {
+        if (!have_compiler()) return;
+        CHECK(failures_with("\ts_nop 0\n").empty());
+        const std::string failures = failures_with("\tv_mov_b32_e32 v0, v0\n");
+        CHECK_MESSAGE(failures.starts_with("slots in the main loop: "), failures);
+        CHECK_MESSAGE(amd::contains(failures, "over the budget"), failures);
+    }
+
+    TEST_CASE("an access outside a buffer fails") {
+        if (!have_compiler()) return;
+        const std::string failures = failures_with("\tds_write_b8 v0, v0 offset:65535\n");
+        CHECK_MESSAGE(failures.starts_with("access outside"), failures);
     }
 
     TEST_CASE("scratch is noticed") {
-        if (!have_clang()) return;
-        const MachineCode code = compile_for("tahiti", R"(__kernel void k(__global uint* p) {
+        if (!have_compiler()) return;
+        const std::string assembly = compile_for_amd("tahiti", {R"(__kernel void k(__global uint* p) {
             uint a[999];
             for (uint i = 0; i < 999; ++i) a[p[i] % 999] = i;
             *p = a[*p];
-        })",
-                                             "");
-        CHECK(code.kernels.at("k").at("ScratchSize") >= 3996);
-    }
-
-    TEST_CASE("layout and aes_order change the machine code") {
-        if (!have_clang()) return;
-        const AmdCard card = amd_cards().front();
-        const Algorithm& algorithm = algorithm_named("cn/1");
-        // In cn0 ten rounds follow each other, so the order of their look-ups has the most room to matter.
-        for (const Phase phase : {Phase::cn0, Phase::cn1}) {
-            const auto assembly = [&](Layout layout, AesOrder order) {
-                Settings settings = card.settings(algorithm);
-                settings.layout = layout;
-                settings.aes_order = order;
-                return compile_for(card.target,
-                                   source_of(algorithm, phase, kernel_defines(card.description, algorithm, settings)),
-                                   "")
-                    .assembly;
-            };
-            const std::string plain = assembly(Layout::contiguous, AesOrder::column);
-            CHECK((assembly(Layout::contiguous, AesOrder::column) == plain));
-            const std::set<std::string> variants{plain, assembly(Layout::strided, AesOrder::column),
-                                                 assembly(Layout::chunked, AesOrder::column),
-                                                 assembly(Layout::contiguous, AesOrder::table)};
-            CHECK(variants.size() == 4);
-        }
+        })"});
+        CHECK(amd::resources_of(assembly, "k").scratch_bytes >= 3996);
     }
 
     TEST_CASE("the kernels compile as OpenCL C 1.1, for Clover") {
-        if (!have_clang()) return;
-        const AmdCard card = amd_cards().front();
+        if (!have_compiler()) return;
+        const opencl::Description& device = amd_card("pitcairn", "mesa").description;
+        REQUIRE(device.platform_name == "Clover");
         for (const char* name : {"cn/r", "cn/gpu"}) {
             const Algorithm& algorithm = algorithm_named(name);
-            const opencl::Defines defines = kernel_defines(card.description, algorithm, card.settings(algorithm));
             for (const Phase phase : all_phases) {
-                CHECK_FALSE(
-                    compile_for(card.target, source_of(algorithm, phase, defines), "", "CL1.1").kernels.empty());
+                Program program = program_for(device, algorithm, default_settings(device, algorithm), phase);
+                program.options += " -cl-std=CL1.1 -O0 -emit-llvm";
+                CHECK(amd::contains(compile_for_amd("pitcairn", program), "amdgpu_kernel"));
             }
+        }
+    }
+
+    TEST_CASE("layout and aes_order change the machine code and no hash") {
+        if (!have_compiler()) return;
+        const AmdCard& card = amd_card("tahiti", "driver");
+        const Job job = brief_job(algorithm_named("cn/ccx"));
+        std::set<std::string> programs;
+        for (const auto& [layout, order] : {std::pair{Layout::strided, AesOrder::column},
+                                            {Layout::strided, AesOrder::table},
+                                            {Layout::contiguous, AesOrder::column},
+                                            {Layout::chunked, AesOrder::column}}) {
+            Settings settings = default_settings(card.description, job.algorithm);
+            settings.layout = layout;
+            settings.aes_order = order;
+            const MachineCode code = compile_job(card, job, settings);
+            CHECK(execute(code).right);
+            for (const Phase phase : {Phase::cn0, Phase::cn1}) CHECK(programs.insert(code.assembly[phase]).second);
         }
     }
 }

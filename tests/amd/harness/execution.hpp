@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/amd/harness/batch.hpp"
+#include "tests/amd/harness/cards.hpp"
+#include "tests/amd/interpreter/kernel.hpp"
+
+/// Whole hashes, computed by a card's machine code in the interpreter.
+namespace cnocl::test {
+
+/// A card's programs for one job.
+struct MachineCode {
+    AmdCard card;
+    Job job;
+    Settings settings;
+    PerPhase<std::string> assembly;
+};
+
+/// A job with few iterations and a scratchpad of 128 KiB, or cn-pico's own. Addresses of 16 bits would change the code.
+[[nodiscard]] Job brief_job(const Algorithm& algorithm);
+
+[[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& settings);
+
+/// With the card's default settings for the full-size algorithm, whatever the job's size.
+[[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job);
+
+/// One of the three long kernels. Counts are for one wave and one step.
+struct LoopCounts {
+    double slots = 0;
+    double barriers = 0;
+    unsigned hashes_per_wave = 0;
+    amd::Resources resources;
+};
+
+struct Execution {
+    std::string target;
+    std::string division;
+    std::string algorithm;
+    std::string fault;  ///< Why it stopped early, if it did.
+    bool right = false;
+    std::vector<Hash> hashes;
+    LoopCounts fill, mix, fold;
+
+    /// One round of cn/gpu's fill, with its share of the stores.
+    [[nodiscard]] std::optional<double> keccak_slots() const;
+    [[nodiscard]] unsigned scratch_bytes() const;
+};
+
+/// Hashes whole work-groups of nonces from the job's own on, and compares them all with the CPU reference.
+[[nodiscard]] Execution execute(const MachineCode& code);
+
+}  // namespace cnocl::test
