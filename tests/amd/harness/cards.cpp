@@ -73,6 +73,7 @@ AmdCard under_mesa(const Chip& chip) {
     device.device_version = chip.clover ? "OpenCL 1.1 Mesa 25.0.7" : "OpenCL 3.0 ";
     device.driver_version = "25.0.7";
     if (!chip.clover) device.extensions = {"cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative"};
+    if (!chip.clover) device.max_work_group_size = 1024;
     if (card.target == "tahiti" || card.target == "pitcairn") device.local_mem = 32768;
     return card;
 }
@@ -93,6 +94,14 @@ const AmdCard& amd_card(const std::string& target, const std::string& division) 
         if (card.target == target && card.division() == division) return card;
     }
     throw std::invalid_argument{fmt::format("there is no card {} with division {}", target, division)};
+}
+
+AmdCard rusticl_card(const std::string& name) {
+    for (Chip chip : chips) {
+        chip.clover = false;
+        if (chip.mesa_name == name) return under_mesa(chip);
+    }
+    throw std::invalid_argument{"there is no chip " + name};
 }
 
 Settings default_settings(const opencl::Description& device, const Algorithm& algorithm) {

@@ -25,6 +25,9 @@ struct AmdCard {
 /// Throws if there is none.
 [[nodiscard]] const AmdCard& amd_card(const std::string& target, const std::string& division);
 
+/// The chip that Mesa knows by this name, such as "vega10", under rusticl. Throws if there is none.
+[[nodiscard]] AmdCard rusticl_card(const std::string& name);
+
 /// What the device runs with no config, but with the intensity of one work-group.
 [[nodiscard]] Settings default_settings(const opencl::Description& device, const Algorithm& algorithm);
 

@@ -20,6 +20,23 @@ bool amd_compiler_installed() {
     return std::filesystem::exists(clang_path) && std::filesystem::exists(rocm_libraries());
 }
 
+Program adapted_from_rusticl(Program program) {
+    program.source.insert(0, R"(
+// rusticl inlines every call.
+#define inline inline __attribute__((always_inline))
+
+// ROCm has no sub-group shuffle. This is what rusticl's back end, ACO, makes of one.
+#define sub_group_shuffle shuffle_as_aco
+#if defined(__GFX6__) || defined(__GFX7__)
+uint shuffle_as_aco(uint word, uint lane) __attribute__((unavailable(
+    "gfx6 and gfx7 have no ds_bpermute, so ACO spends 1,000 bytes of code on each shuffle; use local memory there")));
+#else
+static inline uint shuffle_as_aco(uint word, uint lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, word); }
+#endif
+)");
+    return program;
+}
+
 std::string compile_for_amd(const std::string& target, const Program& program) {
     const std::string options =
         fmt::format("-cl-std=CL1.2 -O3 -Werror -target amdgcn-amd-amdhsa -mcpu={} -S {}", target, program.options);

@@ -9,6 +9,9 @@ namespace cnocl::test {
 
 [[nodiscard]] bool amd_compiler_installed();
 
+/// A program for rusticl, with what clang needs to stand in for that driver's compiler.
+[[nodiscard]] Program adapted_from_rusticl(Program program);
+
 /// The assembly text. It is kept in the build folder, so each program is compiled once for each target.
 /// Throws with clang's output if that fails.
 [[nodiscard]] std::string compile_for_amd(const std::string& target, const Program& program);

@@ -86,8 +86,9 @@ MachineCode compile_job(const AmdCard& card, const Job& job) {
 MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& settings) {
     MachineCode code{card, job, settings, {}};
     for (const Phase phase : all_phases) {
-        code.assembly[phase] = compile_for_amd(
-            card.target, program_for(card.description, job.algorithm, code.settings, phase, job.height));
+        Program program = program_for(card.description, job.algorithm, settings, phase, job.height);
+        if (card.description.platform_name == "rusticl") program = adapted_from_rusticl(program);
+        code.assembly[phase] = compile_for_amd(card.target, program);
     }
     return code;
 }
