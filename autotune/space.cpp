@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backend/core/knob_values.hpp"
+#include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/defines.hpp"
 #include "backend/plan/resources.hpp"
@@ -38,6 +39,10 @@ constexpr std::uint64_t most_hashes_per_cpu_core = 64;
 void sort_unique(std::vector<std::uint32_t>& values) {
     std::sort(values.begin(), values.end());
     values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+bool is_feature(const Knob& knob) {
+    return std::ranges::count(all_features(), knob.key, &Feature::key) > 0;
 }
 
 std::ptrdiff_t rank(const Axis& axis) {
@@ -88,6 +93,11 @@ Space::Space(opencl::Description device, const Algorithm& algorithm, const Candi
       memory_bytes_{intensity_pinned_ ? memory_limit(device_) : std::max(memory_budget(device_), bytes(usual))} {
     for (const Knob& knob : candidate_knobs()) {
         Axis axis{&knob, knob.candidates};
+        if (is_feature(knob)) {
+            // Turning off a feature that the default does not use would change nothing.
+            if (!uses_feature(device_, algorithm_, usual.settings, feature_named(knob.key))) axis.values.clear();
+            axis.swept = pins.contains(knob.key);
+        }
         axis.values.push_back(usual.get(knob));
         if (knob.key == "intensity") axis.values = ladder(usual);
         if (pins.contains(knob.key)) axis.values = pins.at(knob.key);
@@ -191,6 +201,7 @@ Space Space::narrowed(const Candidate& start, const Pins& pins) const {
 std::vector<Candidate> Space::all(std::size_t most) const {
     std::vector<Candidate> combinations{start_};
     for (const Axis& axis : std::vector(axes_.rbegin(), axes_.rend())) {
+        if (!axis.swept) continue;
         if (combinations.size() * axis.values.size() > most) {
             throw Error{Status::bad_input, fmt::format("more than {} candidates are too many to sweep; pin more knobs, "
                                                        "as in --layout contiguous --unroll 1,4",

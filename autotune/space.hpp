@@ -42,6 +42,7 @@ struct Axis {
     const Knob* knob = nullptr;
     std::vector<std::uint32_t> values;
     std::string_view partner;  ///< The knob whose best value depends on this one, if any.
+    bool swept = true;         ///< A sweep leaves a feature as it is, unless the feature is pinned.
 };
 
 /// The candidates for one algorithm that fit one device.

@@ -1,8 +1,9 @@
 # Script run by cnocl_embed: writes FILES into OUTPUT as raw string literals, returned by FUNCTION.
+# Each is named by its path within FOLDER.
 
 set(entries "")
 foreach(path IN LISTS FILES)
-    get_filename_component(name ${path} NAME)
+    file(RELATIVE_PATH name ${FOLDER} ${path})
     file(READ ${path} text)
     string(APPEND entries "        {\"${name}\", R\"embedded(${text})embedded\"},\n")
 endforeach()

@@ -12,14 +12,15 @@ function(cnocl_layer name folder)
     target_link_libraries(cnocl_${name} PUBLIC ${ARGN})
 endfunction()
 
-# cnocl_embed(TARGET FOLDER FUNCTION): defines `EmbeddedFiles FUNCTION()`, the text of FOLDER's .cl files.
+# cnocl_embed(TARGET FOLDER FUNCTION): defines `EmbeddedFiles FUNCTION()`, the text of the .cl files under FOLDER.
 function(cnocl_embed target folder function)
-    file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cl)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cl)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}.cpp)
     set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
     add_custom_command(
         OUTPUT ${output}
-        COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DFUNCTION=${function} -DOUTPUT=${output} -P ${script}
+        COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+                -DFUNCTION=${function} -DOUTPUT=${output} -P ${script}
         DEPENDS ${files} ${script}
         VERBATIM)
     target_sources(${target} PRIVATE ${output})

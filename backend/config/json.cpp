@@ -34,6 +34,7 @@ void for_each_field(Device& device, Visit visit) {
     visit("compute_units", device.compute_units);
     visit("global_mem", device.global_mem);
     visit("max_alloc", device.max_alloc);
+    visit("free_mem", device.free_mem);
     visit("local_mem", device.local_mem);
     visit("max_work_group_size", device.max_work_group_size);
     visit("clock_mhz", device.clock_mhz);

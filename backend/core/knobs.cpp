@@ -15,6 +15,19 @@ constexpr Knob::Access field{
     },
 };
 
+bool vendor_paths_on(const Algorithm& /*algorithm*/, const Settings& settings) {
+    return settings.vendor_paths;
+}
+
+bool vendor_paths_for_cn_gpu(const Algorithm& algorithm, const Settings& settings) {
+    return settings.vendor_paths && algorithm.base == Base::gpu;
+}
+
+bool lanes_exchange_values(const Algorithm& algorithm, const Settings& settings) {
+    const bool shares_lines = algorithm.base == Base::v2 && settings.lanes > 1;
+    return settings.vendor_paths && (algorithm.base == Base::gpu || algorithm.quirks.heavy || shares_lines);
+}
+
 std::vector<Knob> make_knobs() {
     const std::vector<std::string_view> table_names{"four", "two", "one", "banked"};
     // clang-format off
@@ -41,8 +54,7 @@ std::vector<Knob> make_knobs() {
          .matters = [](const Algorithm& algorithm, const Settings&) { return algorithm.base == Base::v2; }},
         {.key = "registers", .define = "REGISTERS",
          .help = "Registers per work-item in cn1 under NVIDIA's driver; 0 leaves it to the compiler.",
-         .access = field<&Settings::registers>, .most = 255, .candidates = {0, 64, 80},
-         .matters = [](const Algorithm&, const Settings& settings) { return settings.vendor_paths; }},
+         .access = field<&Settings::registers>, .most = 255, .candidates = {0, 64, 80}, .matters = vendor_paths_on},
         {.key = "tables", .define = "MIX_TABLES", .help = "AES tables in cn1: four, two or one, or one per memory bank.",
          .access = field<&Settings::tables>, .kind = Kind::choice, .most = 3,
          .names = table_names, .candidates = {0, 1, 2, 3},
@@ -58,8 +70,34 @@ std::vector<Knob> make_knobs() {
          .matters = [](const Algorithm& algorithm, const Settings&) {
              return algorithm.reachable_bytes() < algorithm.scratchpad_bytes;
          }},
-        {.key = "vendor_paths", .help = "Use the vendor's own instructions (inline PTX, shuffles) where they exist.",
+        {.key = "vendor_paths", .help = "Use the device's faster instructions; false turns off all six features below.",
          .access = field<&Settings::vendor_paths>, .kind = Kind::flag, .most = 1, .candidates = {0, 1}},
+        {.key = "shuffles", .define = "USE_SHUFFLES",
+         .help = "Feature: the work-items of one hash exchange values in registers, not through local memory.",
+         .access = field<&Settings::shuffles>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = lanes_exchange_values},
+        {.key = "bit_select", .define = "USE_BIT_SELECT",
+         .help = "Feature: one instruction for each bit mask of cn/gpu and cn/ccx.",
+         .access = field<&Settings::bit_select>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = [](const Algorithm& algorithm, const Settings& settings) {
+             return settings.vendor_paths && (algorithm.base == Base::gpu || algorithm.quirks.float_step);
+         }},
+        {.key = "funnel_shifts", .define = "USE_FUNNEL_SHIFTS",
+         .help = "Feature: two instructions for each of Keccak's rotations in cn/gpu.",
+         .access = field<&Settings::funnel_shifts>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = vendor_paths_for_cn_gpu},
+        {.key = "byte_dot", .define = "USE_BYTE_DOT",
+         .help = "Feature: one dot product of bytes for the address of each AES look-up.",
+         .access = field<&Settings::byte_dot>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = vendor_paths_on},
+        {.key = "short_division", .define = "USE_SHORT_DIVISION",
+         .help = "Feature: cn/gpu divides in six instructions, once that is proved exact on the device.",
+         .access = field<&Settings::short_division>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = vendor_paths_for_cn_gpu},
+        {.key = "register_tuples", .define = "USE_REGISTER_TUPLES",
+         .help = "Feature: cn/gpu keeps its floats where RDNA 3 and 4 can issue two operations at once.",
+         .access = field<&Settings::register_tuples>, .kind = Kind::flag, .most = 1, .candidates = {0, 1},
+         .matters = vendor_paths_for_cn_gpu},
         {.key = "cn2_key_first", .define = "CN2_KEY_FIRST",
          .help = "Quirk for the legacy Tahiti and Pitcairn compiler: cn2 loads its key in words, before the text.",
          .access = field<&Settings::cn2_key_first>, .kind = Kind::flag, .most = 1},

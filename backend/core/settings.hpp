@@ -25,10 +25,18 @@ struct Settings {
     Tables fill_tables = Tables::four;  ///< In cn0 and cn2.
     std::uint32_t fill_worksize = 8;    ///< Hashes per work-group in cn0 and cn2.
     bool regenerate = false;     ///< Recompute the part of the scratchpad that cn1 cannot reach; store none of it.
-    bool vendor_paths = false;   ///< Use the vendor's own instructions where the device has them.
+    bool vendor_paths = false;   ///< Use the features at the end of this list, where the device has them.
     bool cn2_key_first = false;  ///< Quirk: cn2 loads its key in 64-bit words, before the text.
     std::uint32_t launch_ms = 100;
     std::uint32_t deadline_ms = 30000;  ///< A launch that takes longer counts as a hang.
+
+    // Features, which need vendor_paths too. backend/gpus/features.hpp decides which of them a device gets.
+    bool shuffles = true;
+    bool bit_select = true;
+    bool funnel_shifts = true;
+    bool byte_dot = true;
+    bool short_division = true;
+    bool register_tuples = true;
 
     bool operator==(const Settings&) const = default;
 };

@@ -13,12 +13,35 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
+using Fma = Family::Fma;
+
+constexpr std::array families{
+    Family{.name = generic_family},
+    Family{.name = "terascale"},
+    Family{.name = "tahiti", .amd_generation = 6, .fma = Fma::all_but_rusticl},
+    Family{.name = "pitcairn", .amd_generation = 6, .fma = Fma::all_but_rusticl},
+    Family{.name = "gcn1", .amd_generation = 6, .fma = Fma::all_but_rusticl},
+    Family{.name = "gcn2", .amd_generation = 7, .fma = Fma::all_but_rusticl},
+    Family{.name = "gcn3", .amd_generation = 8, .fma = Fma::all_but_rusticl},
+    Family{.name = "polaris", .amd_generation = 8, .fma = Fma::all_but_rusticl},
+    Family{.name = "vega", .amd_generation = 9, .fma = Fma::all_but_rusticl},
+    Family{.name = "vega_apu", .amd_generation = 9, .fma = Fma::all_but_rusticl, .uses_host_memory = true},
+    Family{.name = "rdna1", .amd_generation = 10, .fma = Fma::all_but_rusticl, .has_paired_units = true},
+    Family{.name = "rdna2", .amd_generation = 10, .fma = Fma::all, .has_paired_units = true},
+    Family{.name = "rdna3", .amd_generation = 11, .fma = Fma::all, .has_paired_units = true},
+    Family{.name = "rdna4", .amd_generation = 12, .fma = Fma::all, .has_paired_units = true},
+    Family{.name = "nvidia", .fma = Fma::all},
+    Family{.name = "intel", .fma = Fma::all, .uses_host_memory = true},
+    Family{.name = "apple", .fma = Fma::all, .uses_host_memory = true},
+    Family{.name = "cpu", .uses_host_memory = true},
+};
+
 struct Names {
     std::string_view family;
     std::string_view names;
 };
 
-/// Spaces part the chips, and '=' joins the names that drivers have for one chip. '?' stands for any character.
+/// Spaces separate the chips, and '=' joins the names that drivers have for one chip. '?' stands for any character.
 constexpr std::array amd_chips{
     Names{"terascale",
           "cypress hemlock juniper redwood cedar barts turks caicos cayman antilles aruba=devastator=scrapper "
@@ -53,6 +76,13 @@ constexpr std::array vendors{
     Names{"intel", "intel iris"},
     Names{"apple", "apple"},
 };
+
+template <std::size_t size>
+constexpr bool names_known_families(const std::array<Names, size>& table) {
+    return std::ranges::all_of(
+        table, [](const Names& row) { return std::ranges::count(families, row.family, &Family::name) == 1; });
+}
+static_assert(names_known_families(amd_chips) && names_known_families(apple_models) && names_known_families(vendors));
 
 bool fits(std::string_view pattern, std::string_view word) {
     return std::ranges::equal(pattern, word, [](char wanted, char given) { return wanted == '?' || wanted == given; });
@@ -117,6 +147,10 @@ Identity identify(const opencl::Description& device) {
     if (is_cpu(device)) return {"cpu", product_name(device)};
     if (const std::optional<Identity> chip = amd_chip(device)) return *chip;
     return {vendor_family(device), product_name(device)};
+}
+
+const Family& family_of(const opencl::Description& device) {
+    return *std::ranges::find(families, identify(device).family, &Family::name);
 }
 
 }  // namespace cnocl

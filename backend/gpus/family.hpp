@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -17,5 +18,19 @@ struct Identity {
 };
 
 [[nodiscard]] Identity identify(const opencl::Description& device);
+
+/// What all devices of one family have in common.
+struct Family {
+    /// Which drivers compile fma() to one instruction.
+    enum class Fma { unknown, all_but_rusticl, all };
+
+    std::string_view name;
+    std::uint32_t amd_generation = 0;  ///< The number that follows "gfx", from 6 to 12; 0 if not GCN or RDNA.
+    Fma fma = Fma::unknown;
+    bool uses_host_memory = false;
+    bool has_paired_units = false;  ///< AMD's own runtimes count its compute units in pairs.
+};
+
+[[nodiscard]] const Family& family_of(const opencl::Description& device);
 
 }  // namespace cnocl

@@ -8,6 +8,13 @@
 #include "support/text.hpp"
 
 namespace cnocl {
+namespace {
+
+std::uint64_t less_the_drivers_share(std::uint64_t bytes) {
+    return bytes - std::min(bytes / 32, 64 * mebibyte);
+}
+
+}  // namespace
 
 opencl::Description with_assumptions(opencl::Description device, std::vector<std::string>& notes) {
     const auto assume = [&](auto& field, std::string_view name, auto value) {
@@ -26,22 +33,21 @@ opencl::Description with_assumptions(opencl::Description device, std::vector<std
 
 std::uint32_t single_units(const opencl::Description& device) {
     constexpr std::uint32_t most_units = 1U << 16U;
-    const bool pairs = identify(device).family.starts_with("rdna") && lower_case(device.device_name).starts_with("gfx");
+    const bool pairs = family_of(device).has_paired_units && lower_case(device.device_name).starts_with("gfx");
     return std::clamp(device.compute_units, 1U, most_units) * (pairs ? 2 : 1);
 }
 
 std::uint64_t memory_limit(const opencl::Description& device) {
-    const std::uint64_t for_the_driver = std::min(device.global_mem / 32, 64 * mebibyte);
-    return device.global_mem - for_the_driver;
+    return less_the_drivers_share(device.global_mem);
 }
 
 std::uint64_t memory_budget(const opencl::Description& device) {
-    const std::string_view family = identify(device).family;
-    const bool host_memory = family == "cpu" || family == "vega_apu" || family == "intel" || family == "apple";
     const std::uint64_t half = device.global_mem / 2;
-    if (host_memory) return half;
     const std::uint64_t for_the_desktop = std::clamp(device.global_mem / 8, 256 * mebibyte, 2048 * mebibyte);
-    return device.global_mem - std::min(for_the_desktop, half);
+    const std::uint64_t budget =
+        family_of(device).uses_host_memory ? half : device.global_mem - std::min(for_the_desktop, half);
+    // AMD's Windows driver does not refuse more than is free: it silently moves buffers to the host's memory.
+    return device.free_mem == 0 ? budget : std::min(budget, less_the_drivers_share(device.free_mem));
 }
 
 }  // namespace cnocl

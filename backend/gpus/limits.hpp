@@ -21,10 +21,11 @@ inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 /// Compute units, counted singly: AMD's own runtimes report RDNA's in pairs.
 [[nodiscard]] std::uint32_t single_units(const opencl::Description& device);
 
-/// The device memory that a config or a tuned result may ask for, in all streams together.
+/// The device memory that a config may ask for, in all streams together.
 [[nodiscard]] std::uint64_t memory_limit(const opencl::Description& device);
 
-/// The device memory that automatic settings may take. It leaves room for a desktop.
+/// The device memory that automatic and tuned settings may take. It leaves room for a desktop, and is never more than
+/// the driver says is free.
 [[nodiscard]] std::uint64_t memory_budget(const opencl::Description& device);
 
 }  // namespace cnocl

@@ -17,7 +17,8 @@ bool covers(const ProfileRow& row, std::string_view family, const Algorithm& alg
                (name == "base2" && algorithm.base == Base::v2);
     };
     return std::ranges::count(split_words(row.families), family) > 0 &&
-           (row.capability == 0 || row.capability == capability) &&
+           (row.capabilities.empty() ||
+            std::ranges::count(split_words(row.capabilities), std::to_string(capability)) > 0) &&
            std::ranges::any_of(split_words(row.algorithms), names_algorithm);
 }
 

@@ -13,9 +13,9 @@ namespace cnocl {
 /// A line of the profile tables. Every row that covers a family and an algorithm applies, in table order, so a later
 /// row states only what differs.
 struct ProfileRow {
-    std::string_view families;          ///< Parted by spaces.
-    std::string_view algorithms = "*";  ///< Parted by spaces: names, "cn-heavy/*", "base2" (cn/2's kin) or "*".
-    std::uint32_t capability = 0;       ///< Only for this compute capability of NVIDIA's; 0 for any device.
+    std::string_view families;          ///< Separated by spaces.
+    std::string_view algorithms = "*";  ///< Separated by spaces: names, "cn-heavy/*", "base2" (cn/2's kin) or "*".
+    std::string_view capabilities;      ///< Only for these compute capabilities of NVIDIA's; empty for any device.
     std::uint32_t streams = 0;          ///< 0 keeps what an earlier row said.
     std::uint32_t hashes_per_unit = 0;  ///< In each stream, per compute unit, memory permitting. 0 as above.
     std::string_view values;            ///< "worksize=8 layout=strided", in a config's words.

@@ -15,7 +15,7 @@ constexpr std::string_view large = "vega rdna1 rdna2 rdna3 rdna4";
 constexpr std::array rows{
     ProfileRow{.families = all, .streams = 2, .hashes_per_unit = 24,
                .values = "worksize=8 layout=strided aes_order=column tables=two fill_tables=four fill_worksize=8 "
-                         "regenerate=true",
+                         "regenerate=true vendor_paths=true",
                .reason = "two streams of interleaved scratchpads, as AMD cards have long been run; two AES tables "
                          "let twice as many work-groups share a compute unit as four"},
     ProfileRow{.families = "tahiti",
@@ -42,11 +42,18 @@ constexpr std::array rows{
                .values = "layout=chunked chunk_bytes=16",
                .reason = "scratchpads of 4 MiB are interleaved within a work-group only"},
     ProfileRow{.families = all, .algorithms = "cn/gpu", .hashes_per_unit = 24,
-               .values = "worksize=4 layout=contiguous",
+               .values = "worksize=4 layout=contiguous unroll=4",
                .reason = "four hashes of 16 lanes are one GCN wave, which needs no barriers, and the registers "
                          "hold 48 hashes per compute unit"},
-    ProfileRow{.families = "terascale tahiti pitcairn gcn1", .algorithms = "cn/gpu", .hashes_per_unit = 16,
-               .reason = "old drivers refuse exact division, and with division in integers the registers hold 32"},
+    ProfileRow{.families = "terascale", .algorithms = "cn/gpu", .hashes_per_unit = 16,
+               .values = "unroll=1",
+               .reason = "these chips have the longest division, and their registers hold fewer hashes"},
+    ProfileRow{.families = "rdna1 rdna2 rdna3 rdna4", .algorithms = "cn/gpu",
+               .values = "worksize=2",
+               .reason = "an RDNA wave is two hashes, and a work-group of one wave needs no barriers"},
+    ProfileRow{.families = "rdna3 rdna4", .algorithms = "cn/gpu",
+               .values = "unroll=1",
+               .reason = "in unrolled rounds the compiler finds fewer operations to issue in pairs"},
 };
 // clang-format on
 

@@ -11,7 +11,7 @@ constexpr std::array rows{
                .reason = "the plainest kernel, which runs anywhere"},
 
     ProfileRow{.families = "intel", .streams = 2, .hashes_per_unit = 4,
-               .values = "worksize=8 regenerate=true",
+               .values = "worksize=8 regenerate=true vendor_paths=true",
                .reason = "Intel counts execution units, each of which runs groups of 8 work-items"},
 
     ProfileRow{.families = "apple", .streams = 2, .hashes_per_unit = 32,

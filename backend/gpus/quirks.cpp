@@ -1,13 +1,28 @@
 #include "backend/gpus/quirks.hpp"
 
+#include "backend/gpus/family.hpp"
+
 namespace cnocl {
 
+bool is_rusticl(const opencl::Description& device) {
+    return device.platform_name == "rusticl";
+}
+
+bool is_clover(const opencl::Description& device) {
+    return device.platform_name == "Clover";
+}
+
 DriverQuirks driver_quirks(const opencl::Description& device) {
+    const Family& family = family_of(device);
+    const bool is_arc = family.name == "intel" && device.device_name.find(" Arc") != std::string::npos;
+    const bool mesa = is_rusticl(device) || is_clover(device);
     return {
         // Below capability 3.5, the copy that carries the progress word would hold up every other queue.
         .events_complete_in_order = device.nv_compute_capability >= 35,
-        .profiling_blocks = device.platform_name == "rusticl",
+        .profiling_blocks = is_rusticl(device),
         .serial_compiler = device.platform_name == "Oclgrind",
+        .queues_take_turns = is_arc || (mesa && family.amd_generation == 6),
+        .forced_inlining_spills = is_rusticl(device),
     };
 }
 

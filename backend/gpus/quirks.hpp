@@ -15,7 +15,17 @@ struct DriverQuirks {
 
     /// The compiler is not thread-safe.
     bool serial_compiler = false;
+
+    /// Kernels from different queues never run at the same time, so a second stream only holds memory idle.
+    bool queues_take_turns = false;
+
+    /// With always_inline, the compiler leaves structs that are passed by value in scratch memory.
+    bool forced_inlining_spills = false;
 };
+
+/// Mesa's two OpenCL drivers.
+[[nodiscard]] bool is_rusticl(const opencl::Description& device);
+[[nodiscard]] bool is_clover(const opencl::Description& device);
 
 [[nodiscard]] DriverQuirks driver_quirks(const opencl::Description& device);
 

@@ -1,10 +1,14 @@
 #include "backend/plan/defines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "backend/core/knobs.hpp"
+#include "backend/gpus/family.hpp"
+#include "backend/gpus/features.hpp"
+#include "backend/gpus/quirks.hpp"
 #include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 
@@ -52,15 +56,26 @@ opencl::Defines kernel_defines(const opencl::Description& device, const Algorith
     flag("CN_TUBE", quirks.tube);
     flag("CN_INVERT", quirks.invert);
 
-    flag("HAS_PTX", uses_ptx(device, settings));
-    // 7.5 is the oldest capability whose assembler was seen to divide by that sequence.
-    flag("HAS_SHORT_DIVISION", uses_ptx(device, settings) && device.nv_compute_capability >= 75);
+    for (const Feature& feature : all_features()) {
+        flag(feature.knob().define, uses_feature(device, algorithm, settings, feature));
+    }
+    define("ARCH", static_cast<std::uint32_t>(settings.vendor_paths ? arch_of(device) : Arch::portable));
+    define("AMD_GENERATION", family_of(device).amd_generation);
     flag("HAS_EXACT_DIVISION", device.exact_division);
+    flag("PLAIN_INLINE", driver_quirks(device).forced_inlining_spills);
     return defines;
 }
 
 std::string kernel_options(const opencl::Description& device, const Algorithm& algorithm) {
-    return algorithm.base == Base::gpu && device.exact_division ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+    std::vector<std::string_view> options;
+    // OpenCL C 1.2 declares no sub-group functions.
+    if (arch_of(device) == Arch::khronos) options.emplace_back("-cl-std=CL3.0");
+    // No algorithm needs subnormal floats, and AMD's compilers spend four instructions on them in each reciprocal.
+    if (family_of(device).amd_generation != 0) options.emplace_back("-cl-denorms-are-zero");
+    if (algorithm.base == Base::gpu && device.exact_division) {
+        options.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
+    }
+    return fmt::format("{}", fmt::join(options, " "));
 }
 
 std::string mix_options(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {

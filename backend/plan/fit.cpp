@@ -77,7 +77,7 @@ bool cut_intensity(const opencl::Description& device, const Algorithm& algorithm
     }
     settings.intensity = std::min(std::max(settings.intensity / settings.worksize, 1U) * settings.worksize, most());
 
-    // Equally many work-groups on every compute unit are worth a few per cent of the hashes.
+    // Give every compute unit equally many work-groups, if that costs no more than 1/32 of the hashes.
     const std::uint32_t uneven = settings.intensity % (settings.worksize * single_units(device));
     const bool tuned = draft.stream.origin("intensity") == Origin::tuned;
     if (!tuned && uneven <= settings.intensity / 32) settings.intensity -= uneven;
@@ -142,7 +142,7 @@ void share_memory(const opencl::Description& device, const Algorithm& algorithm,
     for (Draft& draft : drafts) {
         if (draft.stream.explicit_intensity()) continue;
         if (cut_intensity(device, algorithm, left_of(budget, pinned) / automatic, draft)) continue;
-        // Only the smallest stream may take the room that was meant for the desktop.
+        // Not even one hash fits the budget. Take from the desktop's share, but only for one work-group.
         draft.stream.settings.intensity = 1;
         const std::uint64_t last_resort = left_of(memory_limit(device), pinned) / automatic;
         if (!cut_intensity(device, algorithm, last_resort, draft)) throw no_room(device, algorithm, draft, last_resort);

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "backend/gpus/family.hpp"
+#include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/gpus/profile.hpp"
+#include "backend/gpus/quirks.hpp"
 #include "backend/plan/defines.hpp"
 #include "backend/plan/fit.hpp"
 #include "backend/plan/resources.hpp"
@@ -28,6 +31,15 @@ void overlay(StreamPlan& stream, const KnobValues& values, Origin origin) {
     for (const auto& [key, value] : values) stream.origins[key] = origin;
 }
 
+Profile profile_on(const opencl::Description& device, std::string_view family, const Algorithm& algorithm) {
+    Profile profile = profile_for(family, algorithm, device.nv_compute_capability);
+    if (driver_quirks(device).queues_take_turns) {
+        profile.hashes_per_unit *= std::exchange(profile.streams, 1);
+        profile.reasons.emplace_back("this driver runs one queue at a time, so one stream gets all the hashes");
+    }
+    return profile;
+}
+
 Baseline from_profile(const opencl::Description& device, const Profile& profile) {
     Baseline baseline{profile.streams, {profile.settings}, memory_budget(device)};
     baseline.stream.settings.intensity = profile.hashes_per_unit * single_units(device);
@@ -35,24 +47,30 @@ Baseline from_profile(const opencl::Description& device, const Profile& profile)
 }
 
 /// Why tuned streams cannot run on the device as it is now; empty if they can.
-std::string objection(const opencl::Description& device, const Algorithm& algorithm, const Baseline& tuned) {
+std::string why_unfit(const opencl::Description& device, const Algorithm& algorithm, const Baseline& tuned) {
     const Settings& settings = tuned.stream.settings;
     if (const std::optional<Misfit> misfit = find_misfit(device, algorithm, settings)) return misfit->reason;
-    const std::uint32_t most = largest_intensity(device, algorithm, settings, tuned.budget / tuned.streams);
+    const std::uint32_t most = largest_intensity(device, algorithm, settings, memory_limit(device) / tuned.streams);
     if (settings.intensity <= most) return {};
     return fmt::format("intensity {} is more than the {} that its memory allows", settings.intensity, most);
 }
 
 void adopt_tuning(const opencl::Description& device, const Algorithm& algorithm, const Tuning& tuning,
                   Baseline& baseline, std::vector<std::string>& notes) {
-    Baseline tuned{std::max(tuning.streams, 1U), baseline.stream, memory_limit(device)};
+    Baseline tuned{std::max(tuning.streams, 1U), baseline.stream, baseline.budget};
     overlay(tuned.stream, tuning.values, Origin::tuned);
-    if (const std::string reason = objection(device, algorithm, tuned); !reason.empty()) {
+    if (const std::string reason = why_unfit(device, algorithm, tuned); !reason.empty()) {
         notes.push_back(
             fmt::format("the tuned result no longer fits the device and is not used ({}); "
                         "run cnocl autotune --algo {}",
                         reason, algorithm.name));
         return;
+    }
+    if (tuned.streams * stream_bytes(algorithm, tuned.stream.settings) > tuned.budget) {
+        notes.push_back(
+            fmt::format("the tuned intensity is lowered to fit {} MiB, which is what a desktop and other "
+                        "programs leave; to use more, set \"intensity\" in the config",
+                        tuned.budget / mebibyte));
     }
     if (!tuning.hint.empty()) notes.push_back(tuning.hint);
     baseline = tuned;
@@ -124,7 +142,26 @@ std::string describe_origins(const std::vector<Draft>& drafts, std::string_view 
     return fmt::format("{}", fmt::join(sources, ", then "));
 }
 
-/// Intensities from the config are held against the figures that the description gives, never against assumed ones.
+/// Says what will make a plan slower than its user may expect.
+void add_speed_notes(const opencl::Description& device, const Algorithm& algorithm, Plan& plan) {
+    const Settings& first = plan.streams.front().settings;
+    if (algorithm.base == Base::gpu && !device.exact_division &&
+        !uses_feature(device, algorithm, first, feature_named("short_division"))) {
+        plan.notes.emplace_back(
+            "the device announces no exact float division, so cn/gpu checks each quotient in integers, which is "
+            "slower");
+    }
+    std::uint64_t bytes = 0;
+    for (const StreamPlan& stream : plan.streams) bytes += stream_bytes(algorithm, stream.settings);
+    if (device.free_mem != 0 && bytes > device.free_mem) {
+        plan.notes.push_back(fmt::format(
+            "these streams need {} MiB and only {} MiB are free, so the driver may move scratchpads to the host's "
+            "memory, which is far slower; lower the intensity, or close other programs that use the card",
+            mebibytes_needed(bytes), device.free_mem / mebibyte));
+    }
+}
+
+/// An intensity from the config is refused only for a limit that the description gives, never for an assumed one.
 opencl::Description without_assumed_memory(opencl::Description device, const opencl::Description& given) {
     if (given.global_mem == 0) device.global_mem = UINT64_MAX;
     if (given.max_alloc == 0) device.max_alloc = device.global_mem;
@@ -145,13 +182,9 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
 
     const opencl::Description device = with_assumptions(given, plan.notes);
     static_cast<void>(kernel_defines(device, algorithm, {}));  // Refuses a device that would compute wrong hashes.
-    if (algorithm.base == Base::gpu && !device.exact_division) {
-        plan.notes.emplace_back(
-            "the device announces no exact float division, so cn/gpu divides in integers, which is slower");
-    }
 
     const std::string_view family = sources.generic_profile ? generic_family : plan.family;
-    const Profile profile = profile_for(family, algorithm, device.nv_compute_capability);
+    const Profile profile = profile_on(device, family, algorithm);
     Baseline baseline = from_profile(device, profile);
     if (sources.tuning) adopt_tuning(device, algorithm, *sources.tuning, baseline, plan.notes);
 
@@ -161,6 +194,7 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     share_memory(device, algorithm, baseline.budget, drafts);
 
     for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
+    add_speed_notes(device, algorithm, plan);
     plan.reasons = profile.reasons;
     plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan.streams),
                                describe_origins(drafts, family, profile.measured_on));

@@ -8,7 +8,6 @@ namespace cnocl {
 namespace {
 
 constexpr std::uint32_t gpu_lanes = 16;
-constexpr std::uint32_t first_capability_with_dp4a = 61;
 
 std::uint32_t table_bytes(Tables tables) {
     switch (tables) {
@@ -38,7 +37,7 @@ struct Group {
     std::uint32_t table_bytes;
 };
 
-std::optional<Misfit> check_group(const opencl::Description& device, const Group& group, bool ptx) {
+std::optional<Misfit> check_group(const opencl::Description& device, const Group& group) {
     const std::uint32_t items = group.hashes * group.lanes;
     if (items > device.max_work_group_size) {
         return Misfit{group.size_key, fmt::format("{} hashes of {} work-items exceed the device's work-group of {}; "
@@ -46,7 +45,7 @@ std::optional<Misfit> check_group(const opencl::Description& device, const Group
                                                   group.hashes, group.lanes, device.max_work_group_size,
                                                   device.max_work_group_size / group.lanes)};
     }
-    const std::uint32_t exchange_bytes = group.lanes == 1 || ptx ? 0 : items * 16;
+    const std::uint32_t exchange_bytes = group.lanes == 1 ? 0 : items * 16;
     if (group.table_bytes + exchange_bytes > device.local_mem) {
         return Misfit{group.table_bytes > exchange_bytes ? group.tables_key : group.size_key,
                       fmt::format("a work-group needs {} bytes of local memory and the device has {}; "
@@ -67,13 +66,10 @@ std::uint32_t stored_bytes(const Algorithm& algorithm, const Settings& settings)
     return settings.regenerate ? algorithm.reachable_bytes() : algorithm.scratchpad_bytes;
 }
 
-bool uses_ptx(const opencl::Description& device, const Settings& settings) {
-    return settings.vendor_paths && device.nv_compute_capability >= first_capability_with_dp4a;
-}
-
 std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
-    if (settings.registers == 0 || !uses_ptx(device, settings)) return 0;
-    // A work-group's warps, counted in fours, share 65,536 registers, which are handed out in eights.
+    if (settings.registers == 0 || !settings.vendor_paths || device.nv_compute_capability == 0) return 0;
+    // A work-group must fit into 65,536 registers. Its warps are allotted them four warps at a time, in multiples of
+    // eight registers for each work-item.
     const std::uint32_t warp_fours = (settings.worksize * mix_lanes(algorithm, settings) + 127) / 128;
     return std::min(std::max(settings.registers, 24U), 512 / warp_fours / 8 * 8);
 }
@@ -106,9 +102,8 @@ std::optional<Misfit> find_misfit(const opencl::Description& device, const Algor
                     algorithm.base == Base::gpu ? 0 : table_bytes(settings.tables)};
     const Group fill{"fill_worksize", "fill_tables", settings.fill_worksize, fill_lanes,
                      table_bytes(settings.fill_tables)};
-    const bool ptx = uses_ptx(device, settings);
-    const std::optional<Misfit> misfit = check_group(device, mix, ptx);
-    return misfit ? misfit : check_group(device, fill, ptx);
+    const std::optional<Misfit> misfit = check_group(device, mix);
+    return misfit ? misfit : check_group(device, fill);
 }
 
 }  // namespace cnocl

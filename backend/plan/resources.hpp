@@ -27,9 +27,6 @@ inline constexpr std::uint32_t fill_lanes = 8;
 /// The part of a scratchpad that lies in device memory.
 [[nodiscard]] std::uint32_t stored_bytes(const Algorithm& algorithm, const Settings& settings);
 
-/// Whether the kernels will use inline PTX.
-[[nodiscard]] bool uses_ptx(const opencl::Description& device, const Settings& settings);
-
 /// The register allowance of cn1's work-items, or 0 for none.
 [[nodiscard]] std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& algorithm,
                                           const Settings& settings);
@@ -51,7 +48,8 @@ struct Misfit {
     std::string reason;  ///< With what is allowed.
 };
 
-/// Checks the settings against the device's work-group size and local memory.
+/// Checks the settings against the device's work-group size and local memory. Settings that pass still do when a
+/// feature is turned off.
 [[nodiscard]] std::optional<Misfit> find_misfit(const opencl::Description& device, const Algorithm& algorithm,
                                                 const Settings& settings);
 

@@ -1,7 +1,7 @@
 // The AES round, from tables in local memory.
-// The including file sets AES_TABLES; the host sets AES_ORDER and HAS_PTX.
+// The including file sets AES_TABLES; the host sets AES_ORDER.
 
-#include "prelude.cl"
+#include "arch/arch.cl"
 #include "sbox.cl"
 
 #define TABLES_FOUR 0
@@ -16,8 +16,10 @@
 #define AES_SKEWED (AES_TABLES == TABLES_SKEWED)
 // Tables that are not stored are rotations of those that are.
 #define AES_STORED_TABLES (AES_TABLES == TABLES_FOUR || AES_SKEWED ? 4 : AES_TABLES == TABLES_TWO ? 2 : 1)
-// Banked: each of 32 neighbouring work-items reads a copy in its own memory bank, so look-ups never collide.
-// Skewed: the same, with no rotations. Each table has eight banks, and each eight work-items begin at another table.
+// Banked: one table is copied into each of the 32 memory banks. Neighbouring work-items read different copies, so their
+// look-ups never collide.
+// Skewed: all four tables are stored, each in eight of the banks, which saves the rotations. To avoid collisions, each
+// group of eight work-items reads the tables in another order.
 #define AES_COPIES (AES_TABLES == TABLES_BANKED ? 32 : AES_SKEWED ? 8 : 1)
 #define AES_ENTRY_STRIDE (AES_COPIES > 1 ? 32 : 1)
 #define AES_TABLE_STRIDE (AES_COPIES > 1 ? AES_COPIES : 256)
@@ -26,7 +28,7 @@
 // One work-item's view of the tables.
 typedef struct {
     __local const uint* words;
-    uint skew;  // The table that it begins at.
+    uint skew;  // The table that it reads first.
 } Aes;
 
 STEP uint gf_double(uint byte) {
@@ -46,22 +48,10 @@ STEP Aes aes_setup(__local uint* words) {
 
 // Entry (byte `row` of `word`) of the stored table number `table`.
 STEP uint aes_entry(Aes aes, uint table, uint word, uint row) {
-    __local const uint* const entries = aes.words + AES_TABLE_STRIDE * table;
-#if HAS_PTX
-    // A dot product picks the byte, scales it and adds the base, all in one instruction.
-    uint address;
-    uint entry;
-    __asm__("dp4a.u32.u32 %0, %1, %2, %3;"
-            : "=r"(address)
-            : "r"(word), "r"((4U * AES_ENTRY_STRIDE) << (8 * row)), "r"((uint)(size_t)entries));
-    __asm__ volatile("ld.shared.u32 %0, [%1];" : "=r"(entry) : "r"(address));
-    return entry;
-#else
-    return entries[(word >> (8 * row) & 255) * AES_ENTRY_STRIDE];
-#endif
+    return look_up_byte(aes.words + AES_TABLE_STRIDE * table, AES_ENTRY_STRIDE, word, row);
 }
 
-// What `word` adds to a column, as the term of this number.
+// Each output column is the XOR of four table entries. This is number `term` of them, looked up from `word`.
 STEP uint aes_term(Aes aes, uint word, uint term) {
     const uint row = (term + aes.skew) % 4;
     const uint table = row % AES_STORED_TABLES;
@@ -69,6 +59,11 @@ STEP uint aes_term(Aes aes, uint word, uint term) {
 }
 
 STEP uint aes_column(Aes aes, uint w0, uint w1, uint w2, uint w3) {
+    if (AES_TABLES == TABLES_TWO) {
+        // The last two terms need the same rotation, so it is done once.
+        const uint last_two = aes_entry(aes, 0, w2, 2) ^ aes_entry(aes, 1, w3, 3);
+        return aes_term(aes, w0, 0) ^ aes_term(aes, w1, 1) ^ rotate(last_two, 16U);
+    }
     return aes_term(aes, w0, 0) ^ aes_term(aes, w1, 1) ^ aes_term(aes, w2, 2) ^ aes_term(aes, w3, 3);
 }
 
@@ -78,7 +73,7 @@ STEP uint4 aes_row(Aes aes, uint4 x, uint row) {
 }
 
 // One full encryption round: SubBytes, ShiftRows, MixColumns and the key.
-// Each column comes out `skew` words further on, and the key must have been turned to meet it.
+// With skewed tables, the result's words come out moved on by `skew` places, and the key's must be moved likewise.
 STEP uint4 aes_round(Aes aes, uint4 x, uint4 key) {
     if (AES_ORDER == AES_ORDER_TABLE) {
         key ^= aes_row(aes, x, 0);

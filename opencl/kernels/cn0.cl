@@ -4,13 +4,14 @@
 #include "batch.cl"
 #include "rows.cl"
 
-KERNEL(ROW_GROUP) cn0_fill(BATCH_PARAMETERS) {
+ROW_KERNEL cn0_fill(BATCH_PARAMETERS) {
     __local uint tables[AES_TABLE_WORDS];
-    __local uint4 board[TEAM_BOARD(ROW_GROUP)];
+    __local uint4 exchange[EXCHANGE_BLOCKS(ROW_GROUP)];
     const Aes aes = aes_setup(tables);
-    const Team team = team_join(board);
+    const Team team = team_join(exchange);
 
-    // The teams that pad the last group keep up with the barriers but write nothing.
+    // The last work-group may have more teams than hashes. The spare ones must reach every barrier, so they repeat
+    // another team's work and write nothing.
     const bool live = team_hash() < hashes;
     const uint hash = live ? team_hash() : 0;
     __global Slot* const slot = &slots[hash];

@@ -40,7 +40,7 @@ STEP void multiply_half(Chain* chain, Pad pad, Team team, ulong2 c, ulong tweak,
     Line line;
     line_load(&line, pad, team, (uint)c.s0 & CN_MASK);
 
-    // The arithmetic needs nothing from the line, so it runs while the line is on its way.
+    // The arithmetic needs nothing from the line, so it runs while the line is being loaded.
     const uint4 old = chain->extra;
     ulong2 g = chain->a;
     if (CN_DIVIDE) chain->extra = divide_and_root(c, old.s2);
@@ -72,9 +72,9 @@ STEP void multiply_half(Chain* chain, Pad pad, Team team, ulong2 c, ulong tweak,
 
 MIX_KERNEL cn1_mix(BATCH_PARAMETERS) {
     __local uint tables[AES_TABLE_WORDS];
-    __local uint4 board[TEAM_BOARD(MIX_GROUP)];
+    __local uint4 exchange[EXCHANGE_BLOCKS(MIX_GROUP)];
     const Aes aes = aes_setup(tables);
-    const Team team = team_join(board);
+    const Team team = team_join(exchange);
     const Pad pad = PAD_OF(team_hash());
     __global Slot* const slot = &slots[team_hash()];
 

@@ -19,22 +19,33 @@ typedef struct {
     float4 c, num, den;
 } Cores;
 
+// The cores' operations, each of which keeps its result in a tuple of registers.
+STEP float4 plus(float4 x, float4 y) {
+    return tuple(x + y);
+}
+
+STEP float4 times(float4 x, float4 y) {
+    return tuple(x * y);
+}
+
 STEP float4 pin(float4 x) {
-    return with_bits4(x, 0xFEFFFFFF, 0x00800000);
+    return tuple(with_bits(x, 0xFEFFFFFF, 0x00800000));
 }
 
-// Pinned values are never zero, so the first of a round need not be added to zero.
-STEP void core_step(Cores* cores, float4 ni, float4 nj, float4 nk, float4 nl, float back, bool first) {
-    const float4 s = ni * cores->c;
-    const float4 t = nk * cores->c;
-    const float4 u = pin((nj + cores->c) * (s * s));
-    const float4 v = pin((nl - cores->c) * (t * t));
-    cores->num = first ? u : cores->num + u;
-    cores->den = first ? v : cores->den + v;
-    cores->c = ((cores->c + back) + 0.734375f) + wrap(u + v);
+// The first step of a round starts the two sums. Adding it to zero would change nothing, as pinned values are never
+// zero.
+STEP void core_step(Cores* cores, float4 ni, float4 nj, float4 nk, float4 nl, float4 back, bool first) {
+    const float4 c = cores->c;
+    const float4 s = times(ni, c);
+    const float4 t = times(nk, c);
+    const float4 u = pin(times(plus(nj, c), times(s, s)));
+    const float4 v = pin(times(plus(nl, -c), times(t, t)));
+    cores->num = first ? u : plus(cores->num, u);
+    cores->den = first ? v : plus(cores->den, v);
+    cores->c = plus(plus(plus(c, back), (float4)0.734375f), tuple(wrap(plus(u, v))));
 }
 
-STEP float4 run_cores(float4 n0, float4 n1, float4 n2, float4 n3, float4 seeds, float back) {
+STEP float4 run_cores(float4 n0, float4 n1, float4 n2, float4 n3, float4 seeds, float4 back) {
     Cores cores = {seeds, (float4)0.0f, (float4)0.0f};
     float4 r = 0.0f;
     UNROLL_BY(UNROLL) for (uint round = 0; round < 4; ++round) {
@@ -47,27 +58,26 @@ STEP float4 run_cores(float4 n0, float4 n1, float4 n2, float4 n3, float4 seeds, 
         core_step(&cores, n1, n0, n3, n2, back, false);
         core_step(&cores, n0, n3, n2, n1, back, false);
         const float4 num = cores.num;
-        const float4 den = with_bits4(cores.den, 0xFF7FFFFF, 0x40000000);
+        const float4 den = with_bits(cores.den, 0xFF7FFFFF, 0x40000000);
         r += (float4)(divide_exactly(num.s0, den.s0), divide_exactly(num.s1, den.s1), divide_exactly(num.s2, den.s2),
                       divide_exactly(num.s3, den.s3));
     }
     return wrap(r);
 }
 
-STEP float team_float(Team team, float mine, uint from) {
-    return as_float(team_word(team, as_uint(mine), from));
+STEP float team_float(Team team, float mine, Route route) {
+    return as_float(team_word(team, as_uint(mine), route));
 }
 
-// The same word of block 1, 2 or 3, with block 0 standing in for the lane's own.
+// This lane's word as it is in block 1, 2 or 3. A lane of that very block gets block 0's instead.
 STEP float other_block(Team team, float mine, uint block) {
-    return team_float(team, mine, team.lane % 4 + (team.lane / 4 == block ? 0 : 4 * block));
+    return team_float(team, mine, from_lane(team, 12, team.lane / 4 == block ? 0 : 4 * block));
 }
 
 // This lane's word of Y0 ^ ror(Y1, 8) ^ ror(Y2, 16) ^ ror(Y3, 24), where the rotations turn whole blocks.
 STEP uint combine_turns(Team team, uint4 y) {
     const uint spill = y.s1 << 24 ^ y.s2 << 16 ^ y.s3 << 8;
-    const uint next_word = (team.lane & 12) | (team.lane + 1) % 4;
-    return y.s0 ^ y.s1 >> 8 ^ y.s2 >> 16 ^ y.s3 >> 24 ^ team_word(team, spill, next_word);
+    return y.s0 ^ y.s1 >> 8 ^ y.s2 >> 16 ^ y.s3 >> 24 ^ team_word(team, spill, from_next(team, 4));
 }
 
 // Returns the next address.
@@ -75,33 +85,34 @@ STEP uint gpu_iteration(Pad pad, Team team, uint at, float4 seeds, float* back) 
     __global uint* const place = (__global uint*)pad_block(pad, at + 16 * (team.lane / 4)) + team.lane % 4;
     const uint word = *place;
 
-    // Named x, y and z, every block's other three enter its turns in the same four orders: xyz, yzx, zxy, zyx.
+    // Call the other three blocks x, y and z, as other_block numbers them. Then the four turns of every block take them
+    // in the same orders: xyz, yzx, zxy and zyx.
     const float own = convert_float(as_int(word));
     const float x = other_block(team, own, 1);
     const float y = other_block(team, own, 2);
     const float z = other_block(team, own, 3);
-    const float4 turns =
-        run_cores((float4)own, (float4)(x, y, z, z), (float4)(y, z, x, y), (float4)(z, x, y, x), seeds, *back);
+    const float4 turns = run_cores(tuple((float4)own), tuple((float4)(x, y, z, z)), tuple((float4)(y, z, x, y)),
+                                   tuple((float4)(z, x, y, x)), seeds, tuple((float4)*back));
 
-    const uint out = combine_turns(team, as_uint4(convert_int4(turns * FLOAT_BIG)));
+    const uint out = combine_turns(team, to_words(turns * FLOAT_BIG));
     *place = word ^ out;
 
     float total = (turns.s0 + turns.s1) + (turns.s2 + turns.s3);
-    total += team_float(team, total, team.lane ^ 4);
-    total = fabs(total + team_float(team, total, team.lane ^ 8));
+    total += team_float(team, total, across(team, 4));
+    total = fabs(total + team_float(team, total, across(team, 8)));
     *back = total * 0.015625f;
 
-    // All four blocks now know each word's total, and it must count once.
-    uint next = team.lane < 4 ? out ^ convert_int(total * 16777216.0f) : out;
+    // Four lanes now hold each word's total, so only those of block 0 put it into the address.
+    uint next = team.lane < 4 ? out ^ (int)(total * 16777216.0f) : out;
     UNROLLED for (uint distance = 1; distance < TEAM_LANES; distance *= 2) {
-        next ^= team_word(team, next, team.lane ^ distance);
+        next ^= team_word(team, next, across(team, distance));
     }
     return next & CN_MASK;
 }
 
 MIX_KERNEL cn1_mix(BATCH_PARAMETERS) {
-    __local uint4 board[TEAM_BOARD(MIX_GROUP)];
-    const Team team = team_join(board);
+    __local uint4 exchange[EXCHANGE_BLOCKS(MIX_GROUP)];
+    const Team team = team_join(exchange);
     const Pad pad = PAD_OF(team_hash());
     __global Slot* const slot = &slots[team_hash()];
     __global float* const saved_back = (__global float*)&slot->chain.extra + team.lane % 4;

@@ -11,7 +11,7 @@
 STEP uint4 load_keys_and_text(Aes aes, Keys* keys, __global Slot* slot, uint lane) {
     __global const uint4* const blocks = state_blocks(slot);
     if (CN2_KEY_FIRST) {
-        // The order that the legacy Tahiti and Pitcairn compiler has always been given.
+        // A workaround for one old compiler: the key is loaded in 64-bit words, before the text.
         const ulong2 low = (ulong2)(slot->h[4], slot->h[5]);
         const ulong2 high = (ulong2)(slot->h[6], slot->h[7]);
         expand_key(aes, keys, as_uint4(low), as_uint4(high));
@@ -24,7 +24,7 @@ STEP uint4 load_keys_and_text(Aes aes, Keys* keys, __global Slot* slot, uint lan
 }
 
 STEP uint4 fold_stored(Aes aes, Team team, const Keys* keys, Pad pad, uint4 x, uint begin, uint end) {
-    // Each row is asked for a step early, so that its journey from memory hides behind the encryption.
+    // Each row is loaded one step ahead, so that the encryption hides the memory's latency.
     uint4 next = *row_block(pad, team, begin % STORED_ROWS);
     ROLLED for (uint step = begin; step < end; ++step) {
         x ^= next;
@@ -35,7 +35,8 @@ STEP uint4 fold_stored(Aes aes, Team team, const Keys* keys, Pad pad, uint4 x, u
     return x;
 }
 
-// cn1 never touches cn-pico's second half, so cn0 can leave it out and be continued here.
+// cn1 never touches the second half of cn-pico's scratchpad. So cn0 need not store it: its rows are computed here,
+// starting from the last row that cn0 wrote.
 STEP uint4 fold_regenerated(Aes aes, const Keys* keys, __global Slot* slot, uint lane, uint4 x, uint rows) {
     Keys fill_keys;
     expand_key(aes, &fill_keys, state_blocks(slot)[0], state_blocks(slot)[1]);
@@ -48,21 +49,22 @@ STEP uint4 fold_regenerated(Aes aes, const Keys* keys, __global Slot* slot, uint
     return x;
 }
 
-// A step is one row of 128 bytes. Between launches the running row is kept where it ends up: in the state.
-KERNEL(ROW_GROUP) cn2_fold(BATCH_PARAMETERS) {
+// A step is one row of 128 bytes. Between launches, the running row is kept in the state.
+ROW_KERNEL cn2_fold(BATCH_PARAMETERS) {
     __local uint tables[AES_TABLE_WORDS];
-    __local uint4 board[TEAM_BOARD(ROW_GROUP)];
+    __local uint4 exchange[EXCHANGE_BLOCKS(ROW_GROUP)];
     const Aes aes = aes_setup(tables);
-    const Team team = team_join(board);
+    const Team team = team_join(exchange);
 
-    // The teams that pad the last group keep up with the barriers but write nothing.
+    // The last work-group may have more teams than hashes. The spare ones must reach every barrier, so they repeat
+    // another team's work and write nothing.
     const bool live = team_hash() < hashes;
     const uint hash = live ? team_hash() : hashes - 1;
     __global Slot* const slot = &slots[hash];
 
     Keys keys;
     uint4 x = load_keys_and_text(aes, &keys, slot, team.lane);
-    barrier(CLK_GLOBAL_MEM_FENCE);  // Those teams have now read the slot that they borrow.
+    barrier(CLK_GLOBAL_MEM_FENCE);  // Spare teams must read the slot before its own team writes to it.
 
     const uint stored_end = REGENERATE ? clamp((uint)STORED_ROWS, begin, end) : end;
     x = fold_stored(aes, team, &keys, PAD_OF(hash), x, begin, stored_end);

@@ -26,7 +26,8 @@ STEP void line_load(Line* line, Pad pad, Team team, uint at) {
 }
 
 STEP ulong2 line_block(const Line* line, Team team, uint k) {
-    return as_ulong2(team_block(team, as_uint4(line->held[k / TEAM_LANES % HELD_BLOCKS]), k % TEAM_LANES));
+    const uint4 held = as_uint4(line->held[k / TEAM_LANES % HELD_BLOCKS]);
+    return as_ulong2(team_block(team, held, from_lane(team, TEAM_LANES - 1, k)));
 }
 
 STEP void line_xor_into(Line* line, Team team, uint k, ulong2 value) {
@@ -40,14 +41,15 @@ STEP ulong2 line_neighbours(const Line* line, Team team) {
         if (line_place(team, i) != 0) sum ^= line->held[i];
     }
     UNROLLED for (uint distance = 1; distance < TEAM_LANES; distance *= 2) {
-        sum ^= as_ulong2(team_block(team, as_uint4(sum), team.lane ^ distance));
+        sum ^= as_ulong2(team_block(team, as_uint4(sum), across(team, distance)));
     }
     return sum;
 }
 
 // Stores `first` as block 0 and shuffles the others. No block changes lanes: each goes straight to its new address.
 STEP void line_store(const Line* line, Pad pad, Team team, const Chain* chain, ulong2 first) {
-    // Copies, since a choice among the members themselves becomes a choice of address, and puts the chain in memory.
+    // Choosing among the members themselves would compile to choosing a pointer, which moves the chain from registers
+    // to memory. So choose among copies.
     const ulong2 a = chain->a;
     const ulong2 b = chain->b;
     const ulong2 e = chain->e;

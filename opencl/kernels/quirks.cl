@@ -24,7 +24,7 @@ STEP uint4 float_step(uint4 x, uint4* floats) {
     const float4 f = as_float4(*floats);
     const float4 t = convert_float4(as_int4(x)) + f;
     *floats = as_uint4(f + wrap((t * t) * t));
-    return x ^ as_uint4(convert_int4(wrap(f) * FLOAT_BIG));
+    return x ^ to_words(wrap(f) * FLOAT_BIG);
 }
 
 // cn-heavy/tube: each finished word is fed back before the next is computed.

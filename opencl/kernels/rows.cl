@@ -3,6 +3,7 @@
 #define AES_TABLES (FILL_TABLES == TABLES_BANKED ? TABLES_SKEWED : FILL_TABLES)
 #define TEAM_LANES 8
 #define ROW_GROUP (FILL_WORKSIZE * TEAM_LANES)
+#define ROW_KERNEL SHUFFLE_ATTRIBUTES KERNEL(ROW_GROUP)
 #define STORED_ROWS (CN_STORED_BYTES / 128)
 
 #include "aes.cl"
@@ -24,7 +25,8 @@ STEP uint4 turn_words(uint4 x, uint count) {
     return count & 2 ? x.s2301 : x;
 }
 
-// The first ten round keys of the AES-256 schedule, each turned as far as the text will be by then.
+// The first ten round keys of the AES-256 schedule. With skewed tables each round moves the text's words on, so each
+// key's words are moved to match.
 STEP void expand_key(Aes aes, Keys* keys, uint4 low, uint4 high) {
     keys->round[0] = low;
     keys->round[1] = high;
@@ -46,7 +48,7 @@ STEP uint4 stir(Aes aes, const Keys* keys, uint4 x) {
 }
 
 STEP uint4 mix_row(Team team, uint4 x) {
-    return x ^ team_block(team, x, (team.lane + 1) % TEAM_LANES);
+    return x ^ team_block(team, x, from_next(team, TEAM_LANES));
 }
 
 STEP uint4 stir_and_mix_16_times(Aes aes, Team team, const Keys* keys, uint4 x) {

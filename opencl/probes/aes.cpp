@@ -44,7 +44,8 @@ ProbeKernel build_probe(const opencl::Device& device, const Task& task) {
              {"ROUNDS", std::to_string(rounds_for(task.key))},
              {"AES_ORDER", task.order == Order::table ? "AES_ORDER_TABLE" : "AES_ORDER_COLUMN"},
              {"AES_TABLES", banked ? "TABLES_BANKED" : "TABLES_FOUR"},
-             {"HAS_PTX", facts.nv_compute_capability >= 61 ? "1" : "0"}}};
+             {"ARCH", "ARCH_NVIDIA"},
+             {"USE_BYTE_DOT", facts.nv_compute_capability >= 61 ? "1" : "0"}}};
 }
 
 std::size_t piece_bytes_for(const opencl::Description& device, const Task& task) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cnocl::opencl {
@@ -23,6 +24,7 @@ struct Description {
     std::uint32_t compute_units = 0;
     std::uint64_t global_mem = 0;
     std::uint64_t max_alloc = 0;
+    std::uint64_t free_mem = 0;  ///< When the device was first asked. Only AMD's own drivers tell.
     std::uint64_t local_mem = 0;
     std::uint32_t max_work_group_size = 0;
     std::uint32_t clock_mhz = 0;
@@ -34,6 +36,8 @@ struct Description {
 
     /// The name that the card is sold under, where the driver gives one beside the chip's.
     [[nodiscard]] const std::string& product_name() const { return board_name.empty() ? device_name : board_name; }
+
+    [[nodiscard]] bool has_extension(std::string_view name) const;
 };
 
 /// How messages name a device: "device 0 (NVIDIA H100 80GB HBM3)".

@@ -20,7 +20,7 @@ Cache user_cache() {
 std::string with_standard(const Device& device, const std::string& options) {
     const std::string version = device.handle.getInfo<CL_DEVICE_OPENCL_C_VERSION>();
     const bool older = version.starts_with("OpenCL C 1.0") || version.starts_with("OpenCL C 1.1");
-    if (older) return options;
+    if (older || options.find("-cl-std=") != std::string::npos) return options;
     return options.empty() ? "-cl-std=CL1.2" : "-cl-std=CL1.2 " + options;
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <sstream>
 
@@ -19,6 +21,7 @@ constexpr cl_device_info khr_uuid = 0x106A;
 constexpr cl_device_info khr_pci_bus_info = 0x410F;
 constexpr cl_device_info amd_topology = 0x4037;
 constexpr cl_device_info amd_board_name = 0x4038;
+constexpr cl_device_info amd_free_memory = 0x4039;
 constexpr cl_device_info nv_capability_major = 0x4000;
 constexpr cl_device_info nv_capability_minor = 0x4001;
 constexpr cl_device_info nv_pci_bus = 0x4008;
@@ -93,6 +96,17 @@ std::string board_name(const Extensions& extensions) {
     return name ? tidy({name->begin(), name->end()}) : "";
 }
 
+/// In bytes. The first answer stands, since later ones would leave out what this process has taken and can use again.
+std::uint64_t free_memory(const cl::Device& device, const Extensions& extensions) {
+    static std::mutex mutex;
+    static std::map<cl_device_id, std::uint64_t> first_answers;
+    // All that is free, and then the largest free block.
+    const auto kibibytes = extensions.ask_amd<std::array<std::size_t, 2>>(amd_free_memory);
+    if (!kibibytes) return 0;
+    const std::scoped_lock lock{mutex};
+    return first_answers.try_emplace(device(), std::max<std::uint64_t>(kibibytes->front(), 1) * 1024).first->second;
+}
+
 std::string type_name(cl_device_type type) {
     // Oclgrind claims to be every type at once.
     if ((type & CL_DEVICE_TYPE_CPU) != 0) return "CPU";
@@ -118,6 +132,7 @@ Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
         .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
         .global_mem = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
         .max_alloc = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+        .free_mem = free_memory(device, extensions),
         .local_mem = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_work_group_size = static_cast<std::uint32_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
         .clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),

@@ -51,7 +51,7 @@ std::string assemble(const EmbeddedFiles& files, std::string_view file, const De
     Names included;
     append_file(text, files, file, included);
 
-    // One define's value may mention another, so go round until none is added.
+    // One define's value may mention another, so repeat until none is added.
     Defines unused = defines;
     const auto add_if_mentioned = [&](const auto& define) {
         if (!mentions(text, define.first)) return false;

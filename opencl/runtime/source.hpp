@@ -6,7 +6,7 @@
 
 namespace cnocl::opencl {
 
-/// The text of .cl files, by file name.
+/// The text of .cl files, by their paths within the embedded folder: "aes.cl", "arch/amd.cl".
 using EmbeddedFiles = std::map<std::string_view, std::string_view>;
 
 /// Preprocessor names and their values.

@@ -32,9 +32,17 @@ constexpr Candidate unrolled_large{{.intensity = 4224, .unroll = 4}, 2};
 }  // namespace
 
 TEST_CASE("every declared candidate value is in the space") {
-    const Space space{big_card(), algorithm_named("cn/2"), plain};
+    // Between them, these two use every feature.
+    const Candidate usual{{.intensity = 2112, .vendor_paths = true}, 2};
+    const Space nvidia{big_card(), algorithm_named("cn/gpu"), usual};
+    opencl::Description rdna3 = big_card();
+    rdna3.device_name = "gfx1100";
+    rdna3.nv_compute_capability = 0;
+    const Space amd{rdna3, algorithm_named("cn/gpu"), usual};
+    CHECK(nvidia.axis("register_tuples").values.size() == 1);
     for (const Knob& knob : knobs()) {
         INFO(std::string{knob.key});
+        const Space& space = knob.key == "register_tuples" ? amd : nvidia;
         const Values& values = space.axis(knob.key).values;
         for (const std::uint32_t value : knob.candidates) CHECK(std::count(values.begin(), values.end(), value) == 1);
     }

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <random>
 
@@ -18,6 +19,9 @@ namespace {
 
 constexpr int random_cases = 200000;
 
+/// The device's own estimates, and then those moved by 3 ulp either way, which is about the most that OpenCL allows.
+constexpr std::array estimate_errors{0, -3, 3};
+
 struct Case {
     std::uint64_t a;
     std::uint64_t b;
@@ -29,8 +33,11 @@ std::uint64_t number(const nlohmann::json& vector, const char* field) {
 }
 
 /// Evaluates an OpenCL C expression of the ulongs a and b, built as the device would build cn/gpu.
-void check_on_device(const std::string& expression, std::vector<Case> cases) {
-    const std::string test = R"(#include "float_math.cl"
+void check_on_device(const std::string& expression, std::vector<Case> cases, int ulps = 0) {
+    const std::string test = R"(#include "estimates.cl"
+#define reciprocal(x) as_float(as_int(reciprocal(x)) + ULPS)
+#define reciprocal_root(x) as_float(as_int(reciprocal_root(x)) + ULPS)
+#include "float_math.cl"
 #include "integer_math.cl"
 __kernel void evaluate(__global ulong* cases) {
     cases += 3 * get_global_id(0);
@@ -43,6 +50,7 @@ __kernel void evaluate(__global ulong* cases) {
     files["test.cl"] = test;
     opencl::Defines defines = kernel_defines(device.description, algorithm, planned_settings(algorithm));
     defines["EXPRESSION"] = expression;
+    defines["ULPS"] = std::to_string(ulps);
 
     const cl::Context context{device.handle};
     const cl::CommandQueue queue{context};
@@ -60,7 +68,8 @@ __kernel void evaluate(__global ulong* cases) {
     const auto wrong = std::ranges::mismatch(cases, got, {}, &Case::expected, &Case::expected);
     const bool all_right = wrong.in1 == cases.end();
     const Case shown = all_right ? Case{} : *wrong.in2;
-    INFO(expression, " gave ", shown.expected, " for a = ", shown.a, ", b = ", shown.b);
+    INFO(expression, " gave ", shown.expected, " for a = ", shown.a, ", b = ", shown.b, ", estimates ", ulps,
+         " ulp off");
     CHECK(all_right);
 }
 
@@ -70,20 +79,31 @@ TEST_CASE("the square root is exact on both sides of every step") {
     std::vector<Case> cases;
     const nlohmann::json vectors = load_vectors("primitives.json").at("sqrt33");
     for (const auto& vector : vectors) cases.push_back({number(vector, "n"), 0, number(vector, "root")});
+    // The two ends of the range, where an estimate can fall outside it.
+    const auto first_input = [](std::uint64_t root) { return (root << 32U) + (root * root + 3) / 4; };
+    for (std::uint64_t root = 1; root < 3000; ++root) {
+        cases.push_back({first_input(root) - 1, 0, root - 1});
+        cases.push_back({first_input(3558067408 - root), 0, 3558067408 - root});
+    }
     std::mt19937_64 random{1};
     for (int i = 0; i < random_cases; ++i) {
         const std::uint64_t root = 1 + random() % 3558067407;
-        const std::uint64_t step = (root << 32U) + (root * root + 3) / 4;
+        const std::uint64_t step = first_input(root);
         cases.push_back({step, 0, root});
         cases.push_back({step - 1, 0, root - 1});
     }
-    check_on_device("sqrt33(a)", cases);
+    for (const int ulps : estimate_errors) check_on_device("sqrt33(a)", cases, ulps);
 }
 
 TEST_CASE("base 2's division is exact on both sides of every step") {
     std::vector<Case> cases;
     const nlohmann::json vectors = load_vectors("primitives.json").at("base2_division");
     for (const auto& v : vectors) cases.push_back({number(v, "dividend"), number(v, "v"), number(v, "quot")});
+    for (const std::uint64_t divisor : {0x80000001U, 0x8000007FU, 0x80000081U, 0xFFFFFF7FU, 0xFFFFFFFFU}) {
+        for (const std::uint64_t dividend : {std::uint64_t{0}, divisor - 1, divisor, divisor << 32U, UINT64_MAX}) {
+            cases.push_back({dividend, divisor, (dividend / divisor & UINT32_MAX) | dividend % divisor << 32U});
+        }
+    }
     std::mt19937_64 random{2};
     for (int i = 0; i < random_cases; ++i) {
         const std::uint64_t divisor = (random() & UINT32_MAX) | 0x80000001U;
@@ -92,7 +112,7 @@ TEST_CASE("base 2's division is exact on both sides of every step") {
             cases.push_back({dividend, divisor, (dividend / divisor & UINT32_MAX) | dividend % divisor << 32U});
         }
     }
-    check_on_device("as_ulong(divide_by_large(a, (uint)b))", cases);
+    for (const int ulps : estimate_errors) check_on_device("as_ulong(divide_by_large(a, (uint)b))", cases, ulps);
 }
 
 TEST_CASE("cn-heavy's division is exact, and wraps where it overflows") {
@@ -126,5 +146,7 @@ TEST_CASE("cn/gpu's division is correctly rounded, with or without the device's 
         cases.push_back({dividend, divisor, std::bit_cast<std::uint32_t>(quotient)});
     }
     check_on_device("as_uint(divide_exactly(as_float((uint)a), as_float((uint)b)))", cases);
-    check_on_device("as_uint(divide_as_integers(as_float((uint)a), as_float((uint)b)))", cases);
+    for (const int ulps : estimate_errors) {
+        check_on_device("as_uint(divide_by_estimates(as_float((uint)a), as_float((uint)b)))", cases, ulps);
+    }
 }

@@ -90,9 +90,15 @@ void check_batch(const opencl::Device& device, const Algorithm& algorithm, const
 
 void check_shrunken(std::string_view name, Layout layout, AesOrder order, Random& random) {
     const Algorithm algorithm = algorithm_named(name).shrunken(4096, 100);
-    const Settings settings = random_settings(algorithm, layout, order, random);
+    Settings settings = random_settings(algorithm, layout, order, random);
     opencl::Device device = with_small_buffers(algorithm, settings, 1 + static_cast<std::uint32_t>(random() % 4));
     if (random() % 2 == 0) device.description.exact_division = false;
+    if (device.description.device_type == "CPU") {
+        // A CPU is offered no features. Under this name it gets those that are plain OpenCL C and need no trial.
+        device.description.device_type = "GPU";
+        device.description.device_name = "Ellesmere";
+        settings.short_division = false;
+    }
     check_batch(device, algorithm, settings, settings.intensity - static_cast<std::uint32_t>(random() % 3), random);
 }
 

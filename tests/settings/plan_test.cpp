@@ -1,7 +1,9 @@
 #include <random>
 
 #include "backend/gpus/family.hpp"
+#include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
+#include "backend/gpus/quirks.hpp"
 #include "backend/plan/defines.hpp"
 #include "backend/plan/device_selection.hpp"
 #include "backend/plan/resources.hpp"
@@ -166,11 +168,123 @@ TEST_CASE("only Tahiti and Pitcairn get the cn2 key order") {
 
 TEST_CASE("a device whose floats fall short gets a note or a refusal") {
     opencl::Description device = sample_device("tahiti-catalyst");
+    CHECK(make_plan(device, algorithm_named("cn/gpu")).notes.empty());  // It gets the short division.
+    device.platform_name = "rusticl";
     check_mentions(joined(make_plan(device, algorithm_named("cn/gpu")).notes), {"exact float division"});
     device.rounds_to_nearest = false;
     check_mentions(refusal([&] { return make_plan(device, algorithm_named("cn/gpu")); }, Status::unsupported),
                    {"round to nearest"});
     CHECK_FALSE(make_plan(device, algorithm_named("cn/r")).streams.empty());
+}
+
+TEST_CASE("each driver gets the features that it has, and they are dropped one at a time") {
+    const auto nvidia = [](std::uint32_t capability) {
+        return opencl::Description{.device_name = "GeForce", .nv_compute_capability = capability};
+    };
+    const auto amd = [](const char* name, const char* driver) {
+        return opencl::Description{.device_name = name, .driver_version = driver};
+    };
+    const auto mesa = [](const char* platform, const char* name) {
+        return opencl::Description{
+            .platform_name = platform, .device_name = name, .extensions = {"cl_khr_subgroup_shuffle"}};
+    };
+    const std::vector<std::pair<opencl::Description, std::string>> cases{
+        {nvidia(21), "short_division "},
+        {nvidia(30), "shuffles short_division "},
+        {nvidia(35), "shuffles short_division funnel_shifts "},
+        {nvidia(52), "shuffles short_division funnel_shifts bit_select "},
+        {nvidia(60), "shuffles short_division funnel_shifts bit_select "},
+        {nvidia(61), "shuffles byte_dot short_division funnel_shifts bit_select "},
+        {amd("Cayman", "1800.8"), ""},
+        {amd("Tahiti", "1642.5 (VM)"), "short_division bit_select "},
+        {amd("gfx900", "2766.4 (PAL,HSAIL)"), "short_division bit_select "},
+        {amd("gfx900", "3275.0 (HSA1.1,LC)"), "shuffles short_division bit_select "},
+        {amd("gfx1100", "3617.0 (PAL,LC)"), "register_tuples shuffles byte_dot short_division bit_select "},
+        {mesa("Clover", "AMD PITCAIRN"), "shuffles short_division bit_select "},
+        {mesa("rusticl", "RX 5700 (radeonsi, navi10)"), "shuffles bit_select "},
+        {mesa("rusticl", "RX 7900 (radeonsi, navi31)"), "shuffles short_division bit_select "},
+        {mesa("rusticl", "Mesa Intel(R) UHD Graphics 620"), "short_division "},
+        {{.device_name = "Intel(R) Arc(TM) A770",
+          .extensions = {"cl_intel_subgroups", "cl_intel_required_subgroup_size"}},
+         "shuffles short_division "},
+        {{.device_name = "Mali-G610"}, ""},
+    };
+    const Algorithm& algorithm = algorithm_named("cn/gpu");
+    for (const auto& [device, expected] : cases) {
+        Settings settings = make_plan(device, algorithm).streams.front().settings;
+        std::string dropped;
+        for (opencl::Defines before = kernel_defines(device, algorithm, settings);
+             const std::optional<std::string_view> key = drop_one_feature(device, algorithm, settings);) {
+            dropped += std::string{*key} + " ";
+            before.at(std::string{feature_named(*key).knob().define}) = "0";
+            CHECK(kernel_defines(device, algorithm, settings) == before);
+        }
+        CHECK(dropped == expected);
+        Settings plain;
+        CHECK_FALSE(drop_one_feature(device, algorithm, plain).has_value());
+    }
+}
+
+TEST_CASE("a feature that the algorithm has no use for is not dropped") {
+    const opencl::Description device{.device_name = "GeForce", .nv_compute_capability = 90};
+    Settings settings{.vendor_paths = true};
+    CHECK(drop_one_feature(device, algorithm_named("cn/0"), settings) == "byte_dot");
+    CHECK_FALSE(drop_one_feature(device, algorithm_named("cn/0"), settings).has_value());
+    CHECK(drop_one_feature(device, algorithm_named("cn-heavy/0"), settings) == "shuffles");
+}
+
+TEST_CASE("only rusticl's kernels go without forced inlining") {
+    for (const std::string platform : {"rusticl", "Clover", "Portable Computing Language"}) {
+        const opencl::Description device{.platform_name = platform, .device_name = "AMD PITCAIRN"};
+        CHECK(kernel_defines(device, algorithm_named("cn/half"), {}).at("PLAIN_INLINE") ==
+              (platform == "rusticl" ? "1" : "0"));
+    }
+}
+
+TEST_CASE("where queues take turns, one stream gets all the hashes") {
+    const auto streams = [](const char* platform, const char* name) {
+        const opencl::Description device{
+            .platform_name = platform, .device_name = name, .compute_units = 8, .global_mem = 8192 * mebibyte};
+        return intensities(make_plan(device, algorithm_named("cn/0")));
+    };
+    using List = std::vector<std::uint32_t>;
+    CHECK(streams("AMD Accelerated Parallel Processing", "Tahiti") == List{192, 192});
+    CHECK(streams("rusticl", "AMD Radeon HD 7900 Series (radeonsi, tahiti, ACO)") == List{384});
+    CHECK(streams("Clover", "AMD PITCAIRN (DRM 2.43.0)") == List{384});
+    CHECK(streams("rusticl", "AMD Radeon RX 580 Series (radeonsi, polaris10, ACO)") == List{192, 192});
+    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) Arc(TM) A770 Graphics") == List{64});
+    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) UHD Graphics") == List{32, 32});
+    CHECK_FALSE(driver_quirks({.nv_compute_capability = 30}).events_complete_in_order);
+    CHECK(driver_quirks({.nv_compute_capability = 35}).events_complete_in_order);
+}
+
+TEST_CASE("automatic and tuned plans stay within the free memory and leave the desktop its share") {
+    const Algorithm& algorithm = algorithm_named("cn/0");
+    opencl::Description device = sample_device("vega-pal");
+    const Tuning greedy{.streams = 2, .values = {{"intensity", 2008}}};
+    const Plan tuned = make_plan(device, algorithm, {.tuning = greedy});
+    CHECK(tuned.streams.front().origin("intensity") == Origin::tuned);
+    CHECK(check_sound(device, algorithm, tuned) <= device.global_mem / 8 * 7);
+    check_mentions(joined(tuned.notes), {"tuned intensity is lowered"});
+
+    device.free_mem = 3000 * mebibyte;
+    for (const Plan& plan : {make_plan(device, algorithm), make_plan(device, algorithm, {.tuning = greedy})}) {
+        const std::uint64_t bytes = check_sound(device, algorithm, plan);
+        CHECK(bytes <= device.free_mem);
+        CHECK(bytes > device.free_mem / 10 * 9);
+    }
+    const Plan pinned = plan_with(device, "cn/0", R"({"device": 0, "intensity": 2000})");
+    CHECK(pinned.streams.front().settings.intensity == 2000);
+    check_mentions(joined(pinned.notes), {"only 3000 MiB are free"});
+}
+
+TEST_CASE("cn-pico gets large tables only on NVIDIA chips that hold four work-groups of them") {
+    opencl::Description device = sample_device("nvidia-gtx1650");
+    for (const std::uint32_t capability : {35U, 52U, 61U, 75U, 80U, 86U, 89U, 90U, 120U}) {
+        device.nv_compute_capability = capability;
+        const Settings settings = make_plan(device, algorithm_named("cn-pico")).streams.front().settings;
+        CHECK((settings.tables == Tables::banked) == (capability == 80 || capability == 90));
+    }
 }
 
 TEST_CASE("only the most specific entries count") {

@@ -24,7 +24,7 @@ struct TunedRig {
     std::filesystem::path file = folder / "cnocl/tuned.json";
     opencl::Description device = sample_device("tahiti-catalyst");
     Algorithm algorithm = algorithm_named("cn/r");
-    Settings settings{.intensity = 464, .worksize = 16, .aes_order = AesOrder::table, .unroll = 4};
+    Settings settings{.intensity = 432, .worksize = 16, .aes_order = AesOrder::table, .unroll = 4};
     Tuning tuning{.streams = 3, .values = values_of(settings), .hashes_per_s = 500};
 };
 
@@ -34,10 +34,10 @@ TEST_CASE_FIXTURE(TunedRig, "a tuned result is used as it was saved, and the con
     REQUIRE(plan(device).streams.size() == 3);
     CHECK(plan(device).streams.back().settings == settings);
     CHECK(plan(device).notes.empty());
-    check_mentions(plan(device).summary, {"3 x 464", "tuned"});
+    check_mentions(plan(device).summary, {"3 x 432", "tuned"});
 
     const StreamPlan mixed = plan(device, config_with(R"({"device": 0, "worksize": 32})")).streams.at(2);
-    CHECK(mixed.settings.intensity == 448);
+    CHECK(mixed.settings.intensity == 416);
     CHECK(mixed.settings.unroll == 4);
     CHECK(mixed.origin("worksize") == Origin::config);
     CHECK(mixed.origin("unroll") == Origin::tuned);
