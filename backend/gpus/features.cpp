@@ -80,8 +80,10 @@ Arch arch_of(const Description& device) {
     if (device.nv_compute_capability != 0) return Arch::nvidia;
     const bool amd = family_of(device).amd_generation != 0;
     if (is_rusticl(device)) {
-        // On other chips, rusticl's sub-groups may be smaller than a team.
-        return amd && device.has_extension("cl_khr_subgroup_shuffle") ? Arch::khronos : Arch::portable;
+        // On other chips, rusticl's sub-groups may be smaller than a team. Before gfx8 it has no instruction for a
+        // shuffle, and copies the 64 lanes one by one, which costs far more than local memory.
+        const bool shuffles = family_of(device).amd_generation >= 8 && device.has_extension("cl_khr_subgroup_shuffle");
+        return shuffles ? Arch::khronos : Arch::portable;
     }
     if (amd) return is_clover(device) || has_amd_clang(device) ? Arch::amd : Arch::portable;
     const bool intel =

@@ -201,6 +201,7 @@ TEST_CASE("each driver gets the features that it has, and they are dropped one a
         {amd("gfx900", "3275.0 (HSA1.1,LC)"), "shuffles short_division bit_select "},
         {amd("gfx1100", "3617.0 (PAL,LC)"), "register_tuples shuffles byte_dot short_division bit_select "},
         {mesa("Clover", "AMD PITCAIRN"), "shuffles short_division bit_select "},
+        {mesa("rusticl", "HD 7970 (radeonsi, tahiti)"), "bit_select "},
         {mesa("rusticl", "RX 5700 (radeonsi, navi10)"), "shuffles bit_select "},
         {mesa("rusticl", "RX 7900 (radeonsi, navi31)"), "shuffles short_division bit_select "},
         {mesa("rusticl", "Mesa Intel(R) UHD Graphics 620"), "short_division "},
