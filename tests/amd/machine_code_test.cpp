@@ -42,9 +42,7 @@ void check_profile(const AmdCard& card, const Algorithm& algorithm) {
         CHECK(loop->slots > 0);
         CHECK(loop->resources.local_bytes <= card.description.local_mem);
     }
-    if (card.division() == "driver" || algorithm.base != Base::gpu || card.description.local_mem == 32768) {
-        check_resident(card, algorithm, execution.mix.resources.waves_per_simd);
-    }
+    check_resident(card, algorithm, execution.mix.resources.waves_per_simd);
 }
 
 /// The failures of Tahiti's cn/gpu, one to a line, once `added` follows each float multiplication of the main loop.
@@ -79,6 +77,12 @@ TEST_SUITE("slow") {
             REQUIRE_MESSAGE(execution.right, std::string{target}, " ", execution.fault);
             CHECK(to_hex(execution.hashes.front()) == (*vector)["hash"].get<std::string>());
         }
+    }
+
+    TEST_CASE("TeraScale's cn/gpu, which no other card's resembles, gives the reference's hashes") {
+        if (!have_compiler()) return;
+        const Execution execution = execute(compile_job(terascale_card(), brief_job(algorithm_named("cn/gpu"))));
+        CHECK_MESSAGE(execution.right, execution.fault);
     }
 
     TEST_CASE("a wrong result fails") {

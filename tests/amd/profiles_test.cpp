@@ -12,6 +12,8 @@ namespace cnocl::test {
 namespace {
 
 TEST_CASE("every AMD family runs the kernels of one of the cards that are compiled for") {
+    std::vector<AmdCard> cards = amd_cards();
+    cards.push_back(terascale_card());
     for (const std::string_view family : split_words(amd_profile_rows().front().families)) {
         for (const Algorithm& algorithm : algorithms()) {
             Settings settings = profile_for(family, algorithm).settings;
@@ -19,8 +21,7 @@ TEST_CASE("every AMD family runs the kernels of one of the cards that are compil
             const auto same = [&](const AmdCard& card) {
                 return default_settings(card.description, algorithm) == settings;
             };
-            CHECK_MESSAGE(std::ranges::any_of(amd_cards(), same), std::string{family}, " ",
-                          std::string{algorithm.name});
+            CHECK_MESSAGE(std::ranges::any_of(cards, same), std::string{family}, " ", std::string{algorithm.name});
         }
     }
 }

@@ -7,27 +7,33 @@
 namespace cnocl::test {
 namespace {
 
-/// In issue slots for one wave and iteration.
+/// In issue slots for one wave and step.
 struct Budget {
-    double gpu_driver;  ///< cn/gpu's main loop under AMD's driver.
+    double gpu_driver;  ///< cn/gpu's main loop, under AMD's driver.
     double gpu_mesa;
+    double keccak_round;
+    double pico_released;  ///< What cn-pico's main loop took at commit 2bf8543. It must stay 7% below that.
 };
 
 // clang-format off
 const std::map<std::string, Budget> budgets{
-    {"tahiti",    {2898, 6178}},
-    {"polaris10", {3182, 5406}},
-    {"gfx900",    {2746, 5182}},
-    {"gfx1030",   {2441, 4877}},
-    {"gfx1100",   {1723, 4384}},
-    {"gfx1201",   {1723, 4384}},
+    {"tahiti",    {2380, 3000, 355, 308}},
+    {"pitcairn",  {2570, 3000, 355, 308}},
+    {"hawaii",    {2380, 3000, 355, 281}},
+    {"polaris10", {2570, 3000, 355, 264}},
+    {"gfx900",    {2380, 2960, 355, 267}},
+    {"gfx906",    {2380, 2960, 355, 267}},
+    {"gfx1010",   {2320, 2960, 285, 255}},
+    {"gfx1030",   {2320, 2320, 285, 257}},
+    {"gfx1100",   {1500, 1630, 285, 267}},
+    {"gfx1201",   {1500, 1630, 285, 267}},
 };
 // clang-format on
 
 }  // namespace
 
 std::vector<std::string> sampled_algorithms(const AmdCard& card) {
-    if (card.division() == "mesa") return {"cn/gpu", "cn-pico"};
+    if (card.division() == "mesa" && card.target != "polaris10") return {"cn/gpu", "cn-pico"};
     return {"cn/gpu", "cn-pico", "cn/r", "cn/ccx", "cn-heavy/tube"};
 }
 
@@ -42,10 +48,16 @@ std::vector<std::string> failures_of(const Execution& execution) {
     for (const LoopCounts* loop : {&execution.fill, &execution.mix, &execution.fold}) {
         limit("spilled registers", loop->resources.spilled_registers, 0);
     }
-    if (execution.algorithm == "cn/gpu" && budgets.contains(execution.target)) {
-        const Budget& budget = budgets.at(execution.target);
+
+    const Budget& budget = budgets.at(execution.target);
+    if (execution.algorithm == "cn/gpu") {
         limit("slots in the main loop", execution.mix.slots,
               execution.division == "driver" ? budget.gpu_driver : budget.gpu_mesa);
+        limit("barriers in the main loop", execution.mix.barriers, 0);
+        limit("slots in a Keccak round", execution.keccak_slots().value(), budget.keccak_round);
+    }
+    if (execution.algorithm == "cn-pico") {
+        limit("slots in the main loop", execution.mix.slots, 0.93 * budget.pico_released);
     }
     return failures;
 }

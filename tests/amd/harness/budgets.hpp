@@ -7,7 +7,8 @@
 
 namespace cnocl::test {
 
-/// One algorithm for each row of the profiles and each kind of arithmetic in the main loop.
+/// One algorithm for each row of the profiles and each kind of arithmetic in the main loop. Under Mesa, whose source
+/// differs little, all chips but one get only the two algorithms that have budgets.
 [[nodiscard]] std::vector<std::string> sampled_algorithms(const AmdCard& card);
 
 /// A sentence for each thing that is wrong: a fault, a wrong hash, scratch memory or a count over its budget.

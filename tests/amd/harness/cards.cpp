@@ -104,6 +104,12 @@ AmdCard rusticl_card(const std::string& name) {
     throw std::invalid_argument{"there is no chip " + name};
 }
 
+AmdCard terascale_card() {
+    AmdCard card = under_amd({"tahiti", "Cayman", "1800.8", "cayman", true, 24, 2048});
+    card.description.exact_division = false;
+    return card;
+}
+
 Settings default_settings(const opencl::Description& device, const Algorithm& algorithm) {
     Settings settings = make_plan(device, algorithm).streams.at(0).settings;
     settings.intensity = settings.worksize;

@@ -28,6 +28,9 @@ struct AmdCard {
 /// The chip that Mesa knows by this name, such as "vega10", under rusticl. Throws if there is none.
 [[nodiscard]] AmdCard rusticl_card(const std::string& name);
 
+/// TeraScale has other machine code, so its programs are compiled for Tahiti, and their counts mean nothing.
+[[nodiscard]] AmdCard terascale_card();
+
 /// What the device runs with no config, but with the intensity of one work-group.
 [[nodiscard]] Settings default_settings(const opencl::Description& device, const Algorithm& algorithm);
 
