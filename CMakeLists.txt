@@ -4,6 +4,7 @@ project(cnocl VERSION 0.1.0 DESCRIPTION "CryptoNight proof-of-work backend for O
 option(CNOCL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CNOCL_WERROR "Treat compiler warnings as errors" OFF)
 option(CNOCL_UNITY "Compile each layer as one file: quicker from scratch, slower after an edit" OFF)
+option(CNOCL_UNITY_TESTS "The same for each test program" OFF)
 option(CNOCL_PORTABLE "Link fmt and the C++ runtime statically, as in the packages" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -32,13 +33,14 @@ set_target_properties(cnocl_cli PROPERTIES OUTPUT_NAME cnocl)
 target_link_libraries(cnocl_cli PRIVATE cnocl_autotune cnocl_probes CLI11::CLI11)
 target_compile_definitions(cnocl_cli PRIVATE ${library_place})
 
-# Nothing in the command is hot, and CLI11 is slow to optimise. The reference is hot even under a sanitizer.
-target_compile_options(cnocl_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+# Nothing in these is hot, and CLI11 and the JSON library are slow to optimise.
+foreach(target cnocl_config cnocl_plan cnocl_autotune cnocl_cli)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+# The reference is hot even under a sanitizer.
 target_compile_options(cnocl_reference PRIVATE $<$<CONFIG:Sanitize>:-O2>)
 
-if(CNOCL_UNITY)
-    include(cmake/Unity.cmake)
-endif()
+include(cmake/Unity.cmake)
 
 # To Ninja, "cnocl" is the command's file, not the library's target. This names both.
 add_custom_target(cnocl_product)

@@ -22,8 +22,10 @@ need_packages() {
         sudo=(sudo)
     fi
     echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}"
-    "${sudo[@]}" apt-get update -qq || echo "Some package lists were not updated; going on with those at hand."
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    # apt refuses to run twice at once, and .ci/run has two stages under way.
+    local apt=(flock "$root" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    "${apt[@]}" update || echo "Some package lists were not updated; going on with those at hand."
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 } >&2
 
 # need_conda NAME PACKAGE...: adds conda-forge's packages to the PATH, from a folder in the user's cache.
@@ -47,10 +49,11 @@ need_conda() {
 build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers nlohmann-json3-dev libfmt-dev
     libcli11-dev doctest-dev pocl-opencl-icd)
 
-# configure PRESET. CMake reads these variables only for a new build folder, so one made by hand keeps its choices.
+# configure PRESET [CMAKE OPTION...]
+# CMake reads these variables only for a new build folder, so one made by hand keeps its choices.
 configure() {
     CMAKE_GENERATOR=Ninja CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) \
-        cmake -S "$root" --preset "$1" --log-level=WARNING >&2
+        cmake -S "$root" --preset "$@" --log-level=WARNING >&2
 }
 
 # build PRESET [TARGET...]

@@ -7,6 +7,11 @@ target_compile_options(cnocl_test_support PUBLIC -O0)  # Tests compile in half t
 if(MINGW)
     target_sources(cnocl_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/support/mingw/thread_exit.cpp)
 endif()
+if(CNOCL_UNITY_TESTS)
+    cnocl_unity(cnocl_test_support)
+    # A program with its own main() must be able to leave this one out.
+    set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 
 # cnocl_add_test(NAME COMMAND...): a test that sees none of the user's config, tuned results or kernel cache.
 # Exit status 77 means that it could not run, and is reported as a skip.
@@ -26,6 +31,9 @@ function(cnocl_doctest name)
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE cnocl_test_support ${arg_LINK})
+    if(CNOCL_UNITY_TESTS)
+        cnocl_unity(test_${name})
+    endif()
     cnocl_add_test(${name} test_${name} --test-suite-exclude=slow,shared)
     foreach(suite slow shared)
         string(TOUPPER ${suite} option)
@@ -41,3 +49,11 @@ foreach(suite IN LISTS suites)
     get_filename_component(folder ${suite} DIRECTORY)
     add_subdirectory(${folder})
 endforeach()
+
+# That suite examines AMD machine code, in which a sanitizer has nothing to find.
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+    set_property(DIRECTORY amd PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
+if(CNOCL_UNITY_TESTS AND TARGET fault_layer)
+    cnocl_unity(fault_layer fuzz_readers test_soak)
+endif()

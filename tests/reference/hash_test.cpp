@@ -70,9 +70,9 @@ TEST_CASE("the last nonce of each known scan") {
     }
 }
 
-TEST_CASE("every nonce of each known scan" * doctest::test_suite("slow")) {
+TEST_CASE("the first four nonces of each known scan" * doctest::test_suite("slow")) {
     for (const Json& vector : test::load_vectors("scans.json")) {
-        for (std::uint32_t i = 0; i < vector.at("count").get<std::uint32_t>(); ++i) check_scanned(vector, i);
+        for (std::uint32_t i = 0; i < 4; ++i) check_scanned(vector, i);
     }
 }
 

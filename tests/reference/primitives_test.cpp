@@ -24,17 +24,17 @@ const Json& primitives(const char* list) {
     return all.at(list);
 }
 
-std::string text(const Json& vector, const char* key) {
+std::string field(const Json& vector, const char* key) {
     return vector.at(key).get<std::string>();
 }
 
 std::uint64_t number(const Json& vector, const char* key) {
-    return std::stoull(text(vector, key), nullptr, 16);
+    return std::stoull(field(vector, key), nullptr, 16);
 }
 
 template <typename T>
 T value(const Json& vector, const char* key) {
-    const Bytes bytes = from_hex(text(vector, key));
+    const Bytes bytes = from_hex(field(vector, key));
     REQUIRE(bytes.size() == sizeof(T));
     return load<T>(bytes.data());
 }
@@ -62,10 +62,10 @@ std::string listing(const Program& program) {
 
 TEST_CASE("the AES round, the tube round and the key schedule") {
     for (const Json& v : primitives("aes_round")) {
-        CHECK(hex(aes_round(value<Block>(v, "x"), value<Block>(v, "k"))) == text(v, "round"));
-        CHECK(hex(tube_round(value<Block>(v, "x"), value<Block>(v, "k"))) == text(v, "tuberound"));
+        CHECK(hex(aes_round(value<Block>(v, "x"), value<Block>(v, "k"))) == field(v, "round"));
+        CHECK(hex(tube_round(value<Block>(v, "x"), value<Block>(v, "k"))) == field(v, "tuberound"));
     }
-    for (const Json& v : primitives("round_keys")) CHECK(hex(round_keys(value<Hash>(v, "key"))) == text(v, "keys"));
+    for (const Json& v : primitives("round_keys")) CHECK(hex(round_keys(value<Hash>(v, "key"))) == field(v, "keys"));
 }
 
 TEST_CASE("the square root and the divisions are exact at their corners") {
@@ -98,22 +98,22 @@ TEST_CASE("the square root steps up exactly where 128-bit squares say") {
 TEST_CASE("the floating-point steps of cn/ccx and cn/gpu") {
     for (const Json& v : primitives("floatstep")) {
         auto f = value<Floats>(v, "f");
-        CHECK(hex(float_step(value<Block>(v, "x"), f)) == text(v, "x_out"));
-        CHECK(hex(f) == text(v, "f_out"));
+        CHECK(hex(float_step(value<Block>(v, "x"), f)) == field(v, "x_out"));
+        CHECK(hex(f) == field(v, "f_out"));
     }
     for (const Json& v : primitives("gpu_iteration")) {
         auto line = value<Line>(v, "line");
         auto back = value<Floats>(v, "back");
         CHECK((gpu_iteration(line, back) & 0x1FFFC0) == v.at("next_p").get<std::uint32_t>());
-        CHECK(hex(line) == text(v, "line_out"));
-        CHECK(hex(back) == text(v, "back_out"));
+        CHECK(hex(line) == field(v, "line_out"));
+        CHECK(hex(back) == field(v, "back_out"));
     }
 }
 
 TEST_CASE("cn/r's programs") {
     for (const Json& v : primitives("programs")) {
-        INFO(text(v, "note"));
-        CHECK(listing(generate_program(v.at("height").get<std::uint64_t>())) == text(v, "program"));
+        INFO(field(v, "note"));
+        CHECK(listing(generate_program(v.at("height").get<std::uint64_t>())) == field(v, "program"));
     }
 }
 
@@ -131,8 +131,8 @@ TEST_CASE("every cn/r program fits the kernels' limits") {
 
 TEST_CASE("JH's round constants") {
     const Json& v = primitives("jh_constants").at(0);
-    CHECK(hex(jh_constants()).substr(0, 128) == text(v, "first_two_rounds"));
-    CHECK(test::sha256_hex(bytes_of(jh_constants())) == text(v, "sha256"));
+    CHECK(hex(jh_constants()).substr(0, 128) == field(v, "first_two_rounds"));
+    CHECK(test::sha256_hex(bytes_of(jh_constants())) == field(v, "sha256"));
 }
 
 TEST_CASE("the final hashes give the known answers" * doctest::test_suite("shared")) {
@@ -140,7 +140,7 @@ TEST_CASE("the final hashes give the known answers" * doctest::test_suite("share
         {"blake256", blake256}, {"groestl256", groestl256}, {"jh256", jh256}, {"skein512-256", skein512_256}};
     for (const Json& v : test::load_shared_vectors("finalizers.json").value_or(Json::array())) {
         INFO(v.dump());
-        CHECK(to_hex(functions.at(text(v, "function"))(from_hex(text(v, "input")))) == text(v, "hash"));
+        CHECK(to_hex(functions.at(field(v, "function"))(from_hex(field(v, "input")))) == field(v, "hash"));
     }
 }
 
