@@ -1,7 +1,13 @@
 #!/usr/bin/env python3
-"""Fails on an include that runs against the layering, which the cnocl_layer lines of CMakeLists.txt declare."""
+"""Fails on an include that runs against the layering, which the cnocl_layer lines of CMakeLists.txt declare.
+
+Also fails on a cycle of includes. A header and the source of the same name count as one part, so it is a cycle too if
+a.cpp includes b.hpp while b.cpp includes a.hpp.
+"""
 
 import argparse
+import graphlib
+import itertools
 import posixpath
 import re
 import sys
@@ -20,6 +26,7 @@ FRONTS: dict[str, set[str]] = {
     "examples": {"backend/include"},
 }
 
+SUFFIXES = {".c", ".h", ".cpp", ".hpp"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -42,15 +49,21 @@ def layer_of(path: str) -> str | None:
     return next((folder for folder in [*LAYERS, "tests"] if path.startswith(folder + "/")), None)
 
 
-def layer_included(path: str, header: str) -> str | None:
-    """None for a header of the same folder or of an outside library that any layer may use."""
+def includes(path: str) -> Iterator[tuple[int, str]]:
+    """Each include's line and header. A header beside the file is given by its path from the top of the tree."""
+    for number, line in enumerate(Path(path).read_text().splitlines(), start=1):
+        if match := INCLUDE.match(line):
+            beside = posixpath.join(posixpath.dirname(path), match[1])
+            yield number, posixpath.normpath(beside if match[1].startswith(".") or Path(beside).is_file() else match[1])
+
+
+def layer_included(header: str) -> str | None:
+    """None for a header of an outside library that any layer may use."""
     if header.startswith("CL/"):
         return OPENCL
     if header.startswith("cnocl/"):
         return "backend/include"
-    if header.startswith("."):
-        header = posixpath.join(posixpath.dirname(path), header)
-    return layer_of(posixpath.normpath(header))
+    return layer_of(header)
 
 
 def faults(path: str) -> Iterator[str]:
@@ -60,17 +73,41 @@ def faults(path: str) -> Iterator[str]:
     if layer is None:
         yield f"{path}: belongs to no layer; declare its folder with cnocl_layer in CMakeLists.txt"
         return
-    for number, line in enumerate(Path(path).read_text().splitlines(), start=1):
-        match = INCLUDE.match(line)
-        used = layer_included(path, match[1]) if match else None
+    for number, header in includes(path):
+        used = layer_included(header)
         if used and used not in reach(layer):
             yield f"{path}:{number}: {layer} may not include from {used}, which is not below it"
+
+
+def part_of(path: str) -> str:
+    """The name that a header shares with its source, or with its source for each platform."""
+    return re.sub(r"(_posix|_windows)?\.\w+$", "", path)
+
+
+def cycles(paths: list[str]) -> Iterator[str]:
+    """The cycles among these files and their neighbours, which a change to one of them may have closed."""
+    folders = {Path(path).parent for path in paths}
+    files = sorted(str(file) for folder in folders for file in folder.iterdir() if file.suffix in SUFFIXES)
+    uses: dict[str, dict[str, str]] = {}  # For each part, the parts that it includes and where.
+    for file in files:
+        for number, header in includes(file):
+            if part_of(header) != part_of(file):
+                uses.setdefault(part_of(file), {}).setdefault(part_of(header), f"{file}:{number} includes {header}")
+    while True:
+        try:
+            graphlib.TopologicalSorter(uses).prepare()
+            return
+        except graphlib.CycleError as error:
+            parts = error.args[1][::-1]
+            yield "include cycle: " + ", ".join(uses[user][used] for user, used in itertools.pairwise(parts))
+            del uses[parts[0]][parts[1]]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", help="C and C++ files, by their paths from the top of the tree")
-    found = [fault for path in parser.parse_args().files for fault in faults(path)]
+    paths = parser.parse_args().files
+    found = [*(fault for path in paths for fault in faults(path)), *cycles(paths)]
     for fault in found:
         print(fault)
     return 1 if found else 0

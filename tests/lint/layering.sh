@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The layering check refuses each kind of include that runs upwards or sideways, and no other.
+# The layering check refuses each kind of include that runs upwards, sideways or in a cycle, and no other.
 set -euo pipefail
 check=$1
 tree=$(mktemp -d)
@@ -38,5 +38,15 @@ expect autotune/a.cpp '#include "cli/command.hpp"' 'may not include from cli'
 expect cli/a.cpp '#include "tests/support/vectors.hpp"' 'may not include from tests'
 expect examples/a.c '#include "backend/engine/worker.hpp"' 'may not include from backend/engine'
 expect backend/new/a.cpp '' 'belongs to no layer'
+
+# The files written so far stay, so each of these adds to the ones before it.
+expect support/a.cpp '#include "support/b.hpp"' ''
+expect support/b.hpp '#include "support/c.hpp"' ''
+expect support/b.cpp '#include "support/b.hpp"' ''
+expect support/c.hpp '#include "support/b.hpp"' 'support/c.hpp:1 includes support/b.hpp'
+expect support/c.hpp '' ''
+expect support/b.cpp '#include "support/a.hpp"' 'support/b.cpp:1 includes support/a.hpp'
+expect support/b.cpp '' ''
+expect support/c_posix.cpp '#include "support/a.hpp"' 'include cycle'
 
 exit $((failures > 0))
