@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/plan/plan.hpp"
+#include "backend/config/config.hpp"
+#include "backend/plan/stream_plan.hpp"
 
 namespace cnocl {
 

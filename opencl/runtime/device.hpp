@@ -2,15 +2,9 @@
 
 #include <vector>
 
-#include "opencl/runtime/cl.hpp"
-#include "opencl/runtime/description.hpp"
+#include "opencl/runtime/device_handle.hpp"
 
 namespace cnocl::opencl {
-
-struct Device {
-    cl::Device handle;
-    Description description;
-};
 
 /// Every device, GPUs first, in an order that does not depend on the order of platforms. A card seen through two
 /// platforms is listed once. Throws Error (no_device), naming the cause and the cure, if there is none.

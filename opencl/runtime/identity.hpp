@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "opencl/runtime/device.hpp"
+#include "opencl/runtime/device_handle.hpp"
 
 namespace cnocl::opencl {
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <ostream>
 
+#include "opencl/runtime/device.hpp"
 #include "opencl/runtime/identity.hpp"
 #include "opencl/runtime/program.hpp"
 #include "opencl/runtime/source.hpp"
