@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace cnocl::cli {
 struct AutotuneOptions {
     std::vector<std::string> algos;
     autotune::Options tuning;
-    std::string report;
+    std::filesystem::path report;
     DeviceChoice choice;
     bool json = false;
 };

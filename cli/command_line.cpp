@@ -22,6 +22,7 @@
 #include "cli/probe.hpp"
 #include "cli/scan.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
 
 namespace cnocl::cli {
 namespace {
@@ -35,12 +36,18 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
     return command;
 }
 
+/// An option that names a file. `path` is a std::filesystem::path, or an optional one.
+template <typename Path>
+CLI::Option* add_path_option(CLI::App& command, const std::string& name, Path& path, const std::string& help) {
+    return command.add_option_function<std::string>(
+        name, [&path](const std::string& text) { path = utf8_path(text); }, help);
+}
+
 void add_device_options(CLI::App& command, DeviceChoice& choice) {
     command.add_option("--device", choice.devices, "Index, PCI address, part of a name, or all; several with commas")
         ->delimiter(',')
         ->allow_extra_args(false);
-    command.add_option_function<std::string>(
-        "--config", [&choice](const std::string& path) { choice.config = path; }, "Config file to use");
+    add_path_option(command, "--config", choice.config, "Config file to use");
 }
 
 /// For `->transform(...)` on whole-number options: decimal or 0x hex, within bounds. CLI11 alone reads 010 as octal.
@@ -134,8 +141,8 @@ void declare_plan(CLI::App& app) {
     CLI::App& command = add_command(app, "plan", "Show the settings that would be used, and where each came from",
                                     "cnocl plan --algo cn/r --describe tahiti.json", options->json);
     command.add_option("--algo", options->algo, "Algorithm, by name or alias")->required();
-    command.add_option("--describe", options->describe,
-                       "Plan for the device in this file, as cnocl devices --json describes one");
+    add_path_option(command, "--describe", options->describe,
+                    "Plan for the device in this file, as cnocl devices --json describes one");
     add_device_options(command, options->choice);
     command.callback([options] { run_plan(*options); });
 }
@@ -148,14 +155,14 @@ void declare_config(CLI::App& app) {
 
     CLI::App& checker = add_command(config, "check", "Say what is wrong with a config, with line and key",
                                     "cnocl config check config.json", options->json);
-    checker.add_option("file,--config", options->file, "The config; without it, the one in use");
+    add_path_option(checker, "file,--config", options->file, "The config; without it, the one in use");
     checker.add_option("--algo", options->algo, "Check that it fits this algorithm, not all that it covers");
-    checker.add_option("--describe", options->describe, "Check against the devices in this file, not those here");
+    add_path_option(checker, "--describe", options->describe, "Check against the devices in this file, not those here");
     checker.callback([options] { run_config_check(*options); });
 
     CLI::App& importer = add_command(config, "import", "Print an xmr-stak, xmrig-amd or XMRig file as a cnocl config",
                                      "cnocl config import amd.txt > config.json", options->json);
-    importer.add_option("file", options->file, "amd.txt or config.json")->required();
+    add_path_option(importer, "file", options->file, "amd.txt or config.json")->required();
     importer.callback([options] { run_config_import(*options); });
 
     add_command(config, "schema", "Print the config's JSON Schema, for editors",
@@ -169,7 +176,8 @@ void declare_config_xmrig(CLI::App& app) {
                                     "Print the \"cuda\" section that makes XMRig mine through cnocl (always JSON)",
                                     "cnocl config xmrig", options->json);
     add_device_options(command, options->choice);
-    command.add_option("--library", options->library, "The library's path, if it was not installed with this command");
+    add_path_option(command, "--library", options->library,
+                    "The library's path, if it was not installed with this command");
     command.callback([options] { run_config_xmrig(*options); });
 }
 
@@ -210,7 +218,7 @@ void declare_autotune(CLI::App& app) {
     command.add_option_function<std::string>("--objective", set_objective, "Most hashes per second, or per joule")
         ->transform(CLI::IsMember({"speed", "efficiency"}, CLI::ignore_case))
         ->default_str("speed");
-    command.add_option("--report", options->report, "Write an HTML page with charts")->type_name("FILE.html");
+    add_path_option(command, "--report", options->report, "Write an HTML page with charts")->type_name("FILE.html");
     command.add_flag("--generic", tuning.generic, "Start from the generic profile, not from what `cnocl plan` shows");
     command.add_flag("--fresh", tuning.fresh, "Do not resume an interrupted run");
     command.add_flag("--sweep", tuning.goal.sweep, "First screen every candidate, however long that takes");
@@ -271,8 +279,8 @@ void declare_aes(CLI::App& parent) {
     command.add_option("--order,--aes-order", options.order, "Order of a round's look-ups (default column)")
         ->transform(CLI::IsMember({"column", "table"}, CLI::ignore_case));
     command.add_flag("--time-copy", options.time_copy, "Also time a plain copy within the device's memory");
-    command.add_option("IN", options.input, "File of a multiple of 256 bytes")->required();
-    command.add_option("OUT", options.output, "File to write, whole or not at all")->required();
+    add_path_option(command, "IN", options.input, "File of a multiple of 256 bytes")->required();
+    add_path_option(command, "OUT", options.output, "File to write, whole or not at all")->required();
 }
 
 void declare_sha256d(CLI::App& parent) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -7,9 +8,9 @@ namespace cnocl::cli {
 
 struct ConfigOptions {
     bool json = false;
-    std::optional<std::string> file;
+    std::optional<std::filesystem::path> file;
     std::optional<std::string> algo;
-    std::optional<std::string> describe;
+    std::optional<std::filesystem::path> describe;
 };
 
 /// `cnocl config check`: says what is wrong with a config.

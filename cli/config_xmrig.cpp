@@ -64,11 +64,11 @@ void print_section(const Json& section) {
 }  // namespace
 
 void run_config_xmrig(const ConfigXmrigOptions& options) {
-    const std::u8string library = find_library(options).u8string();
+    const std::string library = find_library(options).string();
     const std::vector<Card> cards = choose_cards(options.choice);
     const bool nvidia =
         std::ranges::any_of(cards, [](const Card& card) { return card.device.description.nv_compute_capability != 0; });
-    Json section{{"enabled", true}, {"loader", std::string{library.begin(), library.end()}}, {"nvml", nvidia}};
+    Json section{{"enabled", true}, {"loader", library}, {"nvml", nvidia}};
     for (const Algorithm& algorithm : algorithms()) section[std::string{algorithm.name}] = profile(cards, algorithm);
     if (std::none_of(section.begin(), section.end(), std::mem_fn(&Json::is_array))) {
         throw Error{Status::bad_input, "no card can run any algorithm with this config; see cnocl config check"};

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
-#include <string>
 
 #include "backend/plan/device_selection.hpp"
 
@@ -10,7 +10,7 @@ namespace cnocl::cli {
 struct ConfigXmrigOptions {
     bool json = false;
     DeviceChoice choice;
-    std::optional<std::string> library;
+    std::optional<std::filesystem::path> library;
 };
 
 /// `cnocl config xmrig`: prints the section that makes XMRig load cnocl.

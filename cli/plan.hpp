@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -10,7 +11,7 @@ namespace cnocl::cli {
 struct PlanOptions {
     bool json = false;
     std::string algo;
-    std::optional<std::string> describe;
+    std::optional<std::filesystem::path> describe;
     DeviceChoice choice;
 };
 

@@ -50,21 +50,21 @@ Bytes number_from_hex(std::string text, std::size_t size, const std::string& wha
     return from_hex(std::string(2 * size - text.size(), '0') + text);
 }
 
-std::uint64_t size_of(const std::string& path) {
+std::uint64_t size_of(const std::filesystem::path& path) {
     std::error_code cause;
     const std::uint64_t size = std::filesystem::file_size(path, cause);
     if (!cause && std::ifstream{path}.is_open()) return size;
-    throw Error{Status::bad_input, fmt::format("cannot read {}: {}; IN must be an ordinary file", path,
+    throw Error{Status::bad_input, fmt::format("cannot read {}: {}; IN must be an ordinary file", path.string(),
                                                cause ? cause.message() : "it cannot be opened")};
 }
 
-void pass_file(aes::Cipher& cipher, const std::string& path, std::uint64_t bytes, std::ostream& output) {
+void pass_file(aes::Cipher& cipher, const std::filesystem::path& path, std::uint64_t bytes, std::ostream& output) {
     std::ifstream input{path, std::ios::binary};
     std::string piece;
     for (; bytes > 0 && output; bytes -= piece.size()) {
         piece.resize(std::min<std::uint64_t>(bytes, cipher.piece_bytes()));
         if (!input.read(piece.data(), std::ssize(piece))) {
-            throw Error{Status::file_failed, fmt::format("cannot read {} to its end", path)};
+            throw Error{Status::file_failed, fmt::format("cannot read {} to its end", path.string())};
         }
         cipher.apply({reinterpret_cast<std::uint8_t*>(piece.data()), piece.size()});
         output << piece;

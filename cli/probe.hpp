@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,8 @@ struct Int64Options : ProbeOptions {
 
 struct AesOptions : ProbeOptions {
     std::string key;
-    std::string input;
-    std::string output;
+    std::filesystem::path input;
+    std::filesystem::path output;
     std::string order = "column";
     bool decrypt = false;
     bool time_copy = false;

@@ -20,10 +20,7 @@ if(CNOCL_TESTS)
     cnocl_borrow(doctest::doctest doctest)
 endif()
 
-configure_file(${CMAKE_CURRENT_LIST_DIR}/fmt.cpp.in fmt.cpp COPYONLY)
-add_library(cnocl_fmt STATIC ${PROJECT_BINARY_DIR}/fmt.cpp)
-target_include_directories(cnocl_fmt SYSTEM PRIVATE ${borrowed})
-target_link_libraries(fmt::fmt INTERFACE cnocl_fmt)
+target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)  # Debian ships no static fmt.
 
 if(WIN32)
     # The user's driver brings OpenCL.dll. Linking needs only the names of its functions, which cl.h declares.
@@ -35,7 +32,6 @@ if(WIN32)
                     WORKING_DIRECTORY ${borrowed} COMMAND_ERROR_IS_FATAL ANY)
     target_link_libraries(OpenCL::OpenCL INTERFACE ${borrowed}/libOpenCL.a)
     add_link_options(-static)
-    include(${CMAKE_CURRENT_LIST_DIR}/windows/Utf8Paths.cmake)
 else()
     # The build machine's loader may want a newer C library than the compiler's. The user's own loader will not.
     find_library(CNOCL_OPENCL_LOADER OpenCL PATHS /usr/lib/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu REQUIRED)

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <string>
 
+#include "support/files.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -33,7 +34,7 @@ void to_stderr(const std::string& line) {
 /// Opens the file for each line, so that it can be rotated or deleted under a running miner.
 void put(const std::string& line) {
     if (const auto path = os::environment("CNOCL_LOG_FILE")) {
-        std::ofstream file{std::filesystem::path{*path}, std::ios::app};
+        std::ofstream file{utf8_path(*path), std::ios::app};
         file << fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", fmt::gmtime(std::time(nullptr)), line) << std::flush;
         if (file) return;
         static std::atomic_flag told;

@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 
 /// The variable comes first, so that a user can move the folder as with XDG. A service may run without it.
 fs::path user_folder(const char* variable, const KNOWNFOLDERID& known) {
-    if (const fs::path chosen = environment(variable).value_or(""); chosen.is_absolute()) return chosen / "cnocl";
+    if (const fs::path chosen = utf8_path(environment(variable).value_or("")); chosen.is_absolute())
+        return chosen / "cnocl";
     wchar_t* text = nullptr;
     const HRESULT result = SHGetKnownFolderPath(known, 0, nullptr, &text);
     const std::unique_ptr<wchar_t, decltype(&CoTaskMemFree)> owner{text, &CoTaskMemFree};

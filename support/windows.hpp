@@ -2,10 +2,11 @@
 
 #include <windows.h>
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <system_error>
+
+#include "support/files.hpp"
 
 /// Shared by the *_windows.cpp files, and included by no others.
 namespace cnocl::os {
@@ -25,9 +26,9 @@ inline void require(BOOL succeeded, const char* what) {
     return Handle{handle};
 }
 
-/// All narrow text is UTF-8 in cnocl, and to std::filesystem (see cmake/windows/Utf8Paths.cmake).
+/// All narrow text in cnocl is UTF-8.
 [[nodiscard]] inline std::wstring to_wide(const std::string& text) {
-    return std::filesystem::path{text}.native();
+    return utf8_path(text).native();
 }
 
 }  // namespace cnocl::os

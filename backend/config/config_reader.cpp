@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backend/config/config_file.hpp"
+#include "support/files.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -211,7 +212,7 @@ std::filesystem::path default_config_file() {
 Config load_config(const std::optional<std::filesystem::path>& chosen) {
     if (chosen) return parse_config(Document::read(*chosen));
     if (const std::optional<std::string> named = os::environment("CNOCL_CONFIG"))
-        return parse_config(Document::read(*named));
+        return parse_config(Document::read(utf8_path(*named)));
     // A link that leads nowhere is a config that the user meant to have, and is reported.
     std::error_code ignored;
     if (!std::filesystem::exists(std::filesystem::symlink_status(default_config_file(), ignored))) return {};
