@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/plan/device_selection.hpp"
-#include "cli/status_line.hpp"
+#include "support/status_line.hpp"
 
 namespace cnocl::cli {
 

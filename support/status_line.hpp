@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string_view>
 
-namespace cnocl::cli {
+namespace cnocl {
 
 /// Progress on standard error: one line redrawn on a terminal, elsewhere a new line every few seconds.
 class StatusLine {
@@ -20,4 +20,4 @@ private:
     std::size_t width_ = 0;
 };
 
-}  // namespace cnocl::cli
+}  // namespace cnocl

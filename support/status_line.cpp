@@ -1,4 +1,4 @@
-#include "cli/status_line.hpp"
+#include "support/status_line.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "support/os.hpp"
 
-namespace cnocl::cli {
+namespace cnocl {
 
 StatusLine::~StatusLine() {
     if (width_ > 0) std::fprintf(stderr, "%*s\r", static_cast<int>(width_), "");
@@ -25,4 +25,4 @@ void StatusLine::show(std::string_view text) {
     }
 }
 
-}  // namespace cnocl::cli
+}  // namespace cnocl
