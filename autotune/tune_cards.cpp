@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 
 #include "autotune/child_runner.hpp"
 #include "autotune/output/progress.hpp"
@@ -11,7 +10,7 @@
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
-#include "support/os.hpp"
+#include "support/status_line.hpp"
 
 namespace cnocl::autotune {
 namespace {
@@ -82,10 +81,18 @@ TuningRun open_run(const Space& space, const Journal& journal, const Options& op
 std::vector<Trial> run_trials(const Space& space, const Journal& journal, const Goal& goal, const TuningRun& run) {
     double spent_s = 0;
     for (const Trial& trial : run.trials) spent_s += trial.seconds;
-    ProgressBar progress{std::cerr, os::stderr_is_terminal(), space.start(), run.trials.size()};
+    StatusLine line{std::chrono::seconds{10}};
     std::optional<Tuner> tuner;
-    ChildRunner runner{space, journal, std::min(spent_s, most_carried_share * goal.seconds),
-                       [&](TrialStage stage) { progress.show(stage, tuner->trials(), runner.now(), tuner->end()); }};
+    std::size_t reported = run.trials.size();
+    ChildRunner runner{space, journal, std::min(spent_s, most_carried_share * goal.seconds), [&](TrialStage stage) {
+                           for (const std::vector<Trial>& trials = tuner->trials(); reported < trials.size();
+                                ++reported) {
+                               if (trials[reported].status == TrialStatus::ok) continue;
+                               line.erase();
+                               log::write(log::Level::info, failure_text(trials[reported], space.start()));
+                           }
+                           line.show(progress_text(stage, tuner->trials(), runner.now(), tuner->end()));
+                       }};
     tuner.emplace(space, goal, runner, run.trials).run();
     return tuner->trials();
 }

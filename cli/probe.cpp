@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -12,11 +11,11 @@
 #include "opencl/probes/ec.hpp"
 #include "opencl/probes/int64.hpp"
 #include "opencl/probes/sha256d.hpp"
-#include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
+#include "support/status_line.hpp"
 
 namespace cnocl::cli {
 namespace {
@@ -165,12 +164,10 @@ void run_probe(const Sha256dOptions& options) {
                                          options.count};
     validate(search);
     const opencl::Device device = choose_device(options);
-    Clock::time_point last_told = Clock::now();
-    const auto [hits, seconds] = run(device, search, [&](std::uint64_t done) {
-        if (Clock::now() - last_told < std::chrono::seconds{5}) return;
-        last_told = Clock::now();
-        log::info("{} of {} nonces", done, search.count);
-    });
+    StatusLine line;
+    const auto [hits, seconds] =
+        run(device, search, [&](std::uint64_t done) { line.show(fmt::format("{} of {} nonces", done, search.count)); });
+    line.erase();
 
     const double rate = static_cast<double>(search.count) / seconds;
     std::string text;

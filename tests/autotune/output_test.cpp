@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <sstream>
 
 #include "autotune/journal.hpp"
 #include "autotune/output/charts.hpp"
@@ -113,20 +112,13 @@ TEST_CASE("power comes from hwmon or NVML, for the card at the address") {
     CHECK_FALSE(find_power_meter("0000:03:00.0", {"no-such-library", sources.pci_devices}));
 }
 
-TEST_CASE("progress is a bar on a terminal and occasional plain lines elsewhere") {
+TEST_CASE("progress gives the time left and the best rate of the stage, and a failure its reason") {
     const std::vector<Trial> trials = sample_summary(big_card()).trials;
-    const auto shown = [&](bool terminal) {
-        std::ostringstream out;
-        ProgressBar progress{out, terminal, plain, 0};
-        for (const double now_s : {60, 61, 75})
-            progress.show(TrialStage::screen, std::span{trials}.first(5), now_s, 240);
-        return out.str();
-    };
-    CHECK(has(shown(true), "\r  [#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s"));
-    CHECK(shown(false) ==
-          "  crashed: 1 x 8, worksize 4 (<b> [2J)\n"
-          "  3:00 left, trial 6 (screen), best ~2000 H/s\n"
-          "  2:45 left, trial 6 (screen), best ~2000 H/s\n");
+    CHECK(progress_text(TrialStage::screen, std::span{trials}.first(5), 61, 240) ==
+          "[#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s");
+    CHECK(progress_text(TrialStage::final, trials, 250, 240) ==
+          "[####################] 0:00 left, trial 12 (final), best 2010 H/s");
+    CHECK(failure_text(trials[4], plain) == "crashed: 1 x 8, worksize 4 (<b> [2J)");
 }
 
 TEST_CASE("the table gives each finalist's rate, spread and power") {
