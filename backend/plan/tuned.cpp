@@ -11,6 +11,7 @@
 #include "backend/gpus/family.hpp"
 #include "backend/gpus/limits.hpp"
 #include "opencl/runtime/source.hpp"
+#include "support/checksum.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -108,12 +109,9 @@ TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm
 }
 
 std::string kernels_fingerprint() {
-    // FNV-1a, since std::hash differs between the platforms that may share a file.
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const auto& [name, text] : opencl::kernel_files()) {
-        for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-    }
-    return fmt::format("{:016x}", hash);
+    std::uint64_t sum = checksum("");
+    for (const auto& [name, text] : opencl::kernel_files()) sum = checksum(text, sum);
+    return fmt::format("{:016x}", sum);
 }
 
 std::filesystem::path tuned_file() {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "support/checksum.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
@@ -16,13 +17,6 @@ namespace cnocl::opencl {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// FNV-1a. It guards against accidents; the folder's permissions keep other users out.
-std::uint64_t checksum(std::string_view bytes) {
-    std::uint64_t sum = 0xCBF29CE484222325;
-    for (const char byte : bytes) sum = (sum ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-    return sum;
-}
 
 /// An entry is this, then the value. It holds the whole key, so two keys that share a file name are never confused.
 std::string preamble(std::string_view key, std::string_view value) {
