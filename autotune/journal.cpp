@@ -7,6 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "backend/config/descriptions.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/os.hpp"
@@ -15,7 +16,6 @@ namespace cnocl::autotune {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::size_t longest_line = 1U << 14U;  // Which also bounds the nesting.
 
 std::string file_name(const TunedKey& key) {
     constexpr std::size_t longest_chip = 64;
@@ -32,7 +32,8 @@ void take(const Json& entry, std::vector<TuningRun>& runs, bool& in_run) {
         in_run = false;
         if (!runs.empty()) runs.back().state = TuningRun::State::closed;
         if (entry["version"] != format_version) return;
-        runs.push_back({description_from_json(entry.at("device")), entry.at("algo"), entry.at("setup"),
+        const Document device{json_line(entry.at("device")), "the journal"};
+        runs.push_back({parse_descriptions(device).front(), entry.at("algo"), entry.at("setup"),
                         candidate_from_json(entry.at("default"))});
         in_run = true;
     } else if (in_run && entry.contains("state")) {
@@ -53,7 +54,7 @@ std::vector<TuningRun> Journal::read() const {
     std::ifstream file{file_, std::ios::binary};
     for (std::string line; std::getline(file, line);) {
         try {
-            if (line.size() <= longest_line) take(Json::parse(line), runs, in_run);
+            take(parse_json(line), runs, in_run);
         } catch (const std::exception&) {
             continue;  // It costs one trial, which will be run again.
         }

@@ -60,8 +60,4 @@ Trial trial_from_json(const Json& object) {
             .seconds = object.at("seconds")};
 }
 
-std::string json_line(const Json& value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace cnocl::autotune

@@ -42,7 +42,4 @@ struct Trial {
 [[nodiscard]] Json trial_to_json(const Trial& trial);
 [[nodiscard]] Trial trial_from_json(const Json& object);
 
-/// One line, with no newline.
-[[nodiscard]] std::string json_line(const Json& value);
-
 }  // namespace cnocl::autotune

@@ -52,15 +52,6 @@ Json profile(const std::vector<Card>& cards, const Algorithm& algorithm) {
     return threads.empty() ? Json(false) : threads;
 }
 
-/// Valid JSON with one line for each key, which is easier to paste and edit than five lines for each thread.
-void print_section(const Json& section) {
-    std::vector<std::string> lines;
-    for (const auto& item : section.items()) {
-        lines.push_back(fmt::format("    \"{}\": {}", item.key(), item.value().dump()));
-    }
-    fmt::print("{{\n  \"cuda\": {{\n{}\n  }}\n}}\n", fmt::join(lines, ",\n"));
-}
-
 }  // namespace
 
 void run_config_xmrig(const ConfigXmrigOptions& options) {
@@ -73,7 +64,7 @@ void run_config_xmrig(const ConfigXmrigOptions& options) {
     if (std::none_of(section.begin(), section.end(), std::mem_fn(&Json::is_array))) {
         throw Error{Status::bad_input, "no card can run any algorithm with this config; see cnocl config check"};
     }
-    print_section(section);
+    fmt::print("{}", json_text({{"cuda", section}}, 2));  // A line for each algorithm is easy to paste and edit.
 
     if (options.choice.config) {
         log::info("start the miner with CNOCL_CONFIG={}", fs::absolute(*options.choice.config).string());

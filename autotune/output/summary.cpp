@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "autotune/output/progress.hpp"
+#include "backend/config/config_file.hpp"
 #include "backend/gpus/limits.hpp"
 #include "support/text.hpp"
 
@@ -119,9 +120,7 @@ std::vector<std::vector<std::string>> finalist_rows(const Summary& summary) {
 }
 
 std::string thread_config(const Summary& summary) {
-    std::string text;
-    for (const Json& thread : threads_json(summary)) text += (text.empty() ? "  " : ",\n  ") + json_line(thread);
-    return fmt::format("{{\"version\": 1, \"threads\": [\n{}\n]}}\n", text);
+    return json_text({{"version", config_version}, {"threads", threads_json(summary)}}, 2);
 }
 
 std::string summary_text(const Summary& summary) {

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -9,14 +7,12 @@
 namespace cnocl {
 namespace {
 
-std::string entry_text(const ThreadEntry& entry) {
+Json entry_json(const ThreadEntry& entry) {
     Json object{{"device", is_index(entry.device) ? Json(std::stoul(entry.device)) : Json(entry.device)}};
     if (!entry.algo.empty()) object["algo"] = entry.algo;
     if (!entry.enabled) object["enabled"] = false;
     object.update(values_to_json(entry.values));
-    std::vector<std::string> members;
-    for (const auto& [key, value] : object.items()) members.push_back(fmt::format("\"{}\": {}", key, value.dump()));
-    return fmt::format("\n    {{ {} }}", fmt::join(members, ", "));
+    return object;
 }
 
 Json knob_schema(const Knob& knob) {
@@ -65,10 +61,12 @@ Json thread_schema() {
 }  // namespace
 
 std::string config_text(const Config& config) {
-    if (!config.threads) return fmt::format("{{\n  \"version\": {}\n}}\n", config_version);
-    std::vector<std::string> lines;
-    for (const ThreadEntry& entry : *config.threads) lines.push_back(entry_text(entry));
-    return fmt::format("{{\n  \"version\": {},\n  \"threads\": [{}\n  ]\n}}\n", config_version, fmt::join(lines, ","));
+    Json object{{"version", config_version}};
+    if (config.threads) {
+        Json& threads = object["threads"] = Json::array();
+        for (const ThreadEntry& entry : *config.threads) threads.push_back(entry_json(entry));
+    }
+    return json_text(object, 2);
 }
 
 std::string config_schema() {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "backend/gpus/family.hpp"
 #include "support/error.hpp"
@@ -58,37 +59,57 @@ void require(bool condition, std::string_view key, std::string_view allowed) {
     if (!condition) throw Error{Status::bad_input, fmt::format("\"{}\" must be {}", key, allowed)};
 }
 
-void read(const Json& value, std::string_view key, std::string& field) {
-    require(value.is_string(), key, "text or null");
-    field = value;
+/// Each of these reads a member into a field of a description. It returns what is allowed if the value is not.
+using Complaint = std::optional<std::string>;
+
+Complaint read_field(const Node& member, std::string& field) {
+    field = member.text;
+    return member.kind == Node::Kind::text ? Complaint{} : "text";
 }
 
-void read(const Json& value, std::string_view key, bool& field) {
-    require(value.is_boolean(), key, "true, false or null");
-    field = value;
+Complaint read_field(const Node& member, bool& field) {
+    field = member.text == "true";
+    return member.kind == Node::Kind::boolean ? Complaint{} : "true or false";
 }
 
-void read(const Json& value, std::string_view key, std::vector<std::string>& field) {
-    require(value.is_array() && std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string)), key,
-            "a list of names or null");
-    value.get_to(field);
+Complaint read_field(const Node& member, std::vector<std::string>& field) {
+    const auto is_name = [&](const Node& child) { return !read_field(child, field.emplace_back()); };
+    return member.kind == Node::Kind::list && std::ranges::all_of(member.children, is_name) ? Complaint{}
+                                                                                            : "a list of names";
 }
 
 template <std::unsigned_integral Number>
-void read(const Json& value, std::string_view key, Number& field) {
-    constexpr Number most = std::numeric_limits<Number>::max();
-    require(value.is_number_unsigned() && value.get<std::uint64_t>() <= most, key,
-            fmt::format("a whole number from 0 to {}, or null", most));
-    field = value;
+Complaint read_field(const Node& member, Number& field) {
+    const std::optional<std::uint64_t> value = member.whole_number();
+    field = static_cast<Number>(value.value_or(0));
+    return value == field ? Complaint{}
+                          : fmt::format("a whole number from 0 to {}", std::numeric_limits<Number>::max());
 }
 
-void read(const Json& value, std::string_view key, Hex<std::uint32_t> field) {
-    if (!value.is_string()) return read(value, key, field.value);
-    const std::string text = value;
+Complaint read_field(const Node& member, Hex<std::uint32_t> field) {
+    if (member.kind != Node::Kind::text) return read_field(member, field.value);
+    const std::string& text = member.text;
     const char* const end = text.data() + text.size();
     const bool hex = text.starts_with("0x") || text.starts_with("0X");
     const auto [stop, error] = std::from_chars(text.data() + (hex ? 2 : 0), end, field.value, 16);
-    require(hex && error == std::errc{} && stop == end, key, "a number, hex such as \"0x1002\", or null");
+    return hex && error == std::errc{} && stop == end ? Complaint{} : "a number, or hex such as \"0x1002\"";
+}
+
+/// `indent` is that of the line on which the value begins.
+std::string laid_out(const Json& value, std::size_t levels, const std::string& indent) {
+    if (!value.is_structured() || value.empty()) return json_line(value);
+    const std::string deeper = indent + "  ";
+    std::vector<std::string> items;
+    for (const auto& item : value.items()) {
+        const std::string key = value.is_object() ? json_line(item.key()) + ": " : "";
+        items.push_back(key + laid_out(item.value(), levels > 0 ? levels - 1 : 0, deeper));
+    }
+    const std::string_view brackets = value.is_object() ? "{}" : "[]";
+    if (levels == 0) {
+        return fmt::format("{0}{3}{1}{3}{2}", brackets[0], fmt::join(items, ", "), brackets[1],
+                           value.is_object() ? " " : "");
+    }
+    return fmt::format("{}\n{}{}\n{}{}", brackets[0], deeper, fmt::join(items, ",\n" + deeper), indent, brackets[1]);
 }
 
 }  // namespace
@@ -134,19 +155,48 @@ Json description_to_json(const opencl::Description& device) {
     return object;
 }
 
-opencl::Description description_from_json(const Json& object) {
-    if (!object.is_object()) throw Error{Status::bad_input, "a device description must be an object"};
-    const auto read_field = [&](const char* key, auto&& field) {
-        if (object.contains(key) && !object[key].is_null()) read(object[key], key, field);
+opencl::Description read_description(const Document& document, const Node& object, std::uint32_t index) {
+    if (object.kind != Node::Kind::object) throw document.error(object, "a device description must be an object");
+    bool any_known = object.children.empty();
+    const auto read = [&](const char* key, auto&& field) {
+        const Node* const member = document.member(object, key);
+        any_known = any_known || member != nullptr;
+        if (member == nullptr || member->kind == Node::Kind::null) return;
+        if (const Complaint allowed = read_field(*member, field))
+            throw document.bad_value(*member, *allowed + ", or null");
     };
-    opencl::Description device;
-    read_field("index", device.index);
-    for_each_field(device, read_field);
+    opencl::Description device{.index = index};
+    for_each_field(device, read);
+    if (!any_known && document.member(object, "family") == nullptr) {
+        throw document.error(object, "this is no device description; cnocl devices --json prints some");
+    }
+    read("index", device.index);
     return device;
 }
 
-std::string json_text(const Json& value) {
-    return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+Json parse_json(std::string_view text) {
+    constexpr std::size_t most_members = 2048;  // The parser's time grows with the square of their number.
+    std::vector<std::size_t> members;           // How many have been read at each level that is open.
+    const auto limit_size = [&](int depth, Json::parse_event_t event, Json& /*value*/) {
+        members.resize(static_cast<std::size_t>(depth) + 1);
+        using Event = Json::parse_event_t;
+        if (event == Event::value || event == Event::object_start || event == Event::array_start) ++members.back();
+        if (members.size() > most_document_levels || members.back() > most_members) throw std::length_error{"JSON"};
+        return true;
+    };
+    try {
+        return Json::parse(text, limit_size, true, true);
+    } catch (const std::exception&) {
+        return {};
+    }
+}
+
+std::string json_line(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_text(const Json& value, std::size_t levels) {
+    return laid_out(value, levels, "") + "\n";
 }
 
 }  // namespace cnocl

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "backend/config/document.hpp"
 #include "backend/core/knob_values.hpp"
 #include "opencl/runtime/description.hpp"
 
@@ -23,10 +24,18 @@ using Json = nlohmann::ordered_json;
 /// With the device's `family`. What is unknown becomes null.
 [[nodiscard]] Json description_to_json(const opencl::Description& device);
 
-/// The reverse. Fields may be null or missing, and others are passed over. Throws Error (bad_input), naming the field.
-[[nodiscard]] opencl::Description description_from_json(const Json& object);
+/// The reverse, for one of the document's objects. Fields may be null or missing, and others are passed over.
+/// Without an "index" the device gets `index`. Throws Error (bad_input) with the line and the field.
+[[nodiscard]] opencl::Description read_description(const Document& document, const Node& object, std::uint32_t index);
 
-/// Indented text and a newline. Bytes that are not UTF-8, as a driver may give, are replaced.
-[[nodiscard]] std::string json_text(const Json& value);
+/// Parses text that cnocl has stored. Gives null if it is not JSON, or is nested so deeply or has so many values in one
+/// list or object that handling it could overflow the stack or take minutes.
+[[nodiscard]] Json parse_json(std::string_view text);
+
+/// Compact text on one line, with no newline. Bytes that are not UTF-8, as a driver may give, are replaced.
+[[nodiscard]] std::string json_line(const Json& value);
+
+/// Indented text and a newline. In the first `levels` levels each value gets a line; deeper ones share their parent's.
+[[nodiscard]] std::string json_text(const Json& value, std::size_t levels = SIZE_MAX);
 
 }  // namespace cnocl

@@ -6,7 +6,6 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "backend/config/document.hpp"
 #include "backend/config/json.hpp"
 #include "backend/gpus/family.hpp"
 #include "backend/gpus/limits.hpp"
@@ -22,22 +21,12 @@ namespace {
 
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t most_bytes = 4 * mebibyte;
-constexpr std::size_t most_members = 2048;  // Of a list or an object, which takes the parser their square.
 
 /// The whole file, if this version may read and rewrite it. Throws Error.
 Json parse_document(std::string_view text) {
-    std::vector<std::size_t> members;  // So far, at each level.
-    const auto limit_size = [&](int depth, Json::parse_event_t event, Json& /*value*/) {
-        members.resize(static_cast<std::size_t>(depth) + 1);
-        using Event = Json::parse_event_t;
-        if (event == Event::value || event == Event::object_start || event == Event::array_start) ++members.back();
-        if (members.size() <= most_document_levels && members.back() <= most_members) return true;
-        throw Error{Status::bad_input, fmt::format("it is damaged (over {} levels, or over {} values in one)",
-                                                   most_document_levels, most_members)};
-    };
-    Json document = Json::parse(text, limit_size, false, true);
+    Json document = parse_json(text);
     if (!document.is_object() || !document["version"].is_number_unsigned()) {
-        throw Error{Status::bad_input, "it is damaged (not a JSON object with a version)"};
+        throw Error{Status::bad_input, "it is damaged (not a JSON object with a version, or far too deep or wide)"};
     }
     if (document["version"].get<std::uint64_t>() > format_version) {
         throw Error{Status::bad_input,
