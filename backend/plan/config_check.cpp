@@ -26,10 +26,12 @@ void try_plan(const opencl::Description& device, const Algorithm& algorithm, con
               FitCount& count, Findings& findings) {
     try {
         const Plan plan = make_plan(device, algorithm, {entries});
-        for (const std::string& note : plan.notes) {
-            if (note.starts_with(entries.front().file + ", line")) add_once(findings.warnings, note);
-        }
         ++count.fitting;
+        // The notes that a plan without the config has too are about the device, not about the config.
+        const std::vector<std::string> usual = make_plan(device, algorithm).notes;
+        for (const std::string& note : plan.notes) {
+            if (std::ranges::count(usual, note) == 0) add_once(findings.warnings, note);
+        }
     } catch (const Error& error) {
         if (error.status() != Status::bad_input) return;  // The device cannot run it under any config.
         if (count.failing.empty()) count.first_failure = error.what();
