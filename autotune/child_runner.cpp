@@ -14,7 +14,7 @@ Trial failure(const TrialRequest& request, TrialStatus status, std::string reaso
     return {request.stage, request.candidate, status, std::move(reason)};
 }
 
-/// A crash's status, with the child's last words.
+/// The child's exit status and the last line that it printed.
 std::string crash_reason(int status, std::string_view output) {
     constexpr std::size_t most_letters = 200;
     output = output.substr(0, output.find_last_not_of("\r\n") + 1);

@@ -6,7 +6,7 @@
 namespace cnocl::autotune {
 namespace {
 
-/// However noisy the device, a candidate further behind than this is not the best one's equal.
+/// A candidate counts as equal to the best if it has at least this share of its score.
 constexpr double least_equal_share = 0.995;
 
 RankedCandidate combine_trials(const Space& space, const Candidate& candidate, std::span<const Trial> own,

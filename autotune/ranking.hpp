@@ -35,7 +35,7 @@ struct RankedCandidate {
 [[nodiscard]] std::vector<RankedCandidate> ranking(const Space& space, std::span<const Trial> trials, TrialStage stage,
                                                    Objective objective);
 
-/// Of the first and those equal to it, the one that takes least memory.
+/// The candidate that takes least memory among those within 0.5% of the best.
 [[nodiscard]] const RankedCandidate& leanest_of_the_best(std::span<const RankedCandidate> best_first);
 
 struct Decision {

@@ -6,18 +6,19 @@
 namespace cnocl::autotune {
 namespace {
 
-/// A smaller gain is no reason to go over the same knobs again.
+/// The knobs are tried again only if the best score has grown by at least this factor.
 constexpr double real_gain = 1.005;
 
-/// Shares of the leader's score. A knob is not worth a second look if each of its values tied or was hopeless.
+/// A knob is not tried again if each of its values scored within 2% of the best so far, or below 70% of it.
 constexpr double tie = 0.02;
 constexpr double hopeless = 0.7;
 
-/// Streams, intensity and vendor paths, whose worth depends on all the other knobs.
+/// The first axes (streams, intensity, vendor paths) are always tried again: their best values depend on all others.
 constexpr std::ptrdiff_t pervasive_axes = 3;
 
-/// A local search that looks ever further around the leader, and starts over close by whenever it gains.
-/// It runs from the start on every call, on the recorded scores; a score that is missing is noted as wanted.
+/// A local search. It tries ever larger changes to the leader (the best candidate so far), and returns to small ones
+/// after a gain. Every call replays it from the start on the recorded scores, and collects the candidates that have
+/// none.
 class Search {
 public:
     Search(const Space& space, const Scores& scores, std::size_t count)
@@ -121,7 +122,7 @@ private:
         } else {
             try_axis(leader().candidate, axis);
         }
-        // Sizes that leave a last wave of work-groups part empty are dips, which doubling and halving leap over.
+        // A size that fills the last wave of work-groups only partly is slow and ends a walk. Double steps pass it.
         if (axis.knob->key == "intensity") walk(leader().candidate, axis, 2);
         return std::any_of(seen_.begin() + known, seen_.end(), [&](const Seen& each) {
             return each.mean > hopeless * before && std::abs(each.mean - before) > tie * before;
@@ -141,7 +142,7 @@ private:
         confirm_leader();
     }
 
-    /// More hashes may pay only in larger work-groups, and those only with more hashes.
+    /// Raises intensity and worksize together, since each may be faster only with the other.
     void grow() {
         const Axis& intensity = space_.axis("intensity");
         const std::size_t above = space_.position(leader().candidate, intensity) + 1;
@@ -150,7 +151,8 @@ private:
             walk(*larger, space_.axis("worksize"));
     }
 
-    /// A value may lose only because its partner suits another. The largest values, which come last, mostly do.
+    /// A value may have lost only because its partner knob was set for another value, so this searches the partner
+    /// for each value. The largest go first, since that happens to them most.
     void walk_partners() {
         for (const Axis& axis : space_.axes()) {
             if (axis.partner.empty()) continue;
@@ -161,7 +163,7 @@ private:
         confirm_leader();
     }
 
-    /// A walk stops at the first dip.
+    /// Tries the values that walk() missed, as it stops at the first one that is slower.
     void try_each_value() {
         for (const Axis& axis : space_.axes()) try_axis(leader().candidate, axis);
         confirm_leader();

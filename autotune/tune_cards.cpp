@@ -15,7 +15,7 @@
 namespace cnocl::autotune {
 namespace {
 
-/// A resumed run keeps at least the rest of its budget, so that its finals are run in one piece.
+/// A resumed run counts at most this share of its budget as spent, which leaves time to run the finals in one piece.
 constexpr double most_carried_share = 0.6;
 
 /// One kind of card and one algorithm.
@@ -69,7 +69,7 @@ TuningRun open_run(const Space& space, const Journal& journal, const Options& op
     const std::vector<TuningRun> runs = journal.read();
     if (!options.fresh && !runs.empty() && runs.back().setup == run.setup) {
         const TuningRun& last = runs.back();
-        // A decided run has itself changed the default.
+        // A decided run has saved its winner, which is now the default, so its old default cannot be compared.
         if (last.state == TuningRun::State::decided ||
             (last.state == TuningRun::State::open && last.usual == run.usual))
             return last;
@@ -97,7 +97,8 @@ std::vector<Trial> run_trials(const Space& space, const Journal& journal, const 
     return tuner->trials();
 }
 
-/// What was not searched is not saved, so that a card's quirks and a rig's time limits stay their own.
+/// Only the knobs that were searched or pinned are saved. Driver workarounds and time limits then keep coming from the
+/// profile, also when the file is copied to another rig.
 KnobValues tuned_values(const Settings& settings, const Pins& pins) {
     KnobValues values = values_of(settings);
     for (const Knob& knob : knobs()) {

@@ -13,13 +13,17 @@
 namespace cnocl::autotune {
 namespace {
 
-constexpr double finals_share = 0.3;      // Of the budget; half to twice this, as trials are quick or slow.
-constexpr double screening_share = 0.67;  // Of the time before the finals.
-constexpr double grace_share = 0.06;      // Of the budget, for a trial that is under way when its stage ends.
-constexpr double contender_share = 0.96;  // Of the best estimate. A screen can be that far off.
+/// The finals get this share of the budget: down to half as much if trials are quick, up to twice if they are slow.
+constexpr double finals_share = 0.3;
+/// Screening gets this share of the time before the finals.
+constexpr double screening_share = 0.67;
+/// The last final trial may overrun the budget by this share of it.
+constexpr double grace_share = 0.06;
+/// A screen's estimate can be 4% off, so every candidate within 4% of the best estimate goes on to full size.
+constexpr double contender_share = 0.96;
 constexpr double least_rounds = 3;
 constexpr double most_rounds = 10;  // With time for more, each trial is longer instead.
-constexpr double most_entrants = 5;
+constexpr double most_finalists = 5;
 constexpr std::uint32_t large_fill = 32;  // 256 work-items, which every GPU allows.
 constexpr std::size_t looking_ahead = 4;
 constexpr std::size_t most_swept = 100000;
@@ -48,12 +52,12 @@ void Tuner::run() {
     measure_default();
     if (goal_.sweep) sweep(swept);
     const Space same_streams = space_.narrowed(space_.start(), {{"streams", {space_.start().streams}}});
-    double start = trials_.front().seconds;  // The first builds are slow, and are no part of screening's share.
-    double finals = std::min(start_of_finals(), end_ - finals_share * goal_.seconds);  // Larger trials will be slower.
-    // Where few values contend, the search at full size ends early, and its time goes to another turn.
+    double start = trials_.front().seconds;  // The first trial's slow builds do not count as screening.
+    double finals = std::min(start_of_finals(), end_ - finals_share * goal_.seconds);
+    // Screen, then search at full size. If that ends early, repeat both for as long as they find something to try.
     for (std::size_t known = 0; std::exchange(known, trials_.size()) < trials_.size();) {
         if (!goal_.sweep) search(same_streams, TrialStage::screen, start + screening_share * (finals - start));
-        const Space overlapping = try_openings(contenders());
+        const Space overlapping = choose_start(contenders());
         finals = start_of_finals();
         search(overlapping, TrialStage::full, finals);
         start = runner_.now();
@@ -61,15 +65,15 @@ void Tuner::run() {
     run_finals();
 }
 
-/// Enough for some rounds of all entrants if that is little, and for two entrants if trials are slow.
+/// Leaves time for three rounds of all finalists if trials are quick, and of two finalists if they are slow.
 double Tuner::start_of_finals() const {
     const double rounds_s = least_rounds * typical_seconds(TrialStage::full);
     const double usual_s = finals_share * goal_.seconds;
-    const double least_s = std::clamp(most_entrants * rounds_s, usual_s / 2, usual_s);
+    const double least_s = std::clamp(most_finalists * rounds_s, usual_s / 2, usual_s);
     return end_ - std::clamp(2 * rounds_s, least_s, 2 * usual_s);
 }
 
-/// The screen comes first and pays for the builds, so that the full trial shows what later ones will cost.
+/// The screen runs first and compiles the kernels, so that the full trial takes as long as later full trials will.
 void Tuner::measure_default() {
     for (const TrialStage stage : {TrialStage::screen, TrialStage::full}) {
         if (tried(stage, space_.start()) || attempt(stage, {&space_.start(), 1}, goal_.sweep ? HUGE_VAL : end_))
@@ -80,7 +84,7 @@ void Tuner::measure_default() {
     }
     timeout_s_ = std::clamp(goal_.seconds / 4, 5.0, 30.0);
     for (const Trial& trial : std::span{trials_}.first(2)) {
-        // Whatever its outcome, it shows how slow this driver's builds are, unless it hung.
+        // Even a failed trial shows how long this driver takes to compile. One that hung does not.
         timeout_s_ = std::max(timeout_s_, trial.status == TrialStatus::timeout ? 30 : 3 * trial.seconds);
     }
 }
@@ -114,7 +118,7 @@ void Tuner::search(const Space& space, TrialStage stage, double until) {
     }
 }
 
-/// All sizes, and of the other knobs the values that screened well.
+/// The space to search at full size: every intensity and number of streams, and the other values that screened well.
 Space Tuner::contenders() const {
     std::vector<RankedCandidate> screened = ranking(space_, trials_, TrialStage::screen, goal_.objective);
     const RankedCandidate best = screened.front();
@@ -130,9 +134,10 @@ Space Tuner::contenders() const {
     return space_.narrowed(leanest_of_the_best(screened).candidate, values);
 }
 
-/// A lone stream runs as it screened, so it is tried once, and the search goes on with several: only they show which
-/// knobs let streams overlap. Filling in large groups often does, as it takes least local memory.
-Space Tuner::try_openings(const Space& space) {
+/// Chooses where the search at full size starts. One stream runs as its screen predicted, so it is tried only once.
+/// The search then uses several, since only they show which knobs let streams overlap. A large fill_worksize often
+/// does, because it takes the least local memory, so that is tried too.
+Space Tuner::choose_start(const Space& space) {
     std::vector<std::uint32_t> several = space.axis("streams").values;
     std::erase(several, 1U);
     if (several.empty()) return space;
@@ -145,8 +150,8 @@ Space Tuner::try_openings(const Space& space) {
     const Candidate plain = screened.streams > 1 ? screened : with(screened, "streams", several.front());
     const Candidate roomy =
         plain.settings.fill_worksize < large_fill ? with(plain, "fill_worksize", large_fill) : plain;
-    for (const Candidate& opening : {plain, roomy, with(screened, "streams", 1)}) {
-        if (!tried(TrialStage::full, opening)) attempt_before(start_of_finals(), TrialStage::full, {&opening, 1});
+    for (const Candidate& start : {plain, roomy, with(screened, "streams", 1)}) {
+        if (!tried(TrialStage::full, start)) attempt_before(start_of_finals(), TrialStage::full, {&start, 1});
     }
 
     const std::vector<RankedCandidate> ranked = ranking(space_, trials_, TrialStage::full, goal_.objective);
@@ -156,8 +161,8 @@ Space Tuner::try_openings(const Space& space) {
     return space.narrowed(better->candidate, {{"streams", several}});
 }
 
-/// The default, the best at full size, the leanest of its equals and the runners-up.
-std::vector<Candidate> Tuner::entrants(std::size_t most) const {
+/// The finalists: the default, the best at full size, the one of its equals with least memory, then the next best.
+std::vector<Candidate> Tuner::finalists(std::size_t most) const {
     const std::vector<RankedCandidate> ranked = ranking(space_, trials_, TrialStage::full, goal_.objective);
     std::vector<Candidate> wanted{space_.start(), ranked.front().candidate, leanest_of_the_best(ranked).candidate};
     for (const RankedCandidate& each : ranked) wanted.push_back(each.candidate);
@@ -175,12 +180,12 @@ std::vector<Candidate> Tuner::entrants(std::size_t most) const {
 void Tuner::run_finals() {
     const double cost = typical_seconds(TrialStage::full);
     const double affordable = (end_ - runner_.now()) / cost;
-    const auto most = static_cast<std::size_t>(std::clamp(affordable / least_rounds, 2.0, most_entrants));
+    const auto most = static_cast<std::size_t>(std::clamp(affordable / least_rounds, 2.0, most_finalists));
     const double grace = grace_share * goal_.seconds;
     for (int round = 0;; ++round) {
-        std::vector<Candidate> field = entrants(most);  // One that fails makes room for the next best.
+        std::vector<Candidate> field = finalists(most);  // One that fails makes room for the next best.
         if (field.empty()) return;
-        if (round % 2 == 1) std::reverse(field.begin(), field.end());  // A card that warms up then favours none.
+        if (round % 2 == 1) std::reverse(field.begin(), field.end());  // So that a warming card favours nobody.
         const auto size = static_cast<double>(field.size());
         const double slot = (end_ - runner_.now()) / size / std::max(most_rounds - round, 1.0);
         for (const Candidate& candidate : field) {
@@ -209,7 +214,7 @@ bool Tuner::tried(TrialStage stage, const Candidate& candidate) const {
                        [&](const Trial& trial) { return trial.stage == stage && trial.candidate == candidate; });
 }
 
-/// The median cost of the stage's trials, of which the default's is always one.
+/// The median time that the stage's trials have taken.
 double Tuner::typical_seconds(TrialStage stage) const {
     std::vector<double> costs;
     for (const Trial& trial : trials_) {

@@ -54,18 +54,18 @@ private:
     void measure_default();
     void sweep(std::vector<Candidate> list);
     void search(const Space& space, TrialStage stage, double until);
-    [[nodiscard]] Space try_openings(const Space& space);
+    [[nodiscard]] Space choose_start(const Space& space);
     void run_finals();
 
-    /// Returns whether the trial ended.
+    /// Runs a trial of the queue's first candidate. Returns false if it was given up at `until`.
     bool attempt(TrialStage stage, std::span<const Candidate> queue, double until, double extra_window_s = 0);
 
-    /// The same, if most of the trial should be over by then.
+    /// Like attempt(), but only if at least half of a typical trial fits before `until`.
     bool attempt_before(double until, TrialStage stage, std::span<const Candidate> queue);
 
     [[nodiscard]] double start_of_finals() const;
     [[nodiscard]] Space contenders() const;
-    [[nodiscard]] std::vector<Candidate> entrants(std::size_t most) const;
+    [[nodiscard]] std::vector<Candidate> finalists(std::size_t most) const;
     [[nodiscard]] bool tried(TrialStage stage, const Candidate& candidate) const;
     [[nodiscard]] double typical_seconds(TrialStage stage) const;
 

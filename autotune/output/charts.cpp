@@ -13,7 +13,8 @@ namespace {
 
 using Series = std::vector<RankedCandidate>;
 
-/// Sets of two or more candidates that differ on this axis alone, best first, within each and as a whole.
+/// Groups of two or more candidates that differ only on this axis. The groups, and each group's members, are best
+/// first.
 std::vector<Series> series_along(const Summary& summary, const Axis& axis, TrialStage stage) {
     const Space& space = summary.space;
     std::map<std::vector<std::size_t>, std::size_t> places;
@@ -115,7 +116,7 @@ Effects effects(const Summary& summary, const Knob& knob) {
         for (const RankedCandidate& each : ranked) {
             if (each.status != TrialStatus::ok || each.score.mean == 0) continue;
             if (!knob.matters(summary.space.algorithm(), each.candidate.settings)) continue;
-            // The default alone runs at full size however badly it screened.
+            // Leave out a beaten default: unlike other candidates, it ran at full size even if it screened badly.
             const bool beaten =
                 each.candidate == summary.space.start() && each.candidate != summary.decision.winner->candidate;
             if (stage == TrialStage::full && beaten) continue;

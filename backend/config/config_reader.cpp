@@ -31,7 +31,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     return row.back();
 }
 
-/// "; did you mean ...?", if one of the names is close to the word or is ours for another miner's.
+/// "; did you mean ...?", if the word is close to one of the names, or is another miner's word for one.
 std::string suggestion(std::string_view word, const Names& names) {
     constexpr auto synonyms =
         std::to_array<std::pair<std::string_view, std::string_view>>({{"index", "device"},

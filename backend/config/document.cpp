@@ -19,7 +19,8 @@ namespace {
 
 using Kind = Node::Kind;
 
-/// The parser's complaint in a user's words. Its own are of no use as they are, since they quote the text.
+/// Rewords the JSON library's message, which quotes the file and so might show a wallet. The library has one error code
+/// for all syntax errors, so only the message tells them apart.
 std::string plain_cause(std::string_view complaint) {
     const std::size_t quote = complaint.find("; last read:");
     const auto says = [&](std::string_view words) {
@@ -84,7 +85,7 @@ public:
     }
 
 private:
-    /// The last character read is left out: after a number it may be the end of the line.
+    /// The line that the parser is on. Its last character does not count: it reads one past a number, maybe a newline.
     std::size_t line() {
         const auto unread = static_cast<std::size_t>(std::max<std::streamsize>(stream_.rdbuf()->in_avail(), 0));
         for (; counted_ + 1 < text_.size() - unread; ++counted_) line_ += text_[counted_] == '\n' ? 1 : 0;

@@ -11,7 +11,7 @@
 namespace cnocl {
 namespace {
 
-/// How a device's entries with one `algo` fare over the algorithms that they govern.
+/// For a device's entries with the same `algo`: which of the algorithms that they cover fit the device.
 struct FitCount {
     std::size_t fitting = 0;
     std::vector<std::string_view> failing;

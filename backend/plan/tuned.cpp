@@ -62,7 +62,7 @@ bool has_key(const Json& entry, const TunedKey& key) {
     try {
         return key_from_json(entry).matches(key);
     } catch (const std::exception&) {
-        return false;  // A damaged entry is nobody's, and stays as it is.
+        return false;  // A damaged entry matches no card, so it is never replaced.
     }
 }
 

@@ -92,7 +92,7 @@ Bytes expand_key(ByteView key) {
 Cipher::Cipher(const opencl::Device& device, const Task& task)
     : probe_{build_probe(device, task)},
       piece_bytes_{piece_bytes_for(device.description, task)},
-      // Twelve groups for each unit come out even whether one, two, three, four or six of them fit at a time.
+      // Twelve work-groups for each compute unit leave none idle, whether it runs 1, 2, 3, 4 or 6 at a time.
       work_items_{std::min(probe_.group_size() * 12 * device.description.compute_units, piece_bytes_ / block_bytes)},
       schedule_{probe_.upload(expand_key(task.key))},
       input_{probe_.buffer(piece_bytes_)},

@@ -43,7 +43,7 @@ Products multiply(const opencl::Device& device, const Curve& curve, const std::v
     ProbeKernel probe{device, "probe_ec", 64};
     const cl::Buffer constants = probe.upload(std::vector{constants_of(curve)});
     const cl::Buffer input = probe.upload(scalars);
-    // Not zeros, or a launch that did nothing would pass for infinity.
+    // Zeros stand for infinity, so the output starts as something else, which shows a launch that did nothing.
     const cl::Buffer output = probe.upload(Bytes(scalars.size() * sizeof(Point), 0xFF));
 
     Products products{

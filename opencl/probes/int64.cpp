@@ -63,7 +63,7 @@ std::vector<Operands> make_cases(std::uint64_t seed, std::size_t random_count) {
             for (const std::uint64_t c : edges) cases.push_back({a, b, c});
         }
     }
-    // With operands of full size alone, mad_sat would all but always clamp.
+    // Vary the operands' sizes: with 64-bit ones, mad_sat would nearly always saturate.
     std::mt19937_64 random{seed};
     const auto operand = [&] {
         const auto bits = static_cast<std::int64_t>(random());

@@ -12,7 +12,7 @@ namespace {
 
 struct PhysicalDevice {
     Sighting best;
-    std::set<std::size_t> platforms;  ///< That it has been seen through.
+    std::set<std::size_t> platforms;  ///< The platforms that list it.
 };
 
 /// Higher is better: the vendor's own driver, then rusticl, then Clover and those that translate to another API.
@@ -36,8 +36,8 @@ auto position(const Device& device) {
                       facts.device_name,          facts.platform_name};
 }
 
-/// The name without the bracket in which Mesa gives chip and versions.
-std::string product(const Description& device) {
+/// The product name in a form that two drivers agree on: without the chip and versions that Mesa adds in brackets.
+std::string comparable_name(const Description& device) {
     const std::string& name = device.product_name();
     return lower_case(name.substr(0, name.rfind(" (")));
 }
@@ -52,8 +52,9 @@ bool same_address(const Sighting& a, const Sighting& b) {
     return !address.empty() && address == b.device.description.pci && (a.platform != b.platform || a.uuid == b.uuid);
 }
 
-/// Without an address, a GPU is paired with one that a better platform showed: by name, or else, as drivers name one
-/// card differently, by position if this platform shows no more GPUs of the vendor than are already known.
+/// The known card that this sighting shows again, if any. The PCI address decides where there is one, and otherwise the
+/// name. Drivers may also name one card differently: if this platform lists no more GPUs of the vendor than are known
+/// already, they are taken for the same cards, in order.
 PhysicalDevice* known_card(std::vector<PhysicalDevice>& cards, const Sighting& sighting,
                            const std::vector<Sighting>& all) {
     const Description& device = sighting.device.description;
@@ -68,7 +69,7 @@ PhysicalDevice* known_card(std::vector<PhysicalDevice>& cards, const Sighting& s
         if (!addresses_differ && !card.platforms.contains(sighting.platform)) candidates.push_back(&card);
     }
     for (PhysicalDevice* card : candidates) {
-        if (product(card->best.device.description) == product(device)) return card;
+        if (comparable_name(card->best.device.description) == comparable_name(device)) return card;
     }
     const std::ptrdiff_t shown = std::ranges::count_if(all, [&](const Sighting& other) {
         return other.platform == sighting.platform && gpus_of_one_vendor(device, other.device.description);

@@ -12,7 +12,7 @@
 namespace cnocl {
 namespace {
 
-/// A card that two platforms list is ours through only one of them, and its address finds it.
+/// Finds a platform's GPU among cnocl's devices. If cnocl uses it through another platform, the PCI address matches.
 std::optional<opencl::Description> find_card(const std::vector<opencl::Device>& ours, const cl::Platform& platform,
                                              const cl::Device& theirs) {
     const std::string pci = opencl::query_device(platform, theirs).device.description.pci;
