@@ -24,9 +24,9 @@ std::string crash_reason(int status, std::string_view output) {
 
 }  // namespace
 
-ChildRunner::ChildRunner(const Space& space, const Journal& journal, double spent_s,
+ChildRunner::ChildRunner(std::filesystem::path program, const Space& space, const Journal& journal, double spent_s,
                          std::function<void(TrialStage)> on_wait)
-    : space_{space}, journal_{journal}, spent_s_{spent_s}, on_wait_{std::move(on_wait)} {}
+    : program_{std::move(program)}, space_{space}, journal_{journal}, spent_s_{spent_s}, on_wait_{std::move(on_wait)} {}
 
 double ChildRunner::now() const {
     return spent_s_ + std::chrono::duration<double>{std::chrono::steady_clock::now() - start_}.count();

@@ -84,7 +84,8 @@ std::vector<Trial> run_trials(const Space& space, const Journal& journal, const 
     StatusLine line{std::chrono::seconds{10}};
     std::optional<Tuner> tuner;
     std::size_t reported = run.trials.size();
-    ChildRunner runner{space, journal, std::min(spent_s, most_carried_share * goal.seconds), [&](TrialStage stage) {
+    ChildRunner runner{os::own_executable(), space, journal, std::min(spent_s, most_carried_share * goal.seconds),
+                       [&](TrialStage stage) {
                            for (const std::vector<Trial>& trials = tuner->trials(); reported < trials.size();
                                 ++reported) {
                                if (trials[reported].status == TrialStatus::ok) continue;

@@ -139,22 +139,28 @@ TEST_CASE("a scan that its own callback cancels leaves nothing behind for the ne
     CHECK(worker.scan({900, 20}, any_hash) == true_winners(job, {900, 20}, any_hash));
 }
 
-TEST_CASE("a scan that races with cancellations is either whole or says that it was cancelled") {
+TEST_CASE("a scan that another thread cancels says so, whenever that happens, and hands on only true winners") {
     const Job job = seeded_job("cn/upx2", 7);
-    const std::vector<Winner> expected = true_winners(job, {0, 20}, any_hash);
     const ApiWorker worker{CNOCL_UNCHECKED};
     worker.set_job(job);
-    REQUIRE(worker.scan({0, 20}, any_hash) == expected);
-    for (int round = 0; round < 20; ++round) {
+    struct Caller {
+        cnocl_worker* handle;
+        std::size_t cancel_after;
         std::vector<Winner> winners;
-        const std::jthread canceller{[&] {
-            std::this_thread::sleep_for(std::chrono::microseconds{300 * round * round});
-            cnocl_cancel(worker.get());
-        }};
-        const cnocl_status status = cnocl_scan(worker.get(), 0, 20, any_hash, collect, &winners);
-        std::ranges::sort(winners);
-        CHECK(std::ranges::includes(expected, winners));
-        CHECK((status == CNOCL_CANCELLED || (status == CNOCL_OK && winners == expected)));
+    };
+    const auto on_winner = [](void* data, std::uint32_t nonce, const std::uint8_t* hash) {
+        Caller& caller = *static_cast<Caller*>(data);
+        collect(&caller.winners, nonce, hash);
+        if (caller.winners.size() == caller.cancel_after) std::thread{cnocl_cancel, caller.handle}.join();
+    };
+    for (const std::size_t cancel_after : {1U, 2U, 8U, 9U, 30U}) {
+        Caller caller{worker.get(), cancel_after, {}};
+        CHECK(cnocl_scan(worker.get(), 0, 10000, any_hash, on_winner, &caller) == CNOCL_CANCELLED);
+        REQUIRE(caller.winners.size() >= cancel_after);
+        std::ranges::sort(caller.winners);
+        const Range reached{0, std::uint64_t{caller.winners.back().nonce} + 1};
+        CHECK(std::ranges::includes(true_winners(job, reached, any_hash), caller.winners));
+        CHECK(worker.scan({900, 4}, any_hash) == true_winners(job, {900, 4}, any_hash));
     }
 }
 

@@ -4,12 +4,15 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "autotune/child_runner.hpp"
 #include "autotune/journal.hpp"
 #include "autotune/measure.hpp"
+#include "backend/config/descriptions.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -23,14 +26,46 @@ using namespace std::chrono_literals;
 constexpr auto long_enough = 10min;
 
 /// Pins every knob that changes a kernel, but for worksize.
+Pins kernel_pins() {
+    Pins pins;
+    for (const Knob& knob : knobs()) {
+        if (!knob.candidates.empty() && knob.key != "worksize") pins[knob.key] = {Candidate{}.get(knob)};
+    }
+    return pins;
+}
+
+/// The same as flags.
 std::string few_builds() {
     std::string flags = "--algo cn/upx2";
-    for (const Knob& knob : knobs()) {
-        if (knob.candidates.empty() || knob.key == "worksize") continue;
-        flags += fmt::format(" --{} {}", knob.key, value_text(knob, Candidate{}.get(knob)));
-    }
+    for (const auto& [key, values] : kernel_pins())
+        flags += fmt::format(" --{} {}", key, value_text(*find_knob(key), values[0]));
     return flags;
 }
+
+/// Runs real trials under the bad driver, on a clock that counts a second for each, so that a busy machine changes
+/// nothing. Only the trial that is known to hang gets a time limit that it can reach.
+class UntimedRunner : public TrialRunner {
+public:
+    UntimedRunner(const Space& space, const Journal& journal)
+        : children_{CNOCL_COMMAND, space, journal, 0, [](TrialStage) {}} {
+        setenv("OPENCL_LAYERS", BAD_DRIVER, 1);
+    }
+    ~UntimedRunner() override { unsetenv("OPENCL_LAYERS"); }
+
+    [[nodiscard]] double now() const override { return trials_; }
+
+    [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override {
+        const double timeout_s = request.candidate.settings.worksize == 32 ? 5 : 600;
+        Trial trial = children_.run({request.stage, request.candidate, 0, timeout_s, HUGE_VAL}).value();
+        trial.seconds = 1;
+        ++trials_;
+        return trial;
+    }
+
+private:
+    ChildRunner children_;
+    double trials_ = 0;
+};
 
 /// A user with a config and a data folder of their own.
 struct User {
@@ -66,6 +101,16 @@ struct User {
         while (trials().size() < count) REQUIRE_FALSE_MESSAGE(command.wait(20ms), command.output());
     }
 };
+
+/// The mean rate of that candidate's final trials in the command's output, or of its full ones if it had no final.
+double mean_rate(const Json& output, const char* candidate) {
+    std::map<std::string, std::vector<double>> rates;
+    for (const Json& trial : output["trials"]) {
+        if (candidate_from_json(trial) == candidate_from_json(output[candidate]))
+            rates[trial["stage"]].push_back(trial["hashes_per_s"]);
+    }
+    return spread_of(rates.contains("final") ? rates["final"] : rates["full"]).mean;
+}
 
 struct ProcessState {
     std::string state;  ///< Empty if there is no such process.
@@ -139,18 +184,32 @@ TEST_CASE("a trial never runs on another device that has taken its card's index"
 
 TEST_CASE("a fastest-but-wrong, a crashing and a hanging candidate are recorded, and none wins" *
           doctest::test_suite("slow")) {
-    // With nothing cached, the first trial shows how long builds take here, and so sets a fair time limit.
-    const User user{"XDG_CACHE_HOME=\"$1\" OPENCL_LAYERS='" BAD_DRIVER "'"};
-    const Json result = user.run("autotune --sweep --seconds 8 --streams 1 --intensity 32 --worksize 2,4,8,16,32 " +
-                                 few_builds() + " --generic");
-    REQUIRE(result["device"]["device_type"] == "GPU");  // The loader passes over a layer that it cannot load.
-    std::map<int, std::string> outcomes;
-    for (const Json& trial : result["trials"]) outcomes.emplace(trial["settings"]["worksize"], trial["status"]);
-    CHECK(outcomes ==
-          std::map<int, std::string>{{2, "ok"}, {4, "wrong"}, {8, "wrong"}, {16, "crashed"}, {32, "timeout"}});
-    CHECK(result["default"]["status"] == "wrong");
-    CHECK(result["best"]["settings"]["worksize"] == 2);
-    CHECK(load_tuned(user.home / "cnocl" / "tuned.json").at(0).tuning.values.at("worksize") == 2);
+    const User user{"OPENCL_LAYERS='" BAD_DRIVER "'"};
+    const opencl::Description device = parse_descriptions({user.run("devices").dump(), "devices"}).front();
+    REQUIRE(device.device_type == "GPU");  // The loader passes over a layer that it cannot load.
+    Pins pins = kernel_pins();
+    pins.insert({{"streams", {1}}, {"intensity", {32}}, {"worksize", {2, 4, 8, 16, 32}}});
+    const Space space{device, algorithm_named("cn/upx2"), {{.intensity = 32, .worksize = 8}}, pins};
+    const Journal journal{user.home / "journal.jsonl"};
+    UntimedRunner runner{space, journal};
+    Tuner tuner{space, {.seconds = 4, .sweep = true}, runner};
+    tuner.run();
+
+    std::map<std::uint32_t, std::string> statuses;
+    for (const Trial& trial : tuner.trials())
+        statuses.emplace(trial.candidate.settings.worksize, name_of(trial.status));
+    CHECK(statuses == decltype(statuses){{2, "ok"}, {4, "wrong"}, {8, "wrong"}, {16, "crashed"}, {32, "timeout"}});
+    const Decision decision = decide(space, tuner.trials(), Objective::speed);
+    CHECK(decision.usual.status == TrialStatus::wrong);
+    CHECK(decision.winner.value().candidate.settings.worksize == 2);
+}
+
+TEST_CASE("trials get the environment that the command began with, whatever a driver did to it" *
+          doctest::test_suite("slow")) {
+    const User user{"OPENCL_LAYERS='" BAD_DRIVER "'"};
+    os::Child command = user.start("autotune --sweep --streams 1 --intensity 32 --worksize 16 " + few_builds());
+    user.await_trials(command, 1);
+    CHECK(user.trials().front().status == TrialStatus::crashed);
 }
 
 TEST_CASE("a killed tuner takes its hanging trial with it" * doctest::test_suite("slow")) {
@@ -180,7 +239,9 @@ TEST_CASE("a run resumes after a kill and after Ctrl-C, and its winner is then i
     const Json result = user.run(arguments + " --seconds 12 --report report.html");
     CHECK(result["resumed_trials"] == kept.size());
     for (std::size_t i = 0; i < kept.size(); ++i) CHECK(trial_from_json(result["trials"].at(i)) == kept[i]);
-    CHECK(result["best"]["hashes_per_s"] >= result["default"]["hashes_per_s"]);
+    CHECK(result["best"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "best")));
+    CHECK(result["default"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "default")));
+    CHECK(load_tuned(user.home / "cnocl" / "tuned.json").at(0).tuning.hashes_per_s == result["best"]["hashes_per_s"]);
     CHECK(result["default"]["hashes_per_s"] > 0);
     CHECK(read_file(user.home / "report.html", 1U << 24U).find("<svg") != std::string::npos);
     CHECK_FALSE(std::filesystem::exists(user.home / "cnocl" / "config.json"));

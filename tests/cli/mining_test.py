@@ -52,7 +52,9 @@ class Mining(CommandCase):
         for device in result["devices"]:
             self.assertGreater(device["checks"], 0)
             self.assertEqual(list(device["phase_ms"]), ["cn0", "cn1", "cn2", "finalize"])
-            self.assertIn("useful_share", device)
+            # However many hashes came back in time for the one job of half a second, they are whole batches of 2.
+            batches = device["useful_share"] * device["hashes_per_s"] * 0.5 / 2
+            self.assertAlmostEqual(batches, round(batches))
             self.assertAlmostEqual(device["limit_share"], device["hashes_per_s"] / device["limit_hashes_per_s"])
 
     def test_bad_input_is_named_with_status_2(self):
