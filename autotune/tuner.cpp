@@ -53,6 +53,7 @@ void Tuner::run() {
     if (goal_.sweep) sweep(swept);
     const Space same_streams = space_.narrowed(space_.start(), {{"streams", {space_.start().streams}}});
     double start = trials_.front().seconds;  // The first trial's slow builds do not count as screening.
+    // Leave the finals at least their usual share, since larger candidates will take longer than the default.
     double finals = std::min(start_of_finals(), end_ - finals_share * goal_.seconds);
     // Screen, then search at full size. If that ends early, repeat both for as long as they find something to try.
     for (std::size_t known = 0; std::exchange(known, trials_.size()) < trials_.size();) {
