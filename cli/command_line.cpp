@@ -22,7 +22,7 @@
 #include "cli/probe.hpp"
 #include "cli/scan.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/utf8_path.hpp"
 
 namespace cnocl::cli {
 namespace {

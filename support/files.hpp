@@ -9,12 +9,6 @@
 
 namespace cnocl {
 
-/// The path that a UTF-8 text names. Use it for all text from outside: MinGW makes a path from a std::string byte by
-/// byte, which garbles every name outside ASCII. The other way, path::string() gives UTF-8 everywhere.
-[[nodiscard]] inline std::filesystem::path utf8_path(std::string_view text) {
-    return std::u8string{text.begin(), text.end()};
-}
-
 /// The file's bytes. Throws Error (bad_input) naming the path and cause, also if it has more than `most_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t most_bytes);
 

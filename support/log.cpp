@@ -10,9 +10,9 @@
 #include <fstream>
 #include <string>
 
-#include "support/files.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
+#include "support/utf8_path.hpp"
 
 // There is no state to destroy here, because a thread stuck in a driver may still log while the process exits.
 namespace cnocl::log {

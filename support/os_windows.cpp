@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "support/os.hpp"
+#include "support/utf8_path.hpp"
 #include "support/windows.hpp"
 
 namespace cnocl::os {

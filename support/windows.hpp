@@ -6,7 +6,7 @@
 #include <string>
 #include <system_error>
 
-#include "support/files.hpp"
+#include "support/utf8_path.hpp"
 
 /// Shared by the *_windows.cpp files, and included by no others.
 namespace cnocl::os {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "backend/config/config_file.hpp"
-#include "support/files.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
+#include "support/utf8_path.hpp"
 
 namespace cnocl {
 namespace {
