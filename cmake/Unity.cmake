@@ -9,8 +9,8 @@ function(cnocl_unity)
 endfunction()
 
 if(CNOCL_UNITY)
-    # The reference stays out: it is quick to compile, and its files reuse their specifications' names.
-    set(targets cnocl_support cnocl_runtime cnocl_probes cnocl_core cnocl_gpus cnocl_config cnocl_plan cnocl_engine
+    # The reference and the GPU tables stay out: they are quick to compile, and their files reuse names.
+    set(targets cnocl_support cnocl_runtime cnocl_probes cnocl_core cnocl_config cnocl_plan cnocl_engine
                 cnocl_autotune cnocl cnocl_cli)
     cnocl_unity(${targets})
     foreach(target IN LISTS targets)
