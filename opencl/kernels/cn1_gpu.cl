@@ -97,16 +97,16 @@ STEP uint gpu_iteration(Pad pad, Team team, uint at, float4 seeds, float* back) 
     const uint out = combine_turns(team, to_words(turns * FLOAT_BIG));
     *place = word ^ out;
 
+    // First combine the four blocks, word by word, and then the four words.
     float total = (turns.s0 + turns.s1) + (turns.s2 + turns.s3);
-    total += team_float(team, total, across(team, 4));
-    total = fabs(total + team_float(team, total, across(team, 8)));
-    *back = total * 0.015625f;
-
-    // Four lanes now hold each word's total, so only those of block 0 put it into the address.
-    uint next = team.lane < 4 ? out ^ (int)(total * 16777216.0f) : out;
-    UNROLLED for (uint distance = 1; distance < TEAM_LANES; distance *= 2) {
+    uint next = out;
+    UNROLLED for (uint distance = 4; distance <= 8; distance *= 2) {
+        total += team_float(team, total, across(team, distance));
         next ^= team_word(team, next, across(team, distance));
     }
+    *back = fabs(total) * 0.015625f;
+    next ^= (int)(fabs(total) * 16777216.0f);
+    UNROLLED for (uint distance = 1; distance <= 2; distance *= 2) next ^= team_word(team, next, across(team, distance));
     return next & CN_MASK;
 }
 
