@@ -88,7 +88,7 @@ bool fits(std::string_view pattern, std::string_view word) {
     return std::ranges::equal(pattern, word, [](char wanted, char given) { return wanted == '?' || wanted == given; });
 }
 
-/// The first word that the table knows decides: later ones may belong to the name of a Linux kernel.
+/// The first word that the table knows decides, since Mesa's device names end in the name of the Linux kernel.
 template <std::size_t size>
 std::optional<Identity> look_up(const std::array<Names, size>& table, std::string_view text) {
     const std::string lower = lower_case(text);

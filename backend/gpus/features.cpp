@@ -1,6 +1,7 @@
 #include "backend/gpus/features.hpp"
 
 #include <array>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -78,14 +79,14 @@ constexpr std::array feature_table{
 
 Arch arch_of(const Description& device) {
     if (device.nv_compute_capability != 0) return Arch::nvidia;
-    const bool amd = family_of(device).amd_generation != 0;
+    const std::uint32_t amd_generation = family_of(device).amd_generation;
     if (is_rusticl(device)) {
         // On other chips, rusticl's sub-groups may be smaller than a team. Before gfx8 it has no instruction for a
         // shuffle, and copies the 64 lanes one by one, which costs far more than local memory.
-        const bool shuffles = family_of(device).amd_generation >= 8 && device.has_extension("cl_khr_subgroup_shuffle");
+        const bool shuffles = amd_generation >= 8 && device.has_extension("cl_khr_subgroup_shuffle");
         return shuffles ? Arch::khronos : Arch::portable;
     }
-    if (amd) return is_clover(device) || has_amd_clang(device) ? Arch::amd : Arch::portable;
+    if (amd_generation != 0) return is_clover(device) || has_amd_clang(device) ? Arch::amd : Arch::portable;
     const bool intel =
         device.has_extension("cl_intel_subgroups") && device.has_extension("cl_intel_required_subgroup_size");
     return intel ? Arch::intel : Arch::portable;

@@ -84,7 +84,7 @@ std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline
     return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(groups, 1, baseline.streams));
 }
 
-/// Streams without an intensity from the config share the baseline's hashes in flight, however many they are.
+/// One stream for each config entry. Those that set no intensity get an equal share of the baseline's hashes.
 std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& baseline,
                                  std::vector<ThreadEntry> entries) {
     if (entries.size() > most_streams) {

@@ -12,14 +12,14 @@ __constant uint BLAKE_PI[16] = {
     0x452821E6, 0x38D01377, 0xBE5466CF, 0x34E90C6C, 0xC0AC29B7, 0xC97C50DD, 0x3F84D5B5, 0xB5470917,
 };
 
-// One hex digit per index, the first leftmost.
+// Each round's order of the message words: one hex digit for each index, the first leftmost.
 __constant ulong BLAKE_SIGMA[10] = {
     0x0123456789ABCDEF, 0xEA489FD61C02B753, 0xB8C052FDAE367194, 0x7931DCBE265A40F8, 0x905724AFE1BC683D,
     0x2C6A0B834D75FE19, 0xC51FED4A0763928B, 0xDB7EC13950F4862A, 0x6FE9B308C2D714A5, 0xA2847615FB9E3CD0,
 };
 // clang-format on
 
-// The sixteen working words, a row to a vector.
+// The sixteen working words, with one vector for each row.
 typedef struct {
     uint4 a, b, c, d;
 } BlakeRows;
@@ -34,7 +34,7 @@ STEP uint blake_message(const ulong* state, uint i) {
     return i == 50 ? 0x80000000 : i == 61 ? 1 : i == 63 ? 1600 : 0;
 }
 
-// What the two indexes in the low byte of `pair` feed into the two halves of a step.
+// The two words that one call of G adds: message words XOR constants, by the two indexes in the low byte of `pair`.
 STEP uint2 blake_inputs(const uint* m, uint pair) {
     const uint x = pair >> 4 & 15;
     const uint y = pair & 15;
@@ -48,7 +48,7 @@ STEP void blake_half_step(BlakeRows* v, uint4 input, uint first_turn, uint secon
     v->b = rotate(v->b ^ v->c, (uint4)(32 - second_turn));
 }
 
-// Steps all four columns, then turns the rows so that the diagonals become columns, or back.
+// Applies G to all four columns, then rotates the rows so that the diagonals become columns, or the reverse.
 STEP void blake_half_round(BlakeRows* v, const uint* m, uint n) {
     const bool columns = n % 2 == 0;
     const uint pairs = (uint)(BLAKE_SIGMA[n / 2 % 10] >> (columns ? 32 : 0));

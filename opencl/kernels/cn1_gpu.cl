@@ -106,7 +106,8 @@ STEP uint gpu_iteration(Pad pad, Team team, uint at, float4 seeds, float* back) 
     }
     *back = fabs(total) * 0.015625f;
     next ^= (int)(fabs(total) * 16777216.0f);
-    UNROLLED for (uint distance = 1; distance <= 2; distance *= 2) next ^= team_word(team, next, across(team, distance));
+    UNROLLED for (uint distance = 1; distance <= 2; distance *= 2) next ^=
+        team_word(team, next, across(team, distance));
     return next & CN_MASK;
 }
 

@@ -27,7 +27,7 @@ STEP uint4 to_words(float4 x) {
 STEP float divide_by_estimates(float dividend, float divisor) {
     // With the significands as integers, the quotient's is 2^23 top / bottom, rounded. It is never half way.
     const uint digits = and_or(as_uint(dividend), 0x7FFFFF, 0x800000);
-    const uint bottom = and_or(as_uint(divisor), 0x7FFFFF, 0x800000);
+    const uint bottom = (as_uint(divisor) & 0x7FFFFF) | 0x800000;  // In this form, mul24 sees that it fits.
     const bool doubled = digits < bottom;
     const uint top = doubled ? 2 * digits : digits;
 

@@ -23,7 +23,7 @@ STEP ulong groestl_up(ulong x, uint k) {
     return rotate(x, (ulong)(64 - 8 * k));
 }
 
-// Multiplies by the circulant 2 2 3 4 5 3 5 7, one bit of its entries at a time.
+// Multiplies a column by the circulant matrix (2 2 3 4 5 3 5 7), taking one bit of the matrix entries at a time.
 STEP ulong groestl_mix(ulong b) {
     const ulong fours = groestl_up(b, 3) ^ groestl_up(b, 4) ^ groestl_up(b, 6) ^ groestl_up(b, 7);
     const ulong twos = b ^ groestl_up(b, 1) ^ groestl_up(b, 2) ^ groestl_up(b, 5) ^ groestl_up(b, 7);
@@ -31,7 +31,7 @@ STEP ulong groestl_mix(ulong b) {
     return groestl_double(groestl_double(fours) ^ twos) ^ ones;
 }
 
-// The permutation Q, or else P.
+// The permutation Q if the flag is set, and otherwise P.
 STEP void groestl_permute(ulong* a, bool q) {
     const uint shifts = q ? GROESTL_SHIFT_Q : GROESTL_SHIFT_P;
     ROLLED for (uint n = 0; n < 10; ++n) {
@@ -53,8 +53,8 @@ STEP void groestl_permute(ulong* a, bool q) {
 
 STEP void groestl256(const ulong* state, ulong* hash) {
     ulong h[8] = {0, 0, 0, 0, 0, 0, 0, 1UL << 48};
-    // Each of the four pieces XORs P(h ^ m) and then Q(m) into h, and the output XORs in P(h). One loop runs all nine,
-    // so that the permutation is compiled once.
+    // Each of the four message blocks XORs P(h ^ m) and then Q(m) into h, and the output step XORs in P(h). One loop
+    // runs all nine permutations, so that their code is compiled once.
     ROLLED for (uint pass = 0; pass < 9; ++pass) {
         const bool q = pass % 2 == 1;
         ulong a[8];

@@ -2,7 +2,7 @@
 
 #include "prelude.cl"
 
-// The constants K(n, 0) and K(n, 1), a round to a line, as little-endian words. The CPU reference derives them.
+// The constants K(n, 0) and K(n, 1), one round on each line, as little-endian words. The CPU reference derives them.
 // clang-format off
 __constant ulong JH_CONSTANTS[42 * 4] = {
     0x67F815DFA2DED572, 0x571523B70A15847B, 0xF6875A4D90D6AB81, 0x402BD1C3C54F9F4E,
@@ -49,14 +49,14 @@ __constant ulong JH_CONSTANTS[42 * 4] = {
     0x701541DB3198B435, 0x9B54CDEDBB0F1EEA, 0x72409751A163D09A, 0xE26F4791BF9D75F6,
 };
 
-// The lower of each two neighbouring groups of 1, 2, 4, 8, 16 and 32 bits.
+// Masks that select every other group of 1, 2, 4, 8, 16 and 32 bits, starting with the lowest.
 __constant ulong JH_LOWER_GROUPS[6] = {
     0x5555555555555555, 0x3333333333333333, 0x0F0F0F0F0F0F0F0F,
     0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF,
 };
 // clang-format on
 
-// Word i of what is compressed: a piece of zeros, which makes the starting value, and then the padded message.
+// Word i of the input: first a block of zeros, which yields the initial value, and then the padded message.
 STEP ulong jh_message(const ulong* state, uint i) {
     if (i >= 8 && i < 33) return state[i - 8];
     return i == 33 ? 0x80UL : i == 47 ? 0x4006UL << 48 : 0UL;  // 1600 bits, big-endian.

@@ -19,7 +19,7 @@ __constant uint SKEIN_TURNS[8 * 4] = {
 #define SKEIN_FIRST (1UL << 62)
 #define SKEIN_LAST (1UL << 63)
 
-// The tweak of each piece: four of the message, then the one that makes the output.
+// The tweak of each block: four for the message, and one for the output.
 __constant ulong SKEIN_TWEAKS[5][2] = {
     {64, SKEIN_MESSAGE | SKEIN_FIRST},
     {128, SKEIN_MESSAGE},
@@ -61,7 +61,7 @@ STEP void skein_threefish(const ulong* key, ulong2 tweak, ulong* v) {
     }
 }
 
-// Word i of the message, then of its filling and of the output piece, which are zeros.
+// Word i of the input: the message, and then zeros for its padding and for the output block.
 STEP ulong skein_message(const ulong* state, uint i) {
     return i < 25 ? state[i] : 0UL;
 }

@@ -83,6 +83,10 @@ STEP uint look_up_byte(__local const uint* table, uint stride, uint word, uint b
 }
 #endif
 
+#if USE_SHORT_DIVISION
+#define rough_reciprocal __builtin_amdgcn_rcpf
+#endif
+
 #if USE_REGISTER_TUPLES
 // RDNA 3 and 4 issue two operations at once if their operands lie in different register banks, as neighbours do.
 #define tuple tuple
