@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cnocl-tools" / "tidy-stamps"
 CONFIG = ROOT / ".clang-tidy"
 TIDY = "clang-tidy-14"
-UNKNOWN_TO_CLANG = {"-fno-keep-inline-dllexport"}
+UNKNOWN_TO_CLANG = {"-fno-keep-inline-dllexport", "-Wno-subobject-linkage"}
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,6 @@ foreach(suite IN LISTS suites)
     add_subdirectory(${folder})
 endforeach()
 
-# That suite examines AMD machine code, in which a sanitizer has nothing to find.
-if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
-    set_property(DIRECTORY amd PROPERTY EXCLUDE_FROM_ALL ON)
-endif()
 if(CNOCL_UNITY_TESTS AND TARGET fault_layer)
     cnocl_unity(fault_layer fuzz_readers test_soak)
 endif()
