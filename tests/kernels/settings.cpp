@@ -154,7 +154,9 @@ TEST_CASE("full intensity: random slots and each buffer's last give the referenc
           doctest::test_suite("slow")) {
     Random random{5};
     std::size_t compared = 0;
-    for (const Algorithm& algorithm : algorithms()) {
+    // One algorithm of each base, and one with the largest scratchpads.
+    for (const char* name : {"cn/0", "cn-lite/1", "cn-pico", "cn/gpu", "cn-heavy/0"}) {
+        const Algorithm& algorithm = algorithm_named(name);
         const Settings settings = planned_settings(algorithm);
         const opencl::Device device =
             with_small_buffers(algorithm, settings, 1 + static_cast<std::uint32_t>(compared % 3));
