@@ -11,9 +11,9 @@
 #include <thread>
 
 #include "autotune/power.hpp"
-#include "backend/engine/faults.hpp"
-#include "backend/engine/kernels.hpp"
 #include "backend/engine/phases.hpp"
+#include "backend/engine/stream/errors.hpp"
+#include "backend/engine/stream/kernels.hpp"
 #include "backend/engine/worker.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <future>
 
-#include "backend/engine/faults.hpp"
 #include "backend/engine/phases.hpp"
+#include "backend/engine/stream/errors.hpp"
 #include "backend/reference/hash.hpp"
 #include "cli/check.hpp"
 #include "opencl/probes/known_answers.hpp"

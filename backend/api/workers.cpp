@@ -5,37 +5,37 @@
 #include <cstddef>
 
 #include "backend/api/boundary.hpp"
-#include "backend/api/session.hpp"
+#include "backend/api/worker_handle.hpp"
 #include "support/error.hpp"
 #include "support/handles.hpp"
 
 using namespace cnocl;
 using api::require;
-using api::Session;
+using api::WorkerHandle;
 
 namespace {
 
-using Sessions = Handles<cnocl_worker, Session>;
+using WorkerHandles = Handles<cnocl_worker, WorkerHandle>;
 
 static_assert(CNOCL_HASH_BYTES == sizeof(Hash) && CNOCL_STATE_BYTES == sizeof(State));
 
 constexpr std::size_t first_options_size = offsetof(cnocl_options, config) + sizeof(const char*);
 constexpr std::size_t first_statistics_size = offsetof(cnocl_statistics, longest_launch_seconds) + sizeof(double);
 
-std::shared_ptr<Session> open_or_throw(std::shared_ptr<Session> session) {
-    if (!session) throw Error{Status::bad_input, "`worker` is null or closed; get one from cnocl_worker_open"};
-    return session;
+std::shared_ptr<WorkerHandle> open_or_throw(std::shared_ptr<WorkerHandle> handle) {
+    if (!handle) throw Error{Status::bad_input, "`worker` is null or closed; get one from cnocl_worker_open"};
+    return handle;
 }
 
 /// Runs `call` as the worker's one call at a time.
 template <typename Call>
-cnocl_status in_turn(cnocl_worker* worker, const Call& call) {
+cnocl_status exclusively(cnocl_worker* worker, const Call& call) {
     return api::guarded([&] {
-        const std::shared_ptr<Session> session = open_or_throw(Sessions::all().find(worker));
-        const Session::Turn turn{*session};
-        // A close that came just before the turn found no call to cancel.
-        open_or_throw(Sessions::all().find(worker));
-        call(*session);
+        const std::shared_ptr<WorkerHandle> handle = open_or_throw(WorkerHandles::all().find(worker));
+        const WorkerHandle::BusyGuard guard{*handle};
+        // A close that came just before the guard found no call to cancel.
+        open_or_throw(WorkerHandles::all().find(worker));
+        call(*handle);
     });
 }
 
@@ -58,11 +58,11 @@ DeviceChoice choice_of(const cnocl_options& options) {
     return choice;
 }
 
-cnocl_statistics statistics_of(const Session& session) {
-    const Statistics device = session.statistics();
+cnocl_statistics statistics_of(const WorkerHandle& handle) {
+    const Statistics device = handle.statistics();
     cnocl_statistics result{};
-    result.refuted = session.refuted();
-    result.worker_hashes = session.finished();
+    result.refuted = handle.refuted();
+    result.worker_hashes = handle.finished();
     result.hashes = device.hashes;
     result.checks = device.checks;
     result.errors = device.errors;
@@ -83,96 +83,96 @@ cnocl_status cnocl_worker_open(const cnocl_options* options, cnocl_worker** work
     return api::guarded([&] {
         require(worker != nullptr, "worker");
         const cnocl_options known = read_options(options);
-        *worker =
-            Sessions::all().add(std::make_shared<Session>(choice_of(known), (known.flags & CNOCL_UNCHECKED) == 0));
+        *worker = WorkerHandles::all().add(
+            std::make_shared<WorkerHandle>(choice_of(known), (known.flags & CNOCL_UNCHECKED) == 0));
     });
 }
 
 cnocl_status cnocl_worker_close(cnocl_worker* worker) {
     if (worker == nullptr) return CNOCL_OK;
-    return api::guarded([&] { open_or_throw(Sessions::all().remove(worker))->cancel(); });
+    return api::guarded([&] { open_or_throw(WorkerHandles::all().remove(worker))->cancel(); });
 }
 
 cnocl_status cnocl_set_job(cnocl_worker* worker, const char* algorithm, const void* blob, size_t blob_bytes,
                            uint64_t height) {
-    return in_turn(worker, [&](Session& session) {
-        session.clear_job();
+    return exclusively(worker, [&](WorkerHandle& handle) {
+        handle.clear_job();
         require(algorithm != nullptr, "algorithm");
-        session.set_job({algorithm_named(algorithm), copy_blob(blob, blob_bytes), height});
+        handle.set_job({algorithm_named(algorithm), copy_blob(blob, blob_bytes), height});
     });
 }
 
 cnocl_status cnocl_hash(cnocl_worker* worker, uint8_t hash[CNOCL_HASH_BYTES]) {
-    return in_turn(worker, [&](Session& session) {
+    return exclusively(worker, [&](WorkerHandle& handle) {
         require(hash != nullptr, "hash");
-        std::ranges::copy(session.hash(), hash);
+        std::ranges::copy(handle.hash(), hash);
     });
 }
 
 cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t count, uint64_t target,
                         cnocl_winner_fn on_winner, void* user) {
-    return in_turn(worker, [&](Session& session) {
+    return exclusively(worker, [&](WorkerHandle& handle) {
         require(on_winner != nullptr, "on_winner");
-        session.scan({first_nonce, count}, target,
-                     [&](const Winner& winner) { on_winner(user, winner.nonce, winner.hash.data()); });
+        handle.scan({first_nonce, count}, target,
+                    [&](const Winner& winner) { on_winner(user, winner.nonce, winner.hash.data()); });
     });
 }
 
 cnocl_status cnocl_cancel(cnocl_worker* worker) {
-    return api::guarded([&] { open_or_throw(Sessions::all().find(worker))->cancel(); });
+    return api::guarded([&] { open_or_throw(WorkerHandles::all().find(worker))->cancel(); });
 }
 
 cnocl_status cnocl_get_statistics(cnocl_worker* worker, cnocl_statistics* statistics) {
     return api::guarded([&] {
-        const std::shared_ptr<Session> session = open_or_throw(Sessions::all().find(worker));
+        const std::shared_ptr<WorkerHandle> handle = open_or_throw(WorkerHandles::all().find(worker));
         require(statistics != nullptr, "statistics");
-        api::fill(*statistics, statistics_of(*session), first_statistics_size, "cnocl_statistics");
+        api::fill(*statistics, statistics_of(*handle), first_statistics_size, "cnocl_statistics");
     });
 }
 
 cnocl_status cnocl_cn0(cnocl_worker* worker, uint32_t first_nonce, uint32_t count, double* seconds) {
-    return in_turn(worker, [&](Session& session) {
-        run_phase(session.start_batch({first_nonce, count}), Phase::cn0, seconds);
+    return exclusively(worker, [&](WorkerHandle& handle) {
+        run_phase(handle.start_batch({first_nonce, count}), Phase::cn0, seconds);
     });
 }
 
 cnocl_status cnocl_cn1(cnocl_worker* worker, double* seconds) {
-    return in_turn(worker, [&](Session& session) { run_phase(session.batch(), Phase::cn1, seconds); });
+    return exclusively(worker, [&](WorkerHandle& handle) { run_phase(handle.batch(), Phase::cn1, seconds); });
 }
 
 cnocl_status cnocl_cn2(cnocl_worker* worker, double* seconds) {
-    return in_turn(worker, [&](Session& session) { run_phase(session.batch(), Phase::cn2, seconds); });
+    return exclusively(worker, [&](WorkerHandle& handle) { run_phase(handle.batch(), Phase::cn2, seconds); });
 }
 
 cnocl_status cnocl_finalize(cnocl_worker* worker, double* seconds) {
-    return in_turn(worker, [&](Session& session) { run_phase(session.batch(), Phase::finalize, seconds); });
+    return exclusively(worker, [&](WorkerHandle& handle) { run_phase(handle.batch(), Phase::finalize, seconds); });
 }
 
 cnocl_status cnocl_read_state(cnocl_worker* worker, uint32_t slot, uint8_t state[CNOCL_STATE_BYTES]) {
-    return in_turn(worker, [&](Session& session) {
+    return exclusively(worker, [&](WorkerHandle& handle) {
         require(state != nullptr, "state");
-        std::ranges::copy(session.batch().state(slot), state);
+        std::ranges::copy(handle.batch().state(slot), state);
     });
 }
 
 cnocl_status cnocl_read_scratchpad(cnocl_worker* worker, uint32_t slot, void* buffer, size_t* bytes) {
-    return in_turn(worker, [&](Session& session) {
+    return exclusively(worker, [&](WorkerHandle& handle) {
         require(bytes != nullptr, "bytes");
-        const std::size_t needed = session.job().algorithm.scratchpad_bytes;
+        const std::size_t needed = handle.job().algorithm.scratchpad_bytes;
         if (buffer != nullptr) {
             if (*bytes < needed) {
                 throw Error{Status::bad_input,
                             fmt::format("the buffer holds {} bytes, and the scratchpad has {}", *bytes, needed)};
             }
-            std::ranges::copy(session.batch().scratchpad(slot), static_cast<std::uint8_t*>(buffer));
+            std::ranges::copy(handle.batch().scratchpad(slot), static_cast<std::uint8_t*>(buffer));
         }
         *bytes = needed;
     });
 }
 
 cnocl_status cnocl_read_hash(cnocl_worker* worker, uint32_t slot, uint8_t hash[CNOCL_HASH_BYTES]) {
-    return in_turn(worker, [&](Session& session) {
+    return exclusively(worker, [&](WorkerHandle& handle) {
         require(hash != nullptr, "hash");
-        std::ranges::copy(session.batch().hash(slot), hash);
+        std::ranges::copy(handle.batch().hash(slot), hash);
     });
 }

@@ -1,18 +1,17 @@
 #include "backend/engine/engine.hpp"
 
-#include "backend/engine/board.hpp"
-#include "backend/engine/dispatcher.hpp"
+#include "backend/engine/device_loop.hpp"
+#include "backend/engine/work_queue.hpp"
 
 namespace cnocl {
 
-// The thread owns its share of the board and a copy of the card, so it can be left behind.
+// The thread owns its share of the queue and a copy of the card, so it can be left behind.
 Engine::Engine(const Card& card, OnFault on_fault)
-    : board_{std::make_shared<Board>(label(card.device.description))}, thread_{[board = board_, card, on_fault] {
-          dispatch(*board, card, on_fault);
-      }} {}
+    : work_queue_{std::make_shared<WorkQueue>(label(card.device.description))},
+      thread_{[queue = work_queue_, card, on_fault] { dispatch(*queue, card, on_fault); }} {}
 
 Engine::~Engine() {
-    if (board_->close()) {
+    if (work_queue_->close()) {
         thread_.join();
     } else {
         thread_.detach();
@@ -20,7 +19,7 @@ Engine::~Engine() {
 }
 
 Statistics Engine::statistics() const {
-    return board_->locked([](const Statistics& statistics) { return statistics; });
+    return work_queue_->locked([](const Statistics& statistics) { return statistics; });
 }
 
 }  // namespace cnocl

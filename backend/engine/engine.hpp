@@ -8,7 +8,7 @@
 
 namespace cnocl {
 
-class Board;
+class WorkQueue;
 
 /// What the engine does when a device fails or computes wrongly.
 enum class OnFault {
@@ -30,7 +30,7 @@ public:
 
 private:
     friend class Worker;
-    std::shared_ptr<Board> board_;
+    std::shared_ptr<WorkQueue> work_queue_;
     std::thread thread_;
 };
 

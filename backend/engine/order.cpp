@@ -36,10 +36,10 @@ void Order::settle(const Piece& piece) {
 }
 
 Lot Batch::lot() const {
-    Lot lot{.bar = 0};
+    Lot lot{.threshold = 0};
     for (const Piece& piece : pieces) {
         lot.runs.push_back(piece.range);
-        lot.bar = std::max(lot.bar, piece.target.value_or(UINT64_MAX));
+        lot.threshold = std::max(lot.threshold, piece.target.value_or(UINT64_MAX));
     }
     return lot;
 }

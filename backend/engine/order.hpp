@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backend/core/job.hpp"
-#include "backend/engine/lot.hpp"
+#include "backend/engine/stream/batch.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {
@@ -27,7 +27,7 @@ struct Find {
     Piece piece;
 };
 
-/// One worker's job and how far it has come. The board's lock guards it.
+/// One worker's job and how far it has come. The queue's lock guards it.
 struct Order {
     enum class Caller { away, submitting, draining };
 

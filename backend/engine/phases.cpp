@@ -5,8 +5,8 @@
 #include <thread>
 #include <tuple>
 
-#include "backend/engine/faults.hpp"
-#include "backend/engine/stream.hpp"
+#include "backend/engine/stream/errors.hpp"
+#include "backend/engine/stream/opencl_stream.hpp"
 
 namespace cnocl {
 
@@ -33,7 +33,7 @@ struct Phases::Parts {
     }
 
     std::shared_ptr<Kernels> kernels;
-    Stream stream;
+    OpenclStream stream;
     std::uint32_t hashes = 0;  ///< 0 while no batch is loaded.
     std::size_t phases_done = 0;
     bool hung = false;
@@ -76,7 +76,7 @@ double Phases::run(Phase phase) {
                                                    "once each and in that order",
                                                    name(phase))};
     }
-    Stream& stream = parts_->stream;
+    OpenclStream& stream = parts_->stream;
     translating_errors([&] {
         for (stream.advance(phase); !stream.idle(); stream.advance(phase)) {
             parts_->hung = Clock::now() > stream.deadline();

@@ -14,7 +14,7 @@ namespace cnocl {
 /// kernel. It only changes a plan, and learns about the device through a gauge.
 class Recovery {
 public:
-    /// As gauge_memory.
+    /// As measure_free_memory.
     using Gauge = std::function<std::uint64_t(std::uint64_t wanted)>;
     using Pause = std::chrono::milliseconds;
 

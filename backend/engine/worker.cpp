@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/engine/board.hpp"
+#include "backend/engine/work_queue.hpp"
 #include "backend/reference/hash.hpp"
 #include "support/log.hpp"
 
@@ -18,56 +18,56 @@ const Job& job_of(const Order& order) {
     return *order.job;
 }
 
-void post(Board& board, Order& order, Range range, std::uint64_t target, Caller call) {
+void post(WorkQueue& queue, Order& order, Range range, std::uint64_t target, Caller call) {
     check_scannable(job_of(order));
     check_range(range);
-    board.post(order, range, target, call);
+    queue.post(order, range, target, call);
 }
 
-std::vector<Find> take_finds(Board& board, Order& order) {
-    return board.locked([&](Statistics&) { return std::exchange(order.finds, {}); });
+std::vector<Find> take_finds(WorkQueue& queue, Order& order) {
+    return queue.locked([&](Statistics&) { return std::exchange(order.finds, {}); });
 }
 
 }  // namespace
 
-Worker::Worker(std::shared_ptr<Engine> engine) : engine_{std::move(engine)}, order_{engine_->board_->join()} {}
+Worker::Worker(std::shared_ptr<Engine> engine) : engine_{std::move(engine)}, order_{engine_->work_queue_->join()} {}
 
 Worker::~Worker() {
-    engine_->board_->leave(order_);
+    engine_->work_queue_->leave(order_);
 }
 
 void Worker::set_job(const Job& job) {
     check_hashable(job);
-    engine_->board_->locked([&](Statistics&) {
+    engine_->work_queue_->locked([&](Statistics&) {
         order_->job = std::make_shared<const Job>(job);
         order_->drop_ranges();
         order_->finds.clear();
         order_->error.reset();
     });
-    engine_->board_->stir();
+    engine_->work_queue_->stir();
 }
 
 void Worker::submit(Range range, std::uint64_t target) {
-    post(*engine_->board_, *order_, range, target, Caller::submitting);
+    post(*engine_->work_queue_, *order_, range, target, Caller::submitting);
 }
 
 void Worker::drain() {
-    engine_->board_->post(*order_, {}, {}, Caller::draining);
+    engine_->work_queue_->post(*order_, {}, {}, Caller::draining);
 }
 
 void Worker::scan(Range range, std::uint64_t target) {
-    post(*engine_->board_, *order_, range, target, Caller::draining);
+    post(*engine_->work_queue_, *order_, range, target, Caller::draining);
 }
 
 std::vector<Winner> Worker::take_winners() {
     std::vector<Winner> winners;
-    for (const Find& find : take_finds(*engine_->board_, *order_)) winners.push_back(find.winner);
+    for (const Find& find : take_finds(*engine_->work_queue_, *order_)) winners.push_back(find.winner);
     return winners;
 }
 
 std::vector<Winner> Worker::take_confirmed_winners() {
     std::vector<Winner> winners;
-    for (const auto& [winner, piece] : take_finds(*engine_->board_, *order_)) {
+    for (const auto& [winner, piece] : take_finds(*engine_->work_queue_, *order_)) {
         const Hash right = recheck(job_of(*order_).with_nonce(winner.nonce), winner.hash);
         if (piece.wins(right)) winners.push_back({winner.nonce, right});
     }
@@ -75,11 +75,11 @@ std::vector<Winner> Worker::take_confirmed_winners() {
 }
 
 Hash Worker::recheck(const Job& job, const Hash& hash) {
-    Board& board = *engine_->board_;
+    WorkQueue& queue = *engine_->work_queue_;
     const Hash right = reference::hash(job);
     if (right != hash)
-        log::error("{} gave a wrong hash for nonce {} of {}", board.label(), job.nonce(), job.algorithm.name);
-    board.locked([&](Statistics& statistics) {
+        log::error("{} gave a wrong hash for nonce {} of {}", queue.label(), job.nonce(), job.algorithm.name);
+    queue.locked([&](Statistics& statistics) {
         ++statistics.checks;
         if (right != hash) ++statistics.errors;
     });
@@ -87,9 +87,9 @@ Hash Worker::recheck(const Job& job, const Hash& hash) {
 }
 
 Hash Worker::hash() {
-    Board& board = *engine_->board_;
-    board.post(*order_, {job_of(*order_).nonce(), 1}, std::nullopt, Caller::draining);
-    return board.locked([&](Statistics&) {
+    WorkQueue& queue = *engine_->work_queue_;
+    queue.post(*order_, {job_of(*order_).nonce(), 1}, std::nullopt, Caller::draining);
+    return queue.locked([&](Statistics&) {
         std::vector<Find>& finds = order_->finds;
         const auto found = std::ranges::find_if(finds, [](const Find& find) { return !find.piece.target; });
         const Hash hash = found->winner.hash;
@@ -99,17 +99,17 @@ Hash Worker::hash() {
 }
 
 void Worker::cancel() {
-    engine_->board_->locked([&](Statistics&) {
+    engine_->work_queue_->locked([&](Statistics&) {
         if (order_->caller != Caller::away && !order_->unfinished.empty()) {
             order_->error = Error{Status::cancelled, "the call was cancelled"};
         }
         order_->drop_ranges();
     });
-    engine_->board_->stir();
+    engine_->work_queue_->stir();
 }
 
 std::uint64_t Worker::finished() const {
-    return engine_->board_->locked([&](Statistics&) { return order_->finished; });
+    return engine_->work_queue_->locked([&](Statistics&) { return order_->finished; });
 }
 
 }  // namespace cnocl

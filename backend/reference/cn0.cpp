@@ -21,15 +21,15 @@ void fill(const Algorithm& algorithm, const State& state, Bytes& scratchpad) {
 
 }  // namespace
 
-Progress cn0(const Job& job) {
+PartialHash cn0(const Job& job) {
     check_hashable(job);
-    Progress progress{absorb(job.blob), Bytes(job.algorithm.scratchpad_bytes)};
+    PartialHash partial{absorb(job.blob), Bytes(job.algorithm.scratchpad_bytes)};
     if (job.algorithm.base == Base::gpu) {
-        gpu_fill(progress.state, progress.scratchpad);
+        gpu_fill(partial.state, partial.scratchpad);
     } else {
-        fill(job.algorithm, progress.state, progress.scratchpad);
+        fill(job.algorithm, partial.state, partial.scratchpad);
     }
-    return progress;
+    return partial;
 }
 
 }  // namespace cnocl::reference

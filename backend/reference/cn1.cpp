@@ -125,13 +125,13 @@ private:
 
 }  // namespace
 
-void cn1(const Job& job, Progress& progress) {
+void cn1(const Job& job, PartialHash& partial) {
     const NearestRounding rounding;
     if (job.algorithm.base == Base::gpu) {
-        gpu_loop(job.algorithm, progress.state, progress.scratchpad);
+        gpu_loop(job.algorithm, partial.state, partial.scratchpad);
         return;
     }
-    MainLoop loop{job, std::bit_cast<Lanes>(progress.state), progress.scratchpad};
+    MainLoop loop{job, std::bit_cast<Lanes>(partial.state), partial.scratchpad};
     for (std::uint32_t i = 0; i < job.algorithm.iterations; ++i) loop.iterate();
 }
 

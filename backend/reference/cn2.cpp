@@ -6,8 +6,8 @@
 
 namespace cnocl::reference {
 
-void cn2(const Job& job, Progress& progress) {
-    auto& [state, scratchpad] = progress;
+void cn2(const Job& job, PartialHash& partial) {
+    auto& [state, scratchpad] = partial;
     const bool mixes = job.algorithm.quirks.heavy || job.algorithm.base == Base::gpu;
     const RoundKeys keys = round_keys(std::span{state}.subspan<32, 32>());
     auto text = load<Text>(&state[64]);

@@ -6,10 +6,10 @@
 namespace cnocl::reference {
 
 Hash hash(const Job& job) {
-    Progress progress = cn0(job);
-    cn1(job, progress);
-    cn2(job, progress);
-    return finalize(job.algorithm, progress.state);
+    PartialHash partial = cn0(job);
+    cn1(job, partial);
+    cn2(job, partial);
+    return finalize(job.algorithm, partial.state);
 }
 
 Hash finalize(const Algorithm& algorithm, const State& state) {

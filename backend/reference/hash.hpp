@@ -9,15 +9,15 @@ namespace cnocl::reference {
 [[nodiscard]] Hash hash(const Job& job);
 
 /// A hash between two phases.
-struct Progress {
+struct PartialHash {
     State state{};
     Bytes scratchpad;
 };
 
 /// The phases one by one: hash(job) is finalize(cn2(cn1(cn0(job)))).
-[[nodiscard]] Progress cn0(const Job& job);
-void cn1(const Job& job, Progress& progress);
-void cn2(const Job& job, Progress& progress);
+[[nodiscard]] PartialHash cn0(const Job& job);
+void cn1(const Job& job, PartialHash& partial);
+void cn2(const Job& job, PartialHash& partial);
 [[nodiscard]] Hash finalize(const Algorithm& algorithm, const State& state);
 
 }  // namespace cnocl::reference

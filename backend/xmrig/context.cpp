@@ -51,29 +51,29 @@ const Algorithm& algorithm_of(std::uint32_t id) {
 Context::Context(std::uint32_t index, std::int32_t bfactor, std::int32_t bsleep)
     : index_{index}, bfactor_{bfactor}, bsleep_{bsleep} {}
 
-Station& Context::station() const {
-    Rig& rig = Rig::get();
-    if (const auto found = rig.stations.find(index_); found != rig.stations.end()) return found->second;
-    if (rig.stations.empty()) throw Declined{rig.failure};
+SharedCard& Context::shared_card() const {
+    ChosenCards& chosen = ChosenCards::get();
+    if (const auto found = chosen.cards.find(index_); found != chosen.cards.end()) return found->second;
+    if (chosen.cards.empty()) throw Declined{chosen.failure};
     throw Declined{fmt::format("device {} is absent or not chosen by cnocl's config; see cnocl devices", index_)};
 }
 
 void Context::check_enabled(const Algorithm& algorithm) const {
-    const Plan plan = station().card().planner(algorithm);
+    const Plan plan = shared_card().card().planner(algorithm);
     if (plan.streams.empty()) throw Declined{plan.summary};
 }
 
 void Context::recommend(std::uint32_t algorithm_id) {
     if (is_other_family(algorithm_id)) throw Declined{"cnocl mines CryptoNight algorithms only"};
     const Algorithm& algorithm = algorithm_of(algorithm_id);
-    const std::optional<HostBatch> batch = recommended_batch(station().card().planner, algorithm);
+    const std::optional<HostBatch> batch = recommended_batch(shared_card().card().planner, algorithm);
     if (!batch) check_enabled(algorithm);  // It throws the reason.
     batch_ = batch.value();
 }
 
 void Context::configure(std::int32_t blocks, std::int32_t threads, std::uint32_t algorithm_id) {
-    (void)station();
-    feed_.reset();
+    (void)shared_card();
+    thread_.reset();
     batch_ = {};
     if (blocks == 0 && threads == 0) {
         if (algorithm_id != 0) check_enabled(algorithm_of(algorithm_id));
@@ -93,25 +93,25 @@ void Context::configure(std::int32_t blocks, std::int32_t threads, std::uint32_t
 void Context::start() {
     if (batch_.nonces() == 0)
         throw Error{Status::bad_input, "there is no batch size; call deviceInfo before deviceInit"};
-    feed_.emplace(station(), batch_.nonces());
+    thread_.emplace(shared_card(), batch_.nonces());
 }
 
-Feed& Context::feed() {
-    if (!feed_) throw Error{Status::bad_input, "the device is not started; call deviceInit first"};
-    return *feed_;
+MiningThread& Context::thread() {
+    if (!thread_) throw Error{Status::bad_input, "the device is not started; call deviceInit first"};
+    return *thread_;
 }
 
 void Context::set_job(const void* blob, std::size_t size, std::uint32_t algorithm_id) {
-    feed().forget_job();
-    feed().announce({algorithm_of(algorithm_id), copy_blob(blob, size)});
+    thread().forget_job();
+    thread().announce({algorithm_of(algorithm_id), copy_blob(blob, size)});
 }
 
 const std::string& Context::name() const {
-    return station().card().device.description.product_name();
+    return shared_card().card().device.description.product_name();
 }
 
 std::int64_t Context::property(std::uint32_t number) const {
-    const opencl::Description& device = station().card().device.description;
+    const opencl::Description& device = shared_card().card().device.description;
     // clang-format off
     switch (Property{number}) {
         case Property::index:              return index_;

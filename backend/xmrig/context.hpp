@@ -7,7 +7,7 @@
 #include <string>
 
 #include "backend/plan/host_batch.hpp"
-#include "backend/xmrig/feed.hpp"
+#include "backend/xmrig/mining_thread.hpp"
 
 namespace cnocl::xmrig {
 
@@ -26,7 +26,7 @@ public:
     void configure(std::int32_t blocks, std::int32_t threads, std::uint32_t algorithm_id);
     void start();
     void set_job(const void* blob, std::size_t size, std::uint32_t algorithm_id);
-    [[nodiscard]] Feed& feed();
+    [[nodiscard]] MiningThread& thread();
 
     [[nodiscard]] const std::string& name() const;
 
@@ -34,7 +34,7 @@ public:
     [[nodiscard]] std::int64_t property(std::uint32_t number) const;
 
 private:
-    [[nodiscard]] Station& station() const;
+    [[nodiscard]] SharedCard& shared_card() const;
     void check_enabled(const Algorithm& algorithm) const;
     void recommend(std::uint32_t algorithm_id);
 
@@ -42,7 +42,7 @@ private:
     std::int32_t bfactor_;  ///< These two are only given back: the config's launch_ms does their job.
     std::int32_t bsleep_;
     HostBatch batch_;
-    std::optional<Feed> feed_;
+    std::optional<MiningThread> thread_;
 };
 
 }  // namespace cnocl::xmrig

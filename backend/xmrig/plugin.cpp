@@ -16,8 +16,8 @@ namespace {
 constexpr std::uint32_t plugin_api = 4;
 constexpr std::uint32_t opencl_1_2 = 1020;  // XMRig prints it as the driver's and the runtime's version.
 
-struct Seat {
-    Seat(std::uint32_t index, std::int32_t bfactor, std::int32_t bsleep) : context{index, bfactor, bsleep} {}
+struct ContextHandle {
+    ContextHandle(std::uint32_t index, std::int32_t bfactor, std::int32_t bsleep) : context{index, bfactor, bsleep} {}
 
     void fail(log::Level level, std::string_view message) noexcept {
         error[message.copy(error.data(), error.size() - 1)] = '\0';
@@ -29,23 +29,23 @@ struct Seat {
     std::array<char, 2048> error{};  ///< Of fixed size, so that a lack of memory can be reported too.
 };
 
-using Seats = Handles<XmrigContext, Seat>;
+using ContextHandles = Handles<XmrigContext, ContextHandle>;
 
 /// Runs `call` on the context, one thread at a time. Whatever it throws becomes false and the context's last error.
 template <typename Call>
 bool attempt(XmrigContext* handle, const Call& call) noexcept {
-    const std::shared_ptr<Seat> seat = Seats::all().find(handle);
-    if (!seat) return false;
-    const std::scoped_lock lock{seat->mutex};
+    const std::shared_ptr<ContextHandle> held = ContextHandles::all().find(handle);
+    if (!held) return false;
+    const std::scoped_lock lock{held->mutex};
     try {
-        call(seat->context);
+        call(held->context);
         return true;
     } catch (const xmrig::Declined& reason) {
-        seat->fail(log::Level::debug, reason.what());
+        held->fail(log::Level::debug, reason.what());
     } catch (const std::exception& error) {
-        seat->fail(log::Level::error, error.what());
+        held->fail(log::Level::error, error.what());
     } catch (...) {
-        seat->fail(log::Level::error, "an unknown exception was thrown");
+        held->fail(log::Level::error, "an unknown exception was thrown");
     }
     return false;
 }
@@ -76,8 +76,8 @@ const char* pluginVersion() {
 std::uint32_t deviceCount() {
     try {
         // Cards keep cnocl's indexes. XMRig passes over those in between, whose deviceInfo fails.
-        const auto& stations = xmrig::Rig::get().stations;
-        return stations.empty() ? 0 : stations.rbegin()->first + 1;
+        const auto& cards = xmrig::ChosenCards::get().cards;
+        return cards.empty() ? 0 : cards.rbegin()->first + 1;
     } catch (...) {
         return 0;
     }
@@ -85,19 +85,19 @@ std::uint32_t deviceCount() {
 
 XmrigContext* alloc(std::uint32_t device, std::int32_t bfactor, std::int32_t bsleep) {
     try {
-        return Seats::all().add(std::make_shared<Seat>(device, bfactor, bsleep));
+        return ContextHandles::all().add(std::make_shared<ContextHandle>(device, bfactor, bsleep));
     } catch (...) {
         return nullptr;
     }
 }
 
 void release(XmrigContext* handle) {
-    Seats::all().remove(handle);
+    ContextHandles::all().remove(handle);
 }
 
 const char* lastError(XmrigContext* handle) {
-    const std::shared_ptr<Seat> seat = Seats::all().find(handle);
-    return seat ? seat->error.data() : "the context is null or released";
+    const std::shared_ptr<ContextHandle> held = ContextHandles::all().find(handle);
+    return held ? held->error.data() : "the context is null or released";
 }
 
 const char* deviceName(XmrigContext* handle) {
@@ -137,7 +137,7 @@ bool cnHash(XmrigContext* handle, std::uint32_t first_nonce, std::uint64_t heigh
     return attempt(handle, [&](Context& context) {
         if (count == nullptr || nonces == nullptr) throw Error{Status::bad_input, "cnHash was given a null pointer"};
         const std::span<std::uint32_t, xmrig::most_nonces_per_call> results{nonces, xmrig::most_nonces_per_call};
-        *count = context.feed().hash(first_nonce, height, target, results);
+        *count = context.thread().hash(first_nonce, height, target, results);
     });
 }
 

@@ -15,7 +15,7 @@ KERNEL(BRIEF_GROUP) cn0_absorb(BATCH_PARAMETERS) {
     const uint hash = get_global_id(0);
     if (hash >= hashes) return;
     if (hash == 0) {
-        output->sound = input->stamp;
+        output->completed = input->batch_id;
         output->count = 0;
     }
 
@@ -35,5 +35,5 @@ KERNEL(BRIEF_GROUP) cn0_absorb(BATCH_PARAMETERS) {
     __global Slot* const slot = &slots[hash];
     UNROLLED for (uint i = 0; i < 25; ++i) slot->h[i] = h[i];
     slot->tweak = h[24] ^ (input->blob[4] | nonce_in_4) >> 24 ^ (input->blob[5] | nonce_in_5) << 40;
-    slot->tally = input->stamp + 1;
+    slot->tally = input->batch_id + 1;
 }

@@ -1,4 +1,4 @@
-// What the host and the kernels share. backend/engine/batch_format.hpp is the host's side.
+// What the host and the kernels share. backend/engine/stream/batch_format.hpp is the host's side.
 
 #include "prelude.cl"
 
@@ -10,11 +10,11 @@ typedef struct {
 
 typedef struct {
     ulong blob[3 * 17];  // Padded for Keccak, with zeros for the nonce.
-    ulong bar;           // Hashes up to this value are reported, and those of the watched slots.
+    ulong threshold;     // Hashes up to this value are reported, and those of the watched slots.
     uint watched[3];
     uint blob_blocks;
     uint live_hashes;  // Further slots only pad the last work-group.
-    uint stamp;        // Where this batch's tallies start.
+    uint batch_id;     // Where this batch's tallies start.
     uint steps;        // What the launches before the last should add to them.
     uint program_length;
     uint2 program[70];  // cn/r.
@@ -43,7 +43,7 @@ typedef struct {
 } Result;
 
 typedef struct {
-    uint sound;  // The stamp, plus one for each slot whose tally is right.
+    uint completed;  // The batch_id, plus one for each slot whose tally is right.
     uint count;
 } Output;  // The results follow.
 

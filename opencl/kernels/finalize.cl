@@ -39,8 +39,8 @@ KERNEL(BRIEF_GROUP) finalize(BATCH_PARAMETERS) {
         final_hash(state, hash);
     }
 
-    if (slots[index].tally++ == input->stamp + input->steps) atomic_inc(&output->sound);
-    if (hash[3] <= input->bar || index == input->watched[0] || index == input->watched[1] ||
+    if (slots[index].tally++ == input->batch_id + input->steps) atomic_inc(&output->completed);
+    if (hash[3] <= input->threshold || index == input->watched[0] || index == input->watched[1] ||
         index == input->watched[2]) {
         report(output, index, hash, hashes);
     }

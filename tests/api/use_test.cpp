@@ -68,14 +68,14 @@ TEST_CASE("each phase can be run, timed and read back") {
     const Job in_slot = job.with_nonce(102);
     const ApiWorker worker;
     worker.set_job(job);
-    reference::Progress expected = reference::cn0(in_slot);
+    reference::PartialHash expected = reference::cn0(in_slot);
     double seconds = 0;
     const auto check_phase = [&](cnocl_status status) {
         ApiWorker::expect_ok(status);
         CHECK(std::exchange(seconds, 0) > 0);
         std::size_t bytes = 0;
         ApiWorker::expect_ok(cnocl_read_scratchpad(worker.get(), 2, nullptr, &bytes));
-        reference::Progress got{{}, Bytes(bytes)};
+        reference::PartialHash got{{}, Bytes(bytes)};
         ApiWorker::expect_ok(cnocl_read_scratchpad(worker.get(), 2, got.scratchpad.data(), &bytes));
         ApiWorker::expect_ok(cnocl_read_state(worker.get(), 2, got.state.data()));
         CHECK(got.state == expected.state);

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <random>
 
-#include "backend/engine/lot.hpp"
 #include "backend/engine/order.hpp"
-#include "backend/engine/pace.hpp"
+#include "backend/engine/stream/batch.hpp"
+#include "backend/engine/stream/launch_sizer.hpp"
 
 using namespace cnocl;
 
@@ -21,7 +21,7 @@ std::vector<std::uint32_t> nonces_of(const Lot& lot) {
 }
 
 /// Runs `steps` on a made-up device, and returns how long each launch took.
-std::vector<double> launches(Pace& pace, std::uint32_t steps, std::uint32_t hashes, double step_seconds) {
+std::vector<double> launches(LaunchSizer& pace, std::uint32_t steps, std::uint32_t hashes, double step_seconds) {
     std::vector<double> seconds;
     while (steps > 0) {
         const std::uint32_t slice = pace.slice(steps, hashes, 0.1);
@@ -87,7 +87,7 @@ TEST_CASE("an order counts its ranges from the oldest unfinished one") {
 TEST_CASE("launches stay under the limit from the first on, and soon come near it") {
     for (const double step_seconds : {1e-7, 2e-6, 1e-4, 1e-2}) {
         INFO("a step takes ", step_seconds, " s");
-        Pace pace;
+        LaunchSizer pace;
         const std::vector<double> seconds = launches(pace, 524288, 64, step_seconds);
         CHECK(std::ranges::max(seconds) <= 0.1);
         CHECK(static_cast<double>(seconds.size()) <= 6 + 524288 * step_seconds / 0.05);
@@ -95,20 +95,20 @@ TEST_CASE("launches stay under the limit from the first on, and soon come near i
 }
 
 TEST_CASE("a device that slows down has only one long launch") {
-    Pace pace;
+    LaunchSizer pace;
     launches(pace, 524288, 64, 1e-6);
     const std::vector<double> seconds = launches(pace, 524288, 64, 1e-5);
     CHECK(std::ranges::count_if(seconds, [](double one) { return one > 0.1; }) == 1);
 }
 
 TEST_CASE("a larger batch gets shorter slices before it has been measured") {
-    Pace pace;
+    LaunchSizer pace;
     launches(pace, 524288, 64, 1e-6);
     CHECK(std::ranges::max(launches(pace, 524288, 640, 1e-5)) <= 0.1);
 }
 
 TEST_CASE("a step that outlasts the limit is still launched, alone") {
-    Pace pace;
+    LaunchSizer pace;
     pace.record(4, 64, 4.0);
     CHECK(pace.slice(100, 64, 0.1) == 1);
 }

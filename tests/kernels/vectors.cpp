@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "backend/engine/phases.hpp"
-#include "backend/engine/stream.hpp"
+#include "backend/engine/stream/opencl_stream.hpp"
 #include "backend/engine/worker.hpp"
 #include "tests/support/planned.hpp"
 #include "tests/support/sha256.hpp"
@@ -82,7 +82,7 @@ void check_phases_where(bool of_a_base) {
 void check_hashes(const json& vectors) {
     const cl::Context context{test_device().handle};
     std::map<std::string_view, std::shared_ptr<Kernels>> kernels;
-    std::list<Stream> streams;
+    std::list<OpenclStream> streams;
     for (const json& vector : vectors) {
         const Job job = job_of(vector);
         const Settings settings = one_group(job.algorithm);
@@ -91,9 +91,9 @@ void check_hashes(const json& vectors) {
         streams.emplace_back(built, settings).load(job, {.runs = {{job.nonce(), 1}}});
     }
     do {
-        for (Stream& stream : streams) stream.advance();
+        for (OpenclStream& stream : streams) stream.advance();
         std::this_thread::sleep_for(std::chrono::milliseconds{2});
-    } while (!std::ranges::all_of(streams, &Stream::idle));
+    } while (!std::ranges::all_of(streams, &OpenclStream::idle));
 
     for (const json& vector : vectors) {
         INFO(vector.dump());

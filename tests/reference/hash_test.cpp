@@ -36,13 +36,13 @@ TEST_CASE("every algorithm passes through the known values, phase by phase") {
     for (const Json& vector : vectors) {
         INFO(text(vector, "algo"));
         const Job job = test::job_of(vector);
-        Progress progress = cn0(job);
-        CHECK(to_hex(progress.state) == text(vector, "state_after_absorb"));
-        CHECK(to_hex(ByteView{progress.scratchpad}.first(32)) == text(vector, "scratchpad_head_after_cn0"));
-        cn1(job, progress);
-        cn2(job, progress);
-        CHECK(to_hex(progress.state) == text(vector, "state_after_cn2"));
-        CHECK(to_hex(finalize(job.algorithm, progress.state)) == text(vector, "hash"));
+        PartialHash partial = cn0(job);
+        CHECK(to_hex(partial.state) == text(vector, "state_after_absorb"));
+        CHECK(to_hex(ByteView{partial.scratchpad}.first(32)) == text(vector, "scratchpad_head_after_cn0"));
+        cn1(job, partial);
+        cn2(job, partial);
+        CHECK(to_hex(partial.state) == text(vector, "state_after_cn2"));
+        CHECK(to_hex(finalize(job.algorithm, partial.state)) == text(vector, "hash"));
     }
 }
 
@@ -52,14 +52,14 @@ TEST_CASE("whole scratchpads are as known after cn0 and after any number of iter
         std::map<std::string, std::string> expected = vector.at("scratchpad_sha256_after_iterations");
         expected["0"] = text(vector, "scratchpad_sha256_after_cn0");
         expected[std::to_string(job.algorithm.iterations)] = text(vector, "scratchpad_sha256_after_cn1");
-        const Progress filled = cn0(job);
+        const PartialHash filled = cn0(job);
         for (const auto& entry : expected) {
             INFO(text(vector, "algo"), " after ", entry.first, " iterations");
             const auto iterations = static_cast<std::uint32_t>(std::stoul(entry.first));
             job.algorithm = job.algorithm.shrunken(job.algorithm.scratchpad_bytes, iterations);
-            Progress progress = filled;
-            cn1(job, progress);
-            CHECK(test::sha256_hex(progress.scratchpad) == entry.second);
+            PartialHash partial = filled;
+            cn1(job, partial);
+            CHECK(test::sha256_hex(partial.scratchpad) == entry.second);
         }
     }
 }
@@ -103,15 +103,15 @@ TEST_CASE("the caller's rounding mode changes no hash, and is left as it was") {
 TEST_CASE("in a shrunken hash the main loop rewrites all that its mask reaches, and nothing else") {
     for (const Algorithm& algorithm : algorithms()) {
         const Job job{algorithm.shrunken(1024, 1001), Bytes(76, 1)};
-        const Progress filled = cn0(job);
+        const PartialHash filled = cn0(job);
         REQUIRE(filled.scratchpad.size() == 1024);
-        Progress mixed = filled;
+        PartialHash mixed = filled;
         cn1(job, mixed);
         const std::size_t reach = algorithm.name == "cn-pico" ? 512 : 1024;
         for (std::size_t at = 0; at < 1024; at += 64) {
             INFO(algorithm.name, " at ", at);
-            const auto line = [at](const Progress& progress) {
-                return to_hex(ByteView{progress.scratchpad}.subspan(at, 64));
+            const auto line = [at](const PartialHash& partial) {
+                return to_hex(ByteView{partial.scratchpad}.subspan(at, 64));
             };
             CHECK((line(mixed) != line(filled)) == (at < reach));
         }

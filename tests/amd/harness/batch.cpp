@@ -1,8 +1,8 @@
 #include "tests/amd/harness/batch.hpp"
 
 #include "backend/core/words.hpp"
-#include "backend/engine/batch_format.hpp"
-#include "backend/engine/kernels.hpp"
+#include "backend/engine/stream/batch_format.hpp"
+#include "backend/engine/stream/kernels.hpp"
 #include "backend/plan/defines.hpp"
 
 namespace cnocl::test {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/core/job.hpp"
-#include "backend/engine/stages.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "opencl/runtime/description.hpp"
 
 /// What the engine would hand to a driver. No other file of these tests knows the engine's insides.

@@ -1,4 +1,4 @@
-#include "backend/engine/auditor.hpp"
+#include "backend/engine/verifier.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -16,13 +16,13 @@ constexpr auto shortest_audit_period = 5s;
 constexpr auto longest_unchecked = 20s;  // Where no audited canary can ride, audits make up for it.
 constexpr int audit_ration = 200;        // Audits take one part in this many of a CPU core.
 
-Auditor::Audit audit(const Job& job) {
+Verifier::Audit audit(const Job& job) {
     const Clock::time_point start = Clock::now();
     const Hash hash = reference::hash(job);
     return {hash, Clock::now() - start};
 }
 
-bool has_ended(const std::shared_future<Auditor::Audit>& audit) {
+bool has_ended(const std::shared_future<Verifier::Audit>& audit) {
     return audit.wait_for(0s) == std::future_status::ready;
 }
 
@@ -34,15 +34,15 @@ const Hash& hash_in(const std::vector<Result>& results, std::uint32_t slot) {
 
 }  // namespace
 
-bool Auditor::Checks::ready() const {
+bool Verifier::Checks::ready() const {
     return !audit.valid() || has_ended(audit);
 }
 
-bool Auditor::wants_slot() const {
+bool Verifier::wants_slot() const {
     return known_job_ && Clock::now() - last_canary_ >= canary_period;
 }
 
-Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, Lot& lot, bool has_room, bool proven) {
+Verifier::Checks Verifier::begin(std::shared_ptr<const Job> job, Lot& lot, bool has_room, bool proven) {
     // The first choice is the last slot, which needs the highest addresses; later ones scatter over the batch.
     const auto next_slot = [this](std::uint32_t slots) {
         return slots - 1 - static_cast<std::uint32_t>(turn_++ * 0x9E3779B1U % slots);
@@ -76,7 +76,7 @@ Auditor::Checks Auditor::begin(std::shared_ptr<const Job> job, Lot& lot, bool ha
     return checks;
 }
 
-void Auditor::judge(const Checks& checks, std::vector<Result>& results) {
+void Verifier::judge(const Checks& checks, std::vector<Result>& results) {
     if (checks.audit.valid()) {
         const Audit& right = checks.audit.get();
         audit_cost_ = right.cost;

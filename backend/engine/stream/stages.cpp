@@ -1,4 +1,4 @@
-#include "backend/engine/stages.hpp"
+#include "backend/engine/stream/stages.hpp"
 
 #include "backend/plan/resources.hpp"
 

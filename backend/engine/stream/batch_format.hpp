@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "backend/core/job.hpp"
-#include "backend/engine/lot.hpp"
+#include "backend/engine/stream/batch.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/program.hpp"
 
@@ -26,11 +26,11 @@ struct Run {
 
 struct Input {
     std::array<std::uint8_t, 3 * keccak_rate> blob{};
-    std::uint64_t bar = 0;
+    std::uint64_t threshold = 0;
     decltype(Lot::watched) watched{};
     std::uint32_t blob_blocks = 0;
     std::uint32_t live_hashes = 0;
-    std::uint32_t stamp = 0;
+    std::uint32_t batch_id = 0;
     std::uint32_t steps = 0;
     std::uint32_t program_length = 0;
     std::array<Instruction, reference::longest_program> program{};
@@ -39,7 +39,7 @@ struct Input {
 
 /// The start of the output buffer, with as many results as one read nearly always needs.
 struct Output {
-    std::uint32_t sound = 0;
+    std::uint32_t completed = 0;
     std::uint32_t count = 0;
     std::array<Result, 16> first_results;
 };
@@ -53,6 +53,6 @@ static_assert(slot_size + sizeof(Result) <= slot_bytes);
 
 [[nodiscard]] Instruction encode(const reference::Instruction& instruction);
 
-[[nodiscard]] Input make_input(const Job& job, const Lot& lot, std::uint32_t stamp, std::uint32_t steps);
+[[nodiscard]] Input make_input(const Job& job, const Lot& lot, std::uint32_t batch_id, std::uint32_t steps);
 
 }  // namespace cnocl::batch_format

@@ -1,4 +1,4 @@
-#include "backend/engine/lot.hpp"
+#include "backend/engine/stream/batch.hpp"
 
 namespace cnocl {
 

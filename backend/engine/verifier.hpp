@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backend/core/job.hpp"
-#include "backend/engine/lot.hpp"
+#include "backend/engine/stream/batch.hpp"
 #include "support/clock.hpp"
 
 namespace cnocl {
@@ -20,7 +20,7 @@ namespace cnocl {
 ///
 /// A canary is a nonce of the job whose hash an earlier batch gave, done again in another slot. It costs no CPU.
 /// Until one of the job's hashes has been audited, it shows only that the device agrees with itself.
-class Auditor {
+class Verifier {
 public:
     struct Audit {
         Hash hash;

@@ -9,18 +9,18 @@
 #include <vector>
 
 #include "backend/core/job.hpp"
-#include "backend/engine/buffers.hpp"
-#include "backend/engine/doorbell.hpp"
-#include "backend/engine/kernels.hpp"
-#include "backend/engine/lot.hpp"
-#include "backend/engine/stages.hpp"
+#include "backend/engine/stream/batch.hpp"
+#include "backend/engine/stream/buffers.hpp"
+#include "backend/engine/stream/kernels.hpp"
+#include "backend/engine/stream/progress_fence.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "support/clock.hpp"
 
 namespace cnocl {
 
 /// A command queue with its own scratchpads. It runs one batch at a time as a series of short launches, and never
 /// waits for the device: its owner calls advance() now and then. Calls throw cl::Error or Error.
-class Stream {
+class OpenclStream {
 public:
     /// Device time of launches.
     struct Times {
@@ -29,7 +29,7 @@ public:
     };
 
     /// `among_others` says that the device has further streams.
-    Stream(std::shared_ptr<Kernels> kernels, const Settings& settings, bool among_others = false);
+    OpenclStream(std::shared_ptr<Kernels> kernels, const Settings& settings, bool among_others = false);
 
     /// Takes memory for this many hashes, if it has less.
     void reserve(std::uint32_t hashes);
@@ -72,7 +72,7 @@ public:
 private:
     struct Launch {
         cl::Event event;
-        Pace* pace;
+        LaunchSizer* pace;
         Phase phase;
         std::uint32_t steps;
         std::uint32_t steps_after;  ///< Of the whole batch.
@@ -88,7 +88,7 @@ private:
     std::shared_ptr<Kernels> kernels_;
     Settings settings_;
     cl::CommandQueue queue_;
-    std::unique_ptr<Doorbell> doorbell_;
+    std::unique_ptr<ProgressFence> fence_;
     std::optional<Buffers> buffers_;
     std::vector<Stage> stages_;
     std::vector<cl::Kernel> stage_kernels_;
@@ -98,7 +98,7 @@ private:
     std::uint32_t hashes_ = 0;         ///< As asked for.
     std::uint32_t padded_hashes_ = 0;  ///< In whole work-groups.
     std::uint32_t mark_step_ = 0;
-    std::uint32_t stamp_ = 0;
+    std::uint32_t batch_id_ = 0;
     double mixed_ = 0;
     bool used_built_height_ = false;
 

@@ -1,48 +1,48 @@
-#include "backend/api/session.hpp"
+#include "backend/api/worker_handle.hpp"
 
 #include <fmt/core.h>
 
 #include "backend/api/boundary.hpp"
 #include "backend/engine/shared_engine.hpp"
-#include "backend/engine/stages.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::api {
 
-Session::Turn::Turn(Session& session) : session_{session} {
-    const std::scoped_lock lock{session_.mutex_};
-    if (session_.busy_) throw Busy{"the worker is inside another call; wait for it, or open a worker for each thread"};
-    session_.busy_ = true;
-    session_.cancelled_ = false;
+WorkerHandle::BusyGuard::BusyGuard(WorkerHandle& handle) : handle_{handle} {
+    const std::scoped_lock lock{handle_.mutex_};
+    if (handle_.busy_) throw Busy{"the worker is inside another call; wait for it, or open a worker for each thread"};
+    handle_.busy_ = true;
+    handle_.cancelled_ = false;
 }
 
-Session::Turn::~Turn() {
-    const std::scoped_lock lock{session_.mutex_};
-    session_.busy_ = false;
+WorkerHandle::BusyGuard::~BusyGuard() {
+    const std::scoped_lock lock{handle_.mutex_};
+    handle_.busy_ = false;
 }
 
-Session::Session(const DeviceChoice& choice, bool checked)
+WorkerHandle::WorkerHandle(const DeviceChoice& choice, bool checked)
     : card_{choose_cards(choice).front()},
       checked_{checked},
       engine_{shared_engine(card_, choice.config)},
       worker_{engine_} {}
 
-void Session::clear_job() {
+void WorkerHandle::clear_job() {
     job_.reset();
     batch_.reset();
 }
 
-void Session::set_job(const Job& job) {
+void WorkerHandle::set_job(const Job& job) {
     worker_.set_job(job);
     job_ = job;
 }
 
-const Job& Session::job() const {
+const Job& WorkerHandle::job() const {
     if (!job_) throw Error{Status::bad_input, "the worker has no job; call cnocl_set_job first"};
     return *job_;
 }
 
-Hash Session::hash() {
+Hash WorkerHandle::hash() {
     const Job& current = job();
     const Hash result = worker_.hash();
     stop_if_cancelled();
@@ -50,7 +50,7 @@ Hash Session::hash() {
     return result;
 }
 
-void Session::scan(Range range, std::uint64_t target, const std::function<void(const Winner&)>& on_winner) {
+void WorkerHandle::scan(Range range, std::uint64_t target, const std::function<void(const Winner&)>& on_winner) {
     check_scannable(job());
     check_range(range);
     const std::uint32_t refuted_before = refuted_;
@@ -70,7 +70,7 @@ void Session::scan(Range range, std::uint64_t target, const std::function<void(c
     if (refuted_ != refuted_before) fail_as_wrong();
 }
 
-void Session::deliver(const std::function<void(const Winner&)>& on_winner) {
+void WorkerHandle::deliver(const std::function<void(const Winner&)>& on_winner) {
     for (const Winner& winner : worker_.take_winners()) {
         stop_if_cancelled();
         if (confirmed(job().with_nonce(winner.nonce), winner.hash)) on_winner(winner);
@@ -78,37 +78,37 @@ void Session::deliver(const std::function<void(const Winner&)>& on_winner) {
     stop_if_cancelled();
 }
 
-void Session::cancel() {
+void WorkerHandle::cancel() {
     const std::scoped_lock lock{mutex_};
     if (!busy_) return;
     cancelled_ = true;
     worker_.cancel();
 }
 
-void Session::stop_if_cancelled() {
+void WorkerHandle::stop_if_cancelled() {
     const std::scoped_lock lock{mutex_};
     if (cancelled_) throw Error{Status::cancelled, "the call was cancelled"};
 }
 
-bool Session::confirmed(const Job& job, const Hash& hash) {
+bool WorkerHandle::confirmed(const Job& job, const Hash& hash) {
     if (!checked_ || worker_.recheck(job, hash) == hash) return true;
     ++refuted_;
     return false;
 }
 
-void Session::fail_as_wrong() const {
+void WorkerHandle::fail_as_wrong() const {
     throw Error{Status::wrong_result,
                 fmt::format("{} computed a wrong hash; lower its clocks or change its driver, and run cnocl check",
                             label(card_.device.description))};
 }
 
-Settings Session::stream_settings() const {
+Settings WorkerHandle::stream_settings() const {
     const Plan plan = card_.planner(job().algorithm);
     if (plan.streams.empty()) throw Error{Status::bad_input, plan.summary};
     return plan.streams.front().settings;
 }
 
-Phases& Session::start_batch(Range range) {
+Phases& WorkerHandle::start_batch(Range range) {
     batch_.reset();
     check_scannable(job());
     check_range(range);
@@ -123,7 +123,7 @@ Phases& Session::start_batch(Range range) {
     return *batch_;
 }
 
-Phases& Session::batch() {
+Phases& WorkerHandle::batch() {
     if (!batch_) throw Error{Status::bad_input, "the worker has no batch; call cnocl_cn0 first"};
     return *batch_;
 }

@@ -1,4 +1,4 @@
-#include "backend/engine/board.hpp"
+#include "backend/engine/work_queue.hpp"
 
 #include <fmt/core.h>
 
@@ -38,12 +38,12 @@ bool older(const Order& order, const Order* other) {
 
 }  // namespace
 
-std::shared_ptr<Order> Board::join() {
+std::shared_ptr<Order> WorkQueue::join() {
     const std::lock_guard lock{mutex_};
     return orders_.emplace_back(std::make_shared<Order>());
 }
 
-void Board::leave(const std::shared_ptr<Order>& order) {
+void WorkQueue::leave(const std::shared_ptr<Order>& order) {
     const std::lock_guard lock{mutex_};
     order->drop_ranges();
     std::erase(orders_, order);
@@ -51,7 +51,7 @@ void Board::leave(const std::shared_ptr<Order>& order) {
 
 // Overdue twice running, so that a process that was merely stopped for a while gets to look at the device first.
 template <typename Done>
-void Board::wait_unless_hung(std::unique_lock<std::mutex>& lock, Done done) {
+void WorkQueue::wait_unless_hung(std::unique_lock<std::mutex>& lock, Done done) {
     bool was_overdue = false;
     while (!for_workers_.wait_for(lock, std::chrono::milliseconds{250}, [&] { return hung_ || done(); })) {
         const bool overdue = Clock::now() > deadline_;
@@ -64,7 +64,7 @@ void Board::wait_unless_hung(std::unique_lock<std::mutex>& lock, Done done) {
     }
 }
 
-void Board::post(Order& order, Range range, std::optional<std::uint64_t> target, Caller call) {
+void WorkQueue::post(Order& order, Range range, std::optional<std::uint64_t> target, Caller call) {
     std::unique_lock lock{mutex_};
     if (range.count > 0 && !order.error) {
         order.pending.push_back({++last_ticket_, range, target});
@@ -84,14 +84,14 @@ void Board::post(Order& order, Range range, std::optional<std::uint64_t> target,
     if (const std::optional<Error> error = std::exchange(order.error, std::nullopt)) throw Error{*error};
 }
 
-void Board::stir() {
+void WorkQueue::stir() {
     const std::lock_guard lock{mutex_};
     changed_ = true;
     for_device_.notify_one();
     for_workers_.notify_all();
 }
 
-bool Board::close() {
+bool WorkQueue::close() {
     std::unique_lock lock{mutex_};
     closed_ = true;
     for_device_.notify_one();
@@ -99,7 +99,7 @@ bool Board::close() {
     return signed_off_;
 }
 
-const Order* Board::oldest_waiting() const {
+const Order* WorkQueue::oldest_waiting() const {
     const Order* oldest = nullptr;
     for (const std::shared_ptr<Order>& order : orders_) {
         if (order->caller != Caller::away && !order->pending.empty() && older(*order, oldest)) oldest = order.get();
@@ -107,13 +107,13 @@ const Order* Board::oldest_waiting() const {
     return oldest;
 }
 
-std::optional<Algorithm> Board::due_algorithm() {
+std::optional<Algorithm> WorkQueue::due_algorithm() {
     const std::lock_guard lock{mutex_};
     const Order* oldest = oldest_waiting();
     return oldest != nullptr ? std::optional{oldest->job->algorithm} : std::nullopt;
 }
 
-std::optional<Batch> Board::take(const Algorithm& algorithm, std::uint32_t capacity, std::size_t streams) {
+std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t capacity, std::size_t streams) {
     const std::lock_guard lock{mutex_};
     const auto runs = [&](const std::shared_ptr<Order>& order) {
         return order->job && order->job->algorithm == algorithm;
@@ -142,12 +142,12 @@ std::optional<Batch> Board::take(const Algorithm& algorithm, std::uint32_t capac
     return std::nullopt;
 }
 
-bool Board::is_current(const Batch& batch) {
+bool WorkQueue::is_current(const Batch& batch) {
     const std::lock_guard lock{mutex_};
     return batch.generation == batch.order->generation;
 }
 
-void Board::deliver(const Batch& batch, std::span<const Result> results) {
+void WorkQueue::deliver(const Batch& batch, std::span<const Result> results) {
     const std::lock_guard lock{mutex_};
     Order& order = *batch.order;
     if (batch.generation != order.generation) return;
@@ -166,7 +166,7 @@ void Board::deliver(const Batch& batch, std::span<const Result> results) {
     for_workers_.notify_all();
 }
 
-void Board::put_back(const Batch& batch) {
+void WorkQueue::put_back(const Batch& batch) {
     const std::lock_guard lock{mutex_};
     if (batch.generation != batch.order->generation) return;
     std::deque<Piece>& pending = batch.order->pending;
@@ -174,7 +174,7 @@ void Board::put_back(const Batch& batch) {
     std::ranges::stable_sort(pending, {}, &Piece::ticket);
 }
 
-void Board::fail(const Algorithm& algorithm, const Error& error) {
+void WorkQueue::fail(const Algorithm& algorithm, const Error& error) {
     const std::lock_guard lock{mutex_};
     for (const std::shared_ptr<Order>& order : orders_) {
         if (order->unfinished.empty() || order->job->algorithm != algorithm) continue;
@@ -184,24 +184,24 @@ void Board::fail(const Algorithm& algorithm, const Error& error) {
     for_workers_.notify_all();
 }
 
-void Board::promise(Clock::time_point deadline) {
+void WorkQueue::promise(Clock::time_point deadline) {
     const std::lock_guard lock{mutex_};
     deadline_ = deadline;
 }
 
-bool Board::rest(Clock::duration longest) {
+bool WorkQueue::rest(Clock::duration longest) {
     std::unique_lock lock{mutex_};
     for_device_.wait_for(lock, longest, [&] { return changed_ || closed_; });
     changed_ = false;
     return !closed_ && !hung_;
 }
 
-bool Board::hung() {
+bool WorkQueue::hung() {
     const std::lock_guard lock{mutex_};
     return hung_;
 }
 
-void Board::sign_off() {
+void WorkQueue::sign_off() {
     const std::lock_guard lock{mutex_};
     signed_off_ = true;
     hung_ = hung_ || !closed_;  // Nobody will answer a caller now.

@@ -9,8 +9,8 @@
 
 #include "backend/core/algorithm.hpp"
 #include "backend/core/settings.hpp"
-#include "backend/engine/pace.hpp"
 #include "backend/engine/statistics.hpp"
+#include "backend/engine/stream/launch_sizer.hpp"
 #include "opencl/runtime/device.hpp"
 #include "opencl/runtime/program.hpp"
 #include "opencl/runtime/source.hpp"
@@ -50,7 +50,7 @@ public:
     void build_height(std::uint64_t height);
 
     /// What all streams that use these programs have learnt about the kernel of this name.
-    [[nodiscard]] Pace& pace(std::string_view kernel) { return paces_[kernel]; }
+    [[nodiscard]] LaunchSizer& pace(std::string_view kernel) { return paces_[kernel]; }
 
     /// Another kernel file, with the same defines.
     [[nodiscard]] cl::Program build(const char* file) const { return build(file, defines_, opencl::Caching::on_disk); }
@@ -71,7 +71,7 @@ private:
     opencl::Defines defines_;
     std::string mix_options_;
     PerPhase<cl::Program> programs_;
-    std::map<std::string_view, Pace> paces_;
+    std::map<std::string_view, LaunchSizer> paces_;
     bool compiles_heights_ = true;
     std::deque<Height> heights_;
     std::future<Height> building_;  ///< Last, so that a build ends before the members that it reads.

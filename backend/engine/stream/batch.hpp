@@ -21,7 +21,7 @@ struct Lot {
     void insert(std::uint32_t slot, std::uint32_t nonce);
 
     std::vector<Range> runs;
-    std::uint64_t bar = UINT64_MAX;  ///< Hashes whose value is at most this are reported...
+    std::uint64_t threshold = UINT64_MAX;  ///< Hashes whose value is at most this are reported...
     std::array<std::uint32_t, 3> watched{no_slot, no_slot, no_slot};  ///< ...and those of these slots.
 };
 

@@ -1,4 +1,4 @@
-#include "backend/engine/pace.hpp"
+#include "backend/engine/stream/launch_sizer.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ constexpr double doubt = 3;        // ...unless it was so much slower than the n
 
 }  // namespace
 
-std::uint32_t Pace::slice(std::uint32_t remaining, std::uint32_t hashes, double longest_seconds) const {
+std::uint32_t LaunchSizer::slice(std::uint32_t remaining, std::uint32_t hashes, double longest_seconds) const {
     const double most = most_steps_ == 0 ? first_slice
                                          : std::clamp(std::floor(headroom * longest_seconds / step_seconds(hashes)),
                                                       1.0, growth * most_steps_);
@@ -22,18 +22,18 @@ std::uint32_t Pace::slice(std::uint32_t remaining, std::uint32_t hashes, double 
     return static_cast<std::uint32_t>(std::ceil(remaining / std::ceil(remaining / most)));
 }
 
-double Pace::predict(std::uint32_t steps, std::uint32_t hashes, double unknown) const {
+double LaunchSizer::predict(std::uint32_t steps, std::uint32_t hashes, double unknown) const {
     return most_steps_ == 0 ? unknown : steps * step_seconds(hashes);
 }
 
-void Pace::record(std::uint32_t steps, std::uint32_t hashes, double seconds) {
+void LaunchSizer::record(std::uint32_t steps, std::uint32_t hashes, double seconds) {
     const double measured = std::max(seconds / steps, 1e-12);
     step_seconds_ = std::clamp(memory * step_seconds(hashes), measured, doubt * measured);
     hashes_ = hashes;
     most_steps_ = std::max(most_steps_, steps);
 }
 
-double Pace::step_seconds(std::uint32_t hashes) const {
+double LaunchSizer::step_seconds(std::uint32_t hashes) const {
     // More hashes take longer in proportion at worst; fewer need not be any quicker.
     return hashes > hashes_ && hashes_ > 0 ? step_seconds_ * hashes / hashes_ : step_seconds_;
 }

@@ -5,7 +5,7 @@
 namespace cnocl {
 
 /// Learns how long one kernel's steps take, and so how many fit into a launch.
-class Pace {
+class LaunchSizer {
 public:
     /// How many of the `remaining` steps to launch next, so that the launch stays under `longest_seconds`.
     [[nodiscard]] std::uint32_t slice(std::uint32_t remaining, std::uint32_t hashes, double longest_seconds) const;

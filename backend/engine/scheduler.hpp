@@ -3,28 +3,28 @@
 #include <list>
 #include <optional>
 
-#include "backend/engine/auditor.hpp"
-#include "backend/engine/board.hpp"
-#include "backend/engine/stream.hpp"
+#include "backend/engine/stream/opencl_stream.hpp"
+#include "backend/engine/verifier.hpp"
+#include "backend/engine/work_queue.hpp"
 #include "backend/plan/plan.hpp"
 
 namespace cnocl {
 
-/// One device's streams for one algorithm, kept fed from the board and out of step with each other, so that one
+/// One device's streams for one algorithm, kept fed from the queue and out of step with each other, so that one
 /// fills or folds while the others mix. Calls throw cl::Error or Error; the pipeline can then only be stopped.
-class Pipeline {
+class Scheduler {
 public:
     /// Builds the kernels. Memory is taken as batches need it.
-    Pipeline(Board& board, const cl::Context& context, const opencl::Device& device, const Algorithm& algorithm,
-             const Plan& plan);
+    Scheduler(WorkQueue& queue, const cl::Context& context, const opencl::Device& device, const Algorithm& algorithm,
+              const Plan& plan);
 
     /// Moves every stream on and delivers finished batches, without waiting for the device.
     void advance();
 
-    /// Starts a batch if a stream is free, its turn has come and the board has one.
+    /// Starts a batch if a stream is free, its turn has come and the queue has one.
     void feed();
 
-    /// Puts unfinished batches back on the board, and waits for their last launches. False if the device hangs.
+    /// Puts unfinished batches back on the queue, and waits for their last launches. False if the device hangs.
     [[nodiscard]] bool stop();
 
     [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
@@ -44,13 +44,13 @@ public:
 private:
     struct Run {
         Batch batch;
-        Auditor::Checks checks;
+        Verifier::Checks checks;
         Clock::time_point start;
         std::uint32_t hashes = 0;
     };
 
     struct Track {
-        Stream stream;
+        OpenclStream stream;
         std::optional<Run> run;
         std::optional<std::uint64_t> proven;  ///< Which build has passed an audit: cn/r's height, or else 0.
         bool used = false;
@@ -60,13 +60,13 @@ private:
     void finish(Track& track, Run& run);
     [[nodiscard]] std::uint64_t build_of(const Job& job) const;
 
-    Board& board_;
+    WorkQueue& work_queue_;
     Algorithm algorithm_;
     bool compiles_heights_;
     std::list<Track> tracks_;
     const Track* latest_ = nullptr;
     double spacing_;  ///< The share of cn1 that the latest batch must have done before the next may start.
-    Auditor auditor_;
+    Verifier verifier_;
     std::optional<Clock::duration> batch_time_;
 };
 

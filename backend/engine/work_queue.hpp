@@ -17,9 +17,9 @@ namespace cnocl {
 
 /// Where workers post ranges and the device's thread takes them as batches. All that those threads share is here,
 /// under one lock, and nothing here calls the driver: so a worker can still notice that the driver hangs.
-class Board {
+class WorkQueue {
 public:
-    explicit Board(std::string device_label) : label_{std::move(device_label)} {}
+    explicit WorkQueue(std::string device_label) : label_{std::move(device_label)} {}
 
     [[nodiscard]] const std::string& label() const { return label_; }
 
@@ -69,7 +69,7 @@ public:
     /// The device's thread will be back by `deadline`; after that the device counts as hung.
     void promise(Clock::time_point deadline);
 
-    /// Sleeps until an order changes, at most for `longest`. False once the board is closed.
+    /// Sleeps until an order changes, at most for `longest`. False once the queue is closed.
     [[nodiscard]] bool rest(Clock::duration longest);
 
     [[nodiscard]] bool hung();

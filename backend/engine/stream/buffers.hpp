@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backend/engine/kernels.hpp"
+#include "backend/engine/stream/kernels.hpp"
 
 namespace cnocl {
 

@@ -1,11 +1,11 @@
-#include "backend/engine/kernels.hpp"
+#include "backend/engine/stream/kernels.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "backend/engine/batch_format.hpp"
+#include "backend/engine/stream/batch_format.hpp"
 #include "backend/plan/defines.hpp"
 #include "support/log.hpp"
 

@@ -12,9 +12,9 @@
 namespace cnocl::xmrig {
 
 /// A card as all of the host's threads on it see it. Thread-safe.
-class Station {
+class SharedCard {
 public:
-    explicit Station(Card card) : card_{std::move(card)} {}
+    explicit SharedCard(Card card) : card_{std::move(card)} {}
 
     [[nodiscard]] const Card& card() const { return card_; }
 
@@ -34,11 +34,11 @@ private:
 
 /// The cards to mine on. They are chosen once, at the first call, because XMRig counts them at every job, and a slow
 /// answer makes it repeat nonces. If there are none, the cause is logged.
-struct Rig {
-    std::map<std::uint32_t, Station> stations;  ///< By the index that `cnocl devices` prints.
+struct ChosenCards {
+    std::map<std::uint32_t, SharedCard> cards;  ///< By the index that `cnocl devices` prints.
     std::string failure;
 
-    [[nodiscard]] static Rig& get();
+    [[nodiscard]] static ChosenCards& get();
 };
 
 }  // namespace cnocl::xmrig

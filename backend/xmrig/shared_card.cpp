@@ -1,4 +1,4 @@
-#include "backend/xmrig/station.hpp"
+#include "backend/xmrig/shared_card.hpp"
 
 #include <exception>
 #include <memory>
@@ -12,30 +12,30 @@ namespace {
 
 static_assert(host_pipeline_depth == Worker::most_ranges);
 
-std::unique_ptr<Rig> find_rig() {
-    auto rig = std::make_unique<Rig>();
+std::unique_ptr<ChosenCards> find_cards() {
+    auto chosen = std::make_unique<ChosenCards>();
     try {
-        for (const Card& card : choose_cards()) rig->stations.try_emplace(card.device.description.index, card);
+        for (const Card& card : choose_cards()) chosen->cards.try_emplace(card.device.description.index, card);
     } catch (const std::exception& error) {
-        rig->failure = error.what();
-        log::write(log::Level::error, rig->failure);  // XMRig says only "no devices".
+        chosen->failure = error.what();
+        log::write(log::Level::error, chosen->failure);  // XMRig says only "no devices".
     }
-    return rig;
+    return chosen;
 }
 
 }  // namespace
 
-void Station::join(std::uint64_t batch) {
+void SharedCard::join(std::uint64_t batch) {
     const std::scoped_lock lock{mutex_};
     batches_ += batch;
 }
 
-void Station::leave(std::uint64_t batch) {
+void SharedCard::leave(std::uint64_t batch) {
     const std::scoped_lock lock{mutex_};
     batches_ -= batch;
 }
 
-void Station::advise(const Algorithm& algorithm) {
+void SharedCard::advise(const Algorithm& algorithm) {
     const std::scoped_lock lock{mutex_};
     if (!judged_.emplace(algorithm.id, batches_).second) return;
     const std::uint64_t allowed = host_pipeline_depth * batches_;
@@ -48,9 +48,10 @@ void Station::advise(const Algorithm& algorithm) {
         label(card_.device.description), allowed, planned, better.blocks, better.threads, algorithm.name);
 }
 
-Rig& Rig::get() {
-    static Rig* const rig = find_rig().release();  // Never destroyed: at exit the driver may be gone already.
-    return *rig;
+ChosenCards& ChosenCards::get() {
+    static ChosenCards* const chosen =
+        find_cards().release();  // Never destroyed: at exit the driver may be gone already.
+    return *chosen;
 }
 
 }  // namespace cnocl::xmrig

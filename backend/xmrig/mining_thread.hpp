@@ -8,7 +8,7 @@
 #include <span>
 
 #include "backend/engine/worker.hpp"
-#include "backend/xmrig/station.hpp"
+#include "backend/xmrig/shared_card.hpp"
 
 namespace cnocl::xmrig {
 
@@ -19,12 +19,12 @@ inline constexpr std::size_t most_nonces_per_call = 16;
 inline constexpr std::size_t most_backlog = 4096;
 
 /// One mining thread of the host: its batches in flight and its waiting winners.
-class Feed {
+class MiningThread {
 public:
-    Feed(Station& station, std::uint64_t batch);
-    ~Feed();
-    Feed(const Feed&) = delete;
-    Feed& operator=(const Feed&) = delete;
+    MiningThread(SharedCard& shared_card, std::uint64_t batch);
+    ~MiningThread();
+    MiningThread(const MiningThread&) = delete;
+    MiningThread& operator=(const MiningThread&) = delete;
 
     /// Height and target are yet to come, so only the next hash() can tell whether the job is a new one.
     void announce(const Job& job);
@@ -48,7 +48,7 @@ private:
     [[nodiscard]] bool continues(const Call& call) const;
     void collect_winners();
 
-    Station& station_;
+    SharedCard& shared_card_;
     std::uint64_t batch_;
     Worker worker_;
     std::optional<Job> announced_;

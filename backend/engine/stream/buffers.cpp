@@ -1,10 +1,10 @@
-#include "backend/engine/buffers.hpp"
+#include "backend/engine/stream/buffers.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "backend/engine/batch_format.hpp"
+#include "backend/engine/stream/batch_format.hpp"
 #include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 

@@ -13,12 +13,12 @@ namespace cnocl {
 /// unfinished for as long as another stream's earlier, longer one runs, and its stream would stand idle. A word copied
 /// into pinned host memory after each launch arrives at once. It is only ever a hint to queue more: results still come
 /// by a blocking read.
-class Doorbell {
+class ProgressFence {
 public:
-    Doorbell(const cl::Context& context, cl::CommandQueue queue);
-    ~Doorbell();
-    Doorbell(const Doorbell&) = delete;
-    Doorbell& operator=(const Doorbell&) = delete;
+    ProgressFence(const cl::Context& context, cl::CommandQueue queue);
+    ~ProgressFence();
+    ProgressFence(const ProgressFence&) = delete;
+    ProgressFence& operator=(const ProgressFence&) = delete;
 
     /// Queues a copy of the word at `offset`.
     void ring(const cl::Buffer& buffer, std::size_t offset);

@@ -1,4 +1,4 @@
-#include "backend/engine/batch_format.hpp"
+#include "backend/engine/stream/batch_format.hpp"
 
 #include <algorithm>
 
@@ -9,8 +9,8 @@ Instruction encode(const reference::Instruction& instruction) {
     return {op | std::uint32_t{instruction.dst} << 8U | std::uint32_t{instruction.src} << 16U, instruction.constant};
 }
 
-Input make_input(const Job& job, const Lot& lot, std::uint32_t stamp, std::uint32_t steps) {
-    Input input{.bar = lot.bar, .watched = lot.watched, .stamp = stamp, .steps = steps};
+Input make_input(const Job& job, const Lot& lot, std::uint32_t batch_id, std::uint32_t steps) {
+    Input input{.threshold = lot.threshold, .watched = lot.watched, .batch_id = batch_id, .steps = steps};
 
     const std::size_t size = job.blob.size();
     std::ranges::copy(size >= shortest_scan_blob ? job.with_nonce(0).blob : job.blob, input.blob.begin());

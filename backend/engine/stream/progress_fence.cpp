@@ -1,20 +1,20 @@
-#include "backend/engine/doorbell.hpp"
+#include "backend/engine/stream/progress_fence.hpp"
 
 #include <utility>
 
 namespace cnocl {
 
-Doorbell::Doorbell(const cl::Context& context, cl::CommandQueue queue)
+ProgressFence::ProgressFence(const cl::Context& context, cl::CommandQueue queue)
     : queue_{std::move(queue)},
       pinned_{context, CL_MEM_ALLOC_HOST_PTR, sizeof(std::uint32_t)},
       word_{queue_.enqueueMapBuffer(pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, sizeof(std::uint32_t))} {}
 
 // The queue runs in order, so the memory outlives every copy into it. By the C call, which cannot throw.
-Doorbell::~Doorbell() {
+ProgressFence::~ProgressFence() {
     clEnqueueUnmapMemObject(queue_(), pinned_(), word_, 0, nullptr, nullptr);
 }
 
-void Doorbell::ring(const cl::Buffer& buffer, std::size_t offset) {
+void ProgressFence::ring(const cl::Buffer& buffer, std::size_t offset) {
     queue_.enqueueReadBuffer(buffer, CL_FALSE, offset, sizeof(std::uint32_t), word_);
 }
 

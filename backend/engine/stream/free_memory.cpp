@@ -1,9 +1,9 @@
-#include "backend/engine/gauge.hpp"
+#include "backend/engine/stream/free_memory.hpp"
 
 #include <algorithm>
 #include <vector>
 
-#include "backend/engine/faults.hpp"
+#include "backend/engine/stream/errors.hpp"
 #include "opencl/runtime/program.hpp"
 #include "opencl/runtime/wait.hpp"
 #include "support/log.hpp"
@@ -31,7 +31,7 @@ void take_memory(const opencl::Device& device, std::uint64_t wanted, std::uint64
 
 }  // namespace
 
-std::uint64_t gauge_memory(const opencl::Device& device, std::uint64_t wanted) {
+std::uint64_t measure_free_memory(const opencl::Device& device, std::uint64_t wanted) {
     std::uint64_t granted = 0;
     try {
         translating_errors([&] { take_memory(device, wanted, granted); });

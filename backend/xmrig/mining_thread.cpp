@@ -1,4 +1,4 @@
-#include "backend/xmrig/feed.hpp"
+#include "backend/xmrig/mining_thread.hpp"
 
 #include <utility>
 
@@ -8,30 +8,30 @@
 
 namespace cnocl::xmrig {
 
-Feed::Feed(Station& station, std::uint64_t batch)
-    : station_{station}, batch_{batch}, worker_{shared_engine(station.card())} {
-    station_.join(batch_);
+MiningThread::MiningThread(SharedCard& shared_card, std::uint64_t batch)
+    : shared_card_{shared_card}, batch_{batch}, worker_{shared_engine(shared_card.card())} {
+    shared_card_.join(batch_);
 }
 
-Feed::~Feed() {
-    station_.leave(batch_);
+MiningThread::~MiningThread() {
+    shared_card_.leave(batch_);
 }
 
-void Feed::announce(const Job& job) {
+void MiningThread::announce(const Job& job) {
     announced_ = job.with_nonce(0);  // The host leaves any value there.
     just_announced_ = true;
 }
 
 /// After a pause XMRig announces the job that it was on, and what is in flight is still good. It is not if the target
 /// has changed, if the nonces start over, or if their top byte, which a proxy assigns, is another.
-bool Feed::continues(const Call& call) const {
+bool MiningThread::continues(const Call& call) const {
     if (!previous_ || previous_->job != call.job) return false;
     return !just_announced_ || (call.target == previous_->target && call.first_nonce >= previous_->first_nonce &&
                                 call.first_nonce >> 24 == previous_->first_nonce >> 24);
 }
 
-std::uint32_t Feed::hash(std::uint32_t first_nonce, std::uint64_t height, std::uint64_t target,
-                         std::span<std::uint32_t, most_nonces_per_call> nonces) {
+std::uint32_t MiningThread::hash(std::uint32_t first_nonce, std::uint64_t height, std::uint64_t target,
+                                 std::span<std::uint32_t, most_nonces_per_call> nonces) {
     if (!announced_) throw Error{Status::bad_input, "there is no job; call setJob before cnHash"};
     const Range range{first_nonce, batch_};
     check_range(range);
@@ -41,7 +41,7 @@ std::uint32_t Feed::hash(std::uint32_t first_nonce, std::uint64_t height, std::u
     if (!continues(call)) {
         backlog_.clear();
         worker_.set_job(call.job);
-        station_.advise(call.job.algorithm);
+        shared_card_.advise(call.job.algorithm);
     }
     just_announced_ = false;
 
@@ -57,7 +57,7 @@ std::uint32_t Feed::hash(std::uint32_t first_nonce, std::uint64_t height, std::u
     return count;
 }
 
-void Feed::collect_winners() {
+void MiningThread::collect_winners() {
     for (const Winner& winner : worker_.take_winners()) backlog_.push_back(winner.nonce);
     const std::size_t room = most_backlog + most_nonces_per_call;
     if (backlog_.size() <= room) return;
@@ -68,7 +68,7 @@ void Feed::collect_winners() {
     if (now < quiet_until_) return;
     quiet_until_ = now + std::chrono::minutes{1};
     log::warning("{}: dropped {} winners so far, as the miner takes {} a call and {} are waiting; raise the difficulty",
-                 label(station_.card().device.description), dropped_, most_nonces_per_call, most_backlog);
+                 label(shared_card_.card().device.description), dropped_, most_nonces_per_call, most_backlog);
 }
 
 }  // namespace cnocl::xmrig

@@ -11,22 +11,22 @@
 
 namespace cnocl::api {
 
-/// What a cnocl_worker stands for. All calls but cancel() and the figures need a Turn.
-class Session {
+/// What a cnocl_worker stands for. All calls but cancel() and the figures need a BusyGuard.
+class WorkerHandle {
 public:
-    /// The right to use a session. Throws Busy if another call has it.
-    class Turn {
+    /// The right to use a handle. Throws Busy if another call has it.
+    class BusyGuard {
     public:
-        explicit Turn(Session& session);
-        ~Turn();
-        Turn(const Turn&) = delete;
-        Turn& operator=(const Turn&) = delete;
+        explicit BusyGuard(WorkerHandle& handle);
+        ~BusyGuard();
+        BusyGuard(const BusyGuard&) = delete;
+        BusyGuard& operator=(const BusyGuard&) = delete;
 
     private:
-        Session& session_;
+        WorkerHandle& handle_;
     };
 
-    Session(const DeviceChoice& choice, bool checked);
+    WorkerHandle(const DeviceChoice& choice, bool checked);
 
     void clear_job();
     void set_job(const Job& job);
