@@ -11,10 +11,10 @@
 #include <thread>
 
 #include "autotune/power.hpp"
+#include "backend/engine/benchmark.hpp"
 #include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/engine/stream/kernels.hpp"
-#include "backend/engine/worker.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
 #include "support/clock.hpp"
@@ -52,7 +52,7 @@ double screen(const opencl::Device& device, const Algorithm& algorithm, const Ca
     job.algorithm.iterations = std::max(algorithm.iterations / shortening, least_iterations);
     const std::shared_future expected = std::async(std::launch::async, expected_hashes, job, settings.intensity);
 
-    Phases phases{device, algorithm, settings};
+    Phases phases{device, algorithm, settings, SelfTest::on};
     PerPhase<double> best;
     best.values.fill(HUGE_VAL);
     const auto pass = [&] {
@@ -73,79 +73,15 @@ double screen(const opencl::Device& device, const Algorithm& algorithm, const Ca
     return settings.intensity / (best[Phase::cn1] * algorithm.iterations / job.algorithm.iterations + rest_s);
 }
 
-/// An engine that scans until it is destroyed. It checks each stream's first batch against the reference.
-class Running {
-public:
-    Running(const Card& card, const Job& job)
-        : engine_{std::make_shared<Engine>(card, OnFault::stop)}, worker_{engine_} {
-        worker_.set_job(job);
-        scan_ = std::async(std::launch::async, [this] { worker_.scan({0, std::uint64_t{1} << 32U}, 0); });
-    }
-
-    ~Running() {
-        while (scan_.valid() && scan_.wait_for(1ms) != std::future_status::ready) worker_.cancel();
-    }
-
-    /// After a short sleep. Throws what has stopped the engine.
-    Statistics poll() {
-        if (scan_.wait_for(2ms) == std::future_status::ready) {
-            scan_.get();
-            throw Error{Status::device_failed, "the nonces ran out; give fewer --seconds"};
-        }
-        return engine_->statistics();
-    }
-
-    std::uint64_t await(std::uint64_t batches) {
-        while (true) {
-            if (const std::uint64_t finished = poll().batches; finished >= batches) return finished;
-        }
-    }
-
-    /// The time and the progress, each averaged over a few launches to smooth their steps.
-    std::pair<double, double> mark() {
-        std::vector<double> times;
-        std::vector<double> progress;
-        do {
-            progress.push_back(poll().progress);
-            times.push_back(seconds_now());
-        } while (times.back() - times.front() < 0.2);
-        return {spread_of(times).mean, spread_of(progress).mean};
-    }
-
-private:
-    std::shared_ptr<Engine> engine_;
-    Worker worker_;
-    std::future<void> scan_;
-};
-
-/// The engine interprets cn/r until it has compiled the height, which is sure to be quicker than compiling two.
-void outlast_interpreter(const opencl::Device& device, const Job& job, const Settings& settings) {
-    Kernels kernels{cl::Context{device.handle}, device, job.algorithm, settings};
-    kernels.build_height(job.height);
-    kernels.build_height(job.height + 1);
-}
-
-/// Times whole cycles of all streams, from the first finished batch on, when all have started.
 void run_in_full(const opencl::Device& device, const Algorithm& algorithm, double window_s, Trial& trial) {
-    const std::uint32_t streams = trial.candidate.streams;
-    const std::vector plans(streams, StreamPlan{trial.candidate.settings});
-    const Job job = sample_job(algorithm);
-    Running running{{device, [=](const Algorithm&) { return Plan{.streams = plans}; }}, job};
-    if (algorithm.quirks.program) outlast_interpreter(device, job, trial.candidate.settings);
+    const std::vector streams(trial.candidate.streams, StreamPlan{trial.candidate.settings});
+    const Card card{device, [=](const Algorithm&) { return Plan{.streams = streams}; }};
     const PowerMeter meter = find_power_meter(device.description.pci);
-
-    // cn/gpu's first batches can end before their audits, and then stand still.
-    std::uint64_t batches = running.await(running.poll().batches + (algorithm.base == Base::gpu ? streams : 1));
-    const auto [start_s, start_hashes] = running.mark();
     std::vector<double> watts;
-    do {
-        for (std::uint32_t i = 0; i < streams; ++i) {
-            running.await(++batches);
-            if (const double reading = meter ? meter() : 0; reading > 0) watts.push_back(reading);
-        }
-    } while (seconds_now() < start_s + window_s);
-    const auto [end_s, end_hashes] = running.mark();
-    trial.hashes_per_s = (end_hashes - start_hashes) / (end_s - start_s);
+    const auto read_meter = [&](double /*seconds*/) {
+        if (const double reading = meter ? meter() : 0; reading > 0) watts.push_back(reading);
+    };
+    trial.hashes_per_s = benchmark(card, algorithm, {.seconds = window_s, .on_progress = read_meter}).hashes_per_s;
     trial.watts = spread_of(std::span{watts}.subspan(watts.size() / 2)).mean;  // Readings lag behind the load.
 }
 

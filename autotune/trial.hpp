@@ -6,7 +6,6 @@
 
 #include "autotune/space.hpp"
 #include "backend/config/json.hpp"
-#include "backend/engine/statistics.hpp"
 
 namespace cnocl::autotune {
 

@@ -8,41 +8,47 @@
 #include <optional>
 
 #include "backend/config/json.hpp"
+#include "backend/engine/benchmark.hpp"
+#include "backend/engine/phases.hpp"
+#include "backend/engine/stream/errors.hpp"
 #include "backend/gpus/limits.hpp"
 #include "cli/cards.hpp"
 #include "cli/limit.hpp"
-#include "cli/measure.hpp"
 
 namespace cnocl::cli {
 namespace {
 
 struct BenchReport {
-    Plan plan;
-    Measurement::Steady steady;
-    std::optional<double> useful_per_s;
+    BenchmarkResult steady;
     PerPhase<double> phase_s;
     std::optional<Limit> limit;
 };
 
+/// Device seconds of each phase of one batch that has the device to itself.
+PerPhase<double> time_phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings) {
+    Phases phases{device, algorithm, settings};
+    phases.load(sample_job(algorithm), {0, settings.intensity});
+    PerPhase<double> seconds;
+    for (const Phase phase : all_phases) seconds[phase] = phases.run(phase);
+    return seconds;
+}
+
 BenchReport bench(const Card& card, const Algorithm& algorithm, const BenchOptions& options,
                   std::atomic<double>& seconds_done) {
-    BenchReport report{.plan = card.planner(algorithm)};
-    {
-        double earlier = 0;
-        Measurement measurement{card, algorithm, [&](double seconds) { seconds_done = earlier + seconds; }};
-        report.steady = measurement.steady(options.seconds);
-        earlier = options.seconds;
-        if (options.jobs() > 0) {
-            report.useful_per_s = measurement.useful_hashes_per_s(options.job_seconds, options.jobs());
-        }
-    }
-    report.phase_s = time_phases(card.device, algorithm, report.plan.streams.front().settings);
-    if (options.limit) report.limit = measure_limit(card.device, algorithm, report.plan);
+    BenchReport report{benchmark(card, algorithm,
+                                 {.seconds = options.seconds,
+                                  .on_fault = OnFault::recover,
+                                  .jobs = options.jobs(),
+                                  .job_seconds = options.job_seconds,
+                                  .on_progress = [&](double seconds) { seconds_done = seconds; }})};
+    const Plan& plan = report.steady.plan;
+    report.phase_s = time_phases(card.device, algorithm, plan.streams.front().settings);
+    if (options.limit) report.limit = translating_errors([&] { return measure_limit(card.device, algorithm, plan); });
     return report;
 }
 
 Json to_json(const opencl::Description& device, const BenchReport& report) {
-    const Measurement::Steady& steady = report.steady;
+    const BenchmarkResult& steady = report.steady;
     Json json{{"index", device.index},
               {"device_name", device.device_name},
               {"hashes_per_s", steady.hashes_per_s},
@@ -51,7 +57,7 @@ Json to_json(const opencl::Description& device, const BenchReport& report) {
               {"longest_launch_ms", 1e3 * steady.totals.longest_launch_s},
               {"memory_bytes", steady.totals.memory_bytes}};
     for (const Phase phase : all_phases) json["phase_ms"][name(phase)] = 1e3 * report.phase_s[phase];
-    if (report.useful_per_s) json["useful_share"] = *report.useful_per_s / steady.hashes_per_s;
+    if (steady.useful_hashes_per_s) json["useful_share"] = *steady.useful_hashes_per_s / steady.hashes_per_s;
     if (report.limit) {
         json["limit_hashes_per_s"] = report.limit->hashes_per_s;
         json["limit_share"] = steady.hashes_per_s / report.limit->hashes_per_s;
@@ -61,17 +67,18 @@ Json to_json(const opencl::Description& device, const BenchReport& report) {
 
 void print(const opencl::Description& device, const Algorithm& algorithm, const BenchOptions& options,
            const BenchReport& report) {
-    const Measurement::Steady& steady = report.steady;
+    const BenchmarkResult& steady = report.steady;
     fmt::print("{}: {} at {:.1f} H/s\n", label(device), algorithm.name, steady.hashes_per_s);
     fmt::print("  checked  {} hashes, against the CPU reference or a known answer\n", steady.totals.checks);
     fmt::print("  phases  ");
     for (const Phase phase : all_phases) fmt::print(" {} {:.1f} ms,", name(phase), 1e3 * report.phase_s[phase]);
-    fmt::print(" for one batch of {} alone\n", report.plan.streams.front().settings.intensity);
+    fmt::print(" for one batch of {} alone\n", steady.plan.streams.front().settings.intensity);
     fmt::print("  uses     {} MiB of device memory, {:.1f}% of a CPU core, launches of up to {:.0f} ms\n",
                steady.totals.memory_bytes / mebibyte, 100 * steady.host_cores, 1e3 * steady.totals.longest_launch_s);
-    if (report.useful_per_s) {
+    if (steady.useful_hashes_per_s) {
         fmt::print("  useful   {:.1f} H/s with a new job every {:g} s: {:.1f}% of the steady rate\n",
-                   *report.useful_per_s, options.job_seconds, 100 * *report.useful_per_s / steady.hashes_per_s);
+                   *steady.useful_hashes_per_s, options.job_seconds,
+                   100 * *steady.useful_hashes_per_s / steady.hashes_per_s);
     }
     if (report.limit) {
         fmt::print("  limit    {:.1f} H/s ({}): {:.1f}% reached\n", report.limit->hashes_per_s, report.limit->bound,
@@ -88,23 +95,31 @@ void run_bench(const BenchOptions& options) {
     const auto status = [&]() -> std::string {
         if (seconds_done == 0) return "building kernels and warming up";
         const double total = options.seconds + options.jobs() * options.job_seconds;
-        return fmt::format("measured {:.0f} of {:.0f} s", seconds_done.load(), total);
+        return fmt::format("measured {:.0f} of {:.0f} s", std::min(seconds_done.load(), total), total);
     };
-    const std::vector<BenchReport> reports = on_each_card(
+    auto reports = on_each_card(
         cards, [&](const Card& card) { return bench(card, algorithm, options, seconds_done); }, status);
 
     double total = 0;
     Json devices = Json::array();
+    std::vector<Error> failures;
     for (std::size_t i = 0; i < cards.size(); ++i) {
-        total += reports[i].steady.hashes_per_s;
-        devices.push_back(to_json(cards[i].device.description, reports[i]));
-        if (!options.json) print(cards[i].device.description, algorithm, options, reports[i]);
+        const opencl::Description& device = cards[i].device.description;
+        try {
+            const BenchReport report = reports[i].get();
+            total += report.steady.hashes_per_s;
+            devices.push_back(to_json(device, report));
+            if (!options.json) print(device, algorithm, options, report);
+        } catch (const Error& error) {
+            failures.emplace_back(error.status(), fmt::format("no rate for device {}: {}", device.index, error.what()));
+        }
     }
-    if (options.json) {
+    if (options.json && !devices.empty()) {
         fmt::print("{}", json_text({{"algo", algorithm.name}, {"hashes_per_s", total}, {"devices", devices}}));
-    } else if (cards.size() > 1) {
-        fmt::print("all devices: {:.1f} H/s\n", total);
+    } else if (devices.size() > 1) {
+        fmt::print("{} devices: {:.1f} H/s\n", failures.empty() ? "all" : "these", total);
     }
+    throw_if_any(failures);
 }
 
 }  // namespace cnocl::cli

@@ -1,6 +1,6 @@
 #include "cli/cards.hpp"
 
-#include "support/error.hpp"
+#include <cstdio>
 
 namespace cnocl::cli {
 
@@ -10,6 +10,14 @@ std::vector<Card> cards_for(const DeviceChoice& choice, const Algorithm& algorit
     std::erase_if(cards, [&](const Card& card) { return card.planner(algorithm).streams.empty(); });
     if (cards.empty()) throw Error{Status::bad_input, first(algorithm).summary};
     return cards;
+}
+
+void throw_if_any(const std::vector<Error>& failures) {
+    if (failures.empty()) return;
+    std::fflush(stdout);
+    std::string lines;
+    for (const Error& failure : failures) lines += std::string{failure.what()} + '\n';
+    throw Error{failures.front().status(), lines};
 }
 
 }  // namespace cnocl::cli

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
+#include "cli/cards.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::cli {
@@ -39,11 +39,9 @@ CheckList list_for(const CheckOptions& options) {
 
 /// All cards at once, as when mining: a weak power supply shows only then.
 std::vector<CheckReport> check_cards(const std::vector<Card>& cards, const CheckList& list) {
-    std::vector<std::future<std::vector<CheckRow>>> running;
-    running.reserve(cards.size());
-    for (const Card& card : cards) running.push_back(std::async(std::launch::async, check_card, card, list));
+    auto rows = on_each_card(cards, [&](const Card& card) { return check_card(card, list); });
     std::vector<CheckReport> reports;
-    for (std::size_t i = 0; i < cards.size(); ++i) reports.push_back({cards[i].device.description, running[i].get()});
+    for (std::size_t i = 0; i < cards.size(); ++i) reports.push_back({cards[i].device.description, rows[i].get()});
     return reports;
 }
 

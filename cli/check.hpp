@@ -39,6 +39,7 @@ struct CheckRow {
 [[nodiscard]] std::vector<CheckRow> check_card(const Card& card, const CheckList& list);
 
 /// Mines at full load for about `time`, and says how much was compared. Throws Error at the first fault.
-[[nodiscard]] std::string check_under_load(const Card& card, const Job& job, std::chrono::duration<double> time);
+[[nodiscard]] std::string check_under_load(const Card& card, const Algorithm& algorithm,
+                                           std::chrono::duration<double> time);
 
 }  // namespace cnocl::cli

@@ -30,12 +30,12 @@ std::string_view points_to(Status status, std::string_view if_wrong) {
     }
 }
 
-/// One work-group with the settings that mining would use. Its last hash is compared.
+/// One work-group with the settings that mining would use. Its last hash is compared, and so is each final hash.
 void check_known_answer(const opencl::Device& device, const Job& job, Settings settings) {
     settings.intensity = settings.worksize;
     const std::uint32_t last = settings.intensity - 1;
     std::future<Hash> reference = std::async(std::launch::async, reference::hash, job.with_nonce(last));
-    Phases phases{device, job.algorithm, settings};
+    Phases phases{device, job.algorithm, settings, SelfTest::on};
     phases.load(job, {0, settings.intensity});
     for (const Phase phase : all_phases) phases.run(phase);
     const Hash expected = reference.get();
@@ -112,10 +112,9 @@ std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     const char* const if_wrong_under_load = checker.any_failed() ? "the same cause as the failures above"
                                                                  : "the overclock, heat or power: lower the clocks";
     for (const Algorithm& algorithm : list.under_load) {
-        checker.run(fmt::format("load {}", algorithm.name), if_wrong_under_load, algorithm,
-                    [&](CheckRow& row, const Plan&) {
-                        row.detail = check_under_load(card, sample_job(algorithm), list.load_time);
-                    });
+        checker.run(
+            fmt::format("load {}", algorithm.name), if_wrong_under_load, algorithm,
+            [&](CheckRow& row, const Plan&) { row.detail = check_under_load(card, algorithm, list.load_time); });
     }
     return checker.rows();
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "backend/engine/worker.hpp"
+#include "backend/engine/benchmark.hpp"
 #include "backend/reference/hash.hpp"
 #include "cli/check.hpp"
 #include "support/clock.hpp"
@@ -41,8 +41,6 @@ public:
         ++samples_;
     }
 
-    [[nodiscard]] std::uint64_t hashes() const { return hashes_; }
-
     [[nodiscard]] std::string summary() const {
         return fmt::format("{} hashes; {} compared with an earlier pass and {} with the reference", hashes_,
                            hashes_ - seen_.size(), samples_);
@@ -65,26 +63,19 @@ private:
 
 }  // namespace
 
-std::string check_under_load(const Card& card, const Job& job, std::chrono::duration<double> time) {
-    const Plan plan = card.planner(job.algorithm);
-    const std::uint32_t batch = plan.streams.front().settings.intensity;
-    // One batch more than there are streams, so that a nonce comes back in other memory.
-    const auto batches = static_cast<std::uint32_t>(plan.streams.size() + 1);
-
-    Worker worker{std::make_shared<Engine>(card, OnFault::stop)};
-    worker.set_job(job);
+std::string check_under_load(const Card& card, const Algorithm& algorithm, std::chrono::duration<double> time) {
+    const Job job = sample_job(algorithm);
     Comparer comparer{job};
-    const Clock::time_point start = Clock::now();
-    Clock::time_point told = start;
-    for (std::uint32_t turn = 0; Clock::now() - start < time || comparer.hashes() == 0; turn = (turn + 1) % batches) {
-        worker.submit({turn * batch, batch}, UINT64_MAX);
-        comparer.add(worker.take_winners());
-        if (Clock::now() - told < 10s) continue;
-        told = Clock::now();
-        log::info("{}: {}: {}", label(card.device.description), job.algorithm.name, comparer.summary());
-    }
+    Clock::time_point logged_at = Clock::now();
+    const auto compare = [&](const std::vector<Winner>& hashes) {
+        comparer.add(hashes);
+        if (Clock::now() - logged_at < 10s) return;
+        logged_at = Clock::now();
+        log::info("{}: {}: {}", label(card.device.description), algorithm.name, comparer.summary());
+    };
+    const BenchmarkResult result = benchmark(card, algorithm, {.seconds = time.count(), .on_hashes = compare});
     comparer.finish_sample();
-    return comparer.summary();
+    return fmt::format("{}; {:.1f} H/s", comparer.summary(), result.hashes_per_s);
 }
 
 }  // namespace cnocl::cli

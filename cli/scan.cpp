@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <charconv>
 #include <memory>
+#include <mutex>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <tuple>
 
 #include "backend/config/json.hpp"
 #include "backend/engine/worker.hpp"
-#include "backend/plan/host_batch.hpp"
 #include "cli/cards.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -32,78 +33,77 @@ std::uint64_t target_of(const ScanOptions& options) {
     return target;
 }
 
-struct Share {
+/// What one card did. Its winners stand even if it failed later.
+struct CardScan {
     std::uint64_t hashes = 0;
     std::vector<Winner> winners;
+    std::optional<Error> failure;
 };
 
-/// One range, which the cards take from a batch at a time, so that each does as much as its speed allows.
-class Scan {
+/// One range, which the cards take from a little at a time, so that each does as much as its speed allows.
+class SharedRange {
 public:
-    explicit Scan(const ScanOptions& options)
-        : job_{options.job.job()}, range_{options.range}, target_{target_of(options)}, unchecked_{options.unchecked} {
-        check_scannable(job_);
-        check_range(range_);
+    explicit SharedRange(Range range) : total_{range.count}, left_{range} {}
+
+    [[nodiscard]] Range take(std::uint64_t most) {
+        const std::scoped_lock lock{mutex_};
+        return left_.take_front(most);
     }
 
-    [[nodiscard]] const Algorithm& algorithm() const { return job_.algorithm; }
-
-    [[nodiscard]] std::string status() const {
-        return fmt::format("{} of {} nonces begun", std::min(taken_.load(), range_.count), range_.count);
-    }
-
-    Share work(const Card& card) {
-        try {
-            return take_batches(card);
-        } catch (...) {
-            taken_ = range_.count;  // The other cards stop too.
-            throw;
-        }
+    [[nodiscard]] std::string status() {
+        const std::scoped_lock lock{mutex_};
+        return fmt::format("{} of {} nonces begun", total_ - left_.count, total_);
     }
 
 private:
-    Share take_batches(const Card& card) {
-        Worker worker{std::make_shared<Engine>(card)};
-        worker.set_job(job_);
-        Share share;
-        const auto collect = [&] {
-            const std::vector<Winner> winners = unchecked_ ? worker.take_winners() : worker.take_confirmed_winners();
-            share.winners.insert(share.winners.end(), winners.begin(), winners.end());
-        };
-        const std::uint64_t size = recommended_batch(card.planner, algorithm()).value().nonces();
-        for (std::uint64_t at = taken_.fetch_add(size); at < range_.count; at = taken_.fetch_add(size)) {
-            worker.submit({range_.first + static_cast<std::uint32_t>(at), std::min(size, range_.count - at)}, target_);
-            collect();
-        }
-        worker.drain();
-        collect();
-        share.hashes = worker.finished();
-        return share;
-    }
-
-    Job job_;
-    Range range_;
-    std::uint64_t target_;
-    bool unchecked_;
-    std::atomic<std::uint64_t> taken_ = 0;
+    std::mutex mutex_;
+    std::uint64_t total_;
+    Range left_;
 };
+
+CardScan scan_on(const Card& card, const Job& job, std::uint64_t target, Recheck recheck, SharedRange& range) {
+    Worker worker{std::make_shared<Engine>(card), recheck};
+    worker.set_job(job);
+    CardScan scan;
+    try {
+        worker.scan([&](std::uint64_t most) { return range.take(most); }, target,
+                    [&](const Winner& winner) { scan.winners.push_back(winner); });
+    } catch (const Error& error) {
+        scan.failure = error;
+        std::ignore = range.take(UINT64_MAX);  // The other cards stop too.
+    }
+    scan.hashes = worker.finished();
+    return scan;
+}
 
 }  // namespace
 
 void run_scan(const ScanOptions& options) {
-    Scan scan{options};
-    const std::vector<Card> cards = cards_for(options.choice, scan.algorithm());
-    const std::vector<Share> shares = on_each_card(
-        cards, [&](const Card& card) { return scan.work(card); }, [&] { return scan.status(); });
+    const Job job = options.job.job();
+    const std::uint64_t target = target_of(options);
+    check_scannable(job);
+    check_range(options.range);
+    const Recheck recheck = options.unchecked ? Recheck::off : Recheck::on;
+
+    SharedRange range{options.range};
+    const std::vector<Card> cards = cards_for(options.choice, job.algorithm);
+    auto scans = on_each_card(
+        cards, [&](const Card& card) { return scan_on(card, job, target, recheck, range); },
+        [&] { return range.status(); });
 
     Json result{{"winners", Json::array()}};
     std::vector<Winner> winners;
+    std::vector<Error> failures;
     for (std::size_t i = 0; i < cards.size(); ++i) {
         const opencl::Description& device = cards[i].device.description;
-        winners.insert(winners.end(), shares[i].winners.begin(), shares[i].winners.end());
-        result["devices"].push_back({{"index", device.index}, {"hashes", shares[i].hashes}});
-        log::info("{}: {} nonces, {} winners", label(device), shares[i].hashes, shares[i].winners.size());
+        const CardScan scan = scans[i].get();
+        winners.insert(winners.end(), scan.winners.begin(), scan.winners.end());
+        if (scan.failure) failures.push_back(*scan.failure);
+        result["devices"].push_back({{"index", device.index}, {"hashes", scan.hashes}});
+        log::info("{}: {} nonces, {} winners", label(device), scan.hashes, scan.winners.size());
     }
+    if (winners.empty()) throw_if_any(failures);
+
     std::ranges::sort(winners);
     for (const auto& [nonce, hash] : winners) {
         if (options.json) {
@@ -113,6 +113,7 @@ void run_scan(const ScanOptions& options) {
         }
     }
     if (options.json) fmt::print("{}", json_text(result));
+    throw_if_any(failures);
 }
 
 }  // namespace cnocl::cli

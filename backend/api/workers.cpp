@@ -59,10 +59,11 @@ DeviceChoice choice_of(const cnocl_options& options) {
 }
 
 cnocl_statistics statistics_of(const WorkerHandle& handle) {
-    const Statistics device = handle.statistics();
+    const Worker& worker = handle.worker();
+    const Statistics device = worker.engine().statistics();
     cnocl_statistics result{};
-    result.refuted = handle.refuted();
-    result.worker_hashes = handle.finished();
+    result.refuted = worker.refuted();
+    result.worker_hashes = worker.finished();
     result.hashes = device.hashes;
     result.checks = device.checks;
     result.errors = device.errors;
@@ -83,8 +84,8 @@ cnocl_status cnocl_worker_open(const cnocl_options* options, cnocl_worker** work
     return api::guarded([&] {
         require(worker != nullptr, "worker");
         const cnocl_options known = read_options(options);
-        *worker = WorkerHandles::all().add(
-            std::make_shared<WorkerHandle>(choice_of(known), (known.flags & CNOCL_UNCHECKED) == 0));
+        const Recheck recheck = (known.flags & CNOCL_UNCHECKED) == 0 ? Recheck::on : Recheck::off;
+        *worker = WorkerHandles::all().add(std::make_shared<WorkerHandle>(choice_of(known), recheck));
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 #include <numeric>
 
@@ -31,6 +32,13 @@ Job Job::with_nonce(std::uint32_t nonce) const {
 
 std::uint32_t Job::nonce() const {
     return blob.size() < shortest_scan_blob ? 0 : load<std::uint32_t>(&blob[nonce_offset]);
+}
+
+Range Range::take_front(std::uint64_t most) {
+    const Range front{first, std::min(count, most)};
+    first += static_cast<std::uint32_t>(front.count);
+    count -= front.count;
+    return front;
 }
 
 Job sample_job(const Algorithm& algorithm) {

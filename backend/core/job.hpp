@@ -40,6 +40,9 @@ struct Job {
 struct Range {
     std::uint32_t first = 0;
     std::uint64_t count = 0;
+
+    /// Removes up to `most` nonces from the front, and returns them.
+    [[nodiscard]] Range take_front(std::uint64_t most);
 };
 
 struct Winner {

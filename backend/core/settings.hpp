@@ -29,6 +29,7 @@ struct Settings {
     bool cn2_key_first = false;  ///< Quirk: cn2 loads its key in 64-bit words, before the text.
     std::uint32_t launch_ms = 100;
     std::uint32_t deadline_ms = 30000;  ///< A launch that takes longer counts as a hang.
+    bool interpreted = false;           ///< cn/r compiles no height's program. No config sets this, only the fall-back.
 
     // Features, which need vendor_paths too. backend/gpus/features.hpp decides which of them a device gets.
     bool shuffles = true;

@@ -2,18 +2,23 @@
 
 #include <fmt/core.h>
 
-#include <thread>
+#include <chrono>
 #include <tuple>
 
 #include "backend/engine/stream/errors.hpp"
+#include "backend/engine/stream/feature_test.hpp"
 #include "backend/engine/stream/opencl_stream.hpp"
+#include "support/wakeup.hpp"
 
 namespace cnocl {
 
 struct Phases::Parts {
-    Parts(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings)
-        : kernels{std::make_shared<Kernels>(cl::Context{device.handle}, device, algorithm, settings)},
-          stream{kernels, settings} {
+    Parts(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings, SelfTest test)
+        : cache{device, test} {
+        const bool tested = test == SelfTest::on;
+        stream.configure(algorithm,
+                         tested ? without_failing_features(cache.context(), device, algorithm, settings) : settings,
+                         false);
         stream.reserve(settings.intensity);
     }
 
@@ -32,15 +37,15 @@ struct Phases::Parts {
         }
     }
 
-    std::shared_ptr<Kernels> kernels;
-    OpenclStream stream;
+    KernelCache cache;
+    OpenclStream stream{cache};
     std::uint32_t hashes = 0;  ///< 0 while no batch is loaded.
     std::size_t phases_done = 0;
     bool hung = false;
 };
 
-Phases::Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings)
-    : parts_{translating_errors([&] { return std::make_unique<Parts>(device, algorithm, settings); })} {}
+Phases::Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings, SelfTest test)
+    : parts_{translating_errors([&] { return std::make_unique<Parts>(device, algorithm, settings, test); })} {}
 
 Phases::~Phases() {
     if (parts_->hung) std::ignore = parts_.release();  // Releasing what a hung launch uses would hang too.
@@ -53,7 +58,7 @@ void Phases::load(const Job& job, Range range) {
     if (range.count == 0 || range.count > intensity) {
         throw Error{Status::bad_input, fmt::format("a batch holds 1 to {} hashes, not {}", intensity, range.count)};
     }
-    Algorithm built = parts_->kernels->algorithm();
+    Algorithm built = parts_->stream.kernels().algorithm();
     built.iterations = job.algorithm.iterations;
     if (job.algorithm != built || built.iterations == 0) {
         throw Error{Status::bad_input, fmt::format("these kernels were built for {}, and cannot run this {} job",
@@ -64,8 +69,9 @@ void Phases::load(const Job& job, Range range) {
     parts_->hashes = 0;
     parts_->phases_done = 0;
     translating_errors([&] {
-        if (built.quirks.program) parts_->kernels->build_height(job.height);
-        parts_->stream.load(job, {.runs = {range}});
+        if (built.quirks.program) parts_->stream.kernels().heights().build(job.height);
+        parts_->stream.choose_kernels(job);
+        parts_->stream.start({.job = std::make_shared<const Job>(job), .parts = {{range}}}, 1);
     });
     parts_->hashes = static_cast<std::uint32_t>(range.count);
 }
@@ -78,10 +84,10 @@ double Phases::run(Phase phase) {
     }
     OpenclStream& stream = parts_->stream;
     translating_errors([&] {
-        for (stream.advance(phase); !stream.idle(); stream.advance(phase)) {
+        for (stream.advance_through(phase); !stream.idle(); stream.advance_through(phase)) {
             parts_->hung = Clock::now() > stream.deadline();
             if (parts_->hung) throw Error{Status::device_failed, "the device stopped answering"};
-            std::this_thread::sleep_for(std::chrono::microseconds{500});
+            os::sleep_for(std::chrono::microseconds{500});
         }
     });
     ++parts_->phases_done;

@@ -4,18 +4,21 @@
 #include <memory>
 
 #include "backend/core/job.hpp"
+#include "backend/core/phase.hpp"
 #include "backend/core/settings.hpp"
-#include "backend/engine/statistics.hpp"
+#include "backend/engine/stream/kernel_cache.hpp"
 #include "opencl/runtime/device.hpp"
 
 namespace cnocl {
 
 /// One batch on a stream of its own, run a phase at a time, so that each can be timed and inspected.
-/// Nothing is checked against the reference. Every call throws Error, never cl::Error.
+/// No hash of it is checked against the reference. Every call throws Error, never cl::Error.
 class Phases {
 public:
-    /// Builds the kernels and takes the memory for `settings.intensity` hashes.
-    Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings);
+    /// Builds the kernels and takes the memory for `settings.intensity` hashes. With the self-test, the GPU's features
+    /// and the final hashes are tested first.
+    Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings,
+           SelfTest test = SelfTest::off);
     ~Phases();
     Phases(const Phases&) = delete;
     Phases& operator=(const Phases&) = delete;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -10,42 +11,39 @@
 
 namespace cnocl {
 
-/// What to try next when a device fails at one algorithm: the same again, a wait, less memory, or the plainest
-/// kernel. It only changes a plan, and learns about the device through a gauge.
+/// Decides what to try next when a device fails at one algorithm: the same again, a pause, less memory, one of the
+/// GPU's features fewer, or the plainest kernel. A fault that nothing else explains is a strike, and three strikes in a
+/// row count against the kernel.
 class Recovery {
 public:
-    /// As measure_free_memory.
-    using Gauge = std::function<std::uint64_t(std::uint64_t wanted)>;
+    /// As Driver::measure_free_memory.
+    using MeasureMemory = std::function<std::uint64_t(std::uint64_t wanted)>;
     using Pause = std::chrono::milliseconds;
 
-    Recovery(opencl::Description device, const Algorithm& algorithm, Plan plan, Gauge gauge);
+    Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory);
 
-    [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
-    [[nodiscard]] const Plan& plan() const { return plan_; }
+    /// For when all streams have passed their self-tests.
+    void note_success() { strikes_ = plainest_since_ = absences_ = 0; }
 
-    /// Faults are counted in a row: good work in between clears the count.
-    void note_success() { strikes_ = absences_ = 0; }
-
-    /// Logs what will be tried, and returns how long to wait first. Throws Error, naming the card and the cure, if
-    /// nothing is left to try. All device memory must have been freed.
-    [[nodiscard]] Pause respond(const Error& fault);
+    /// Changes the plan that failed, if that may help, logs what will be tried, and returns how long to wait first.
+    /// Throws Error, naming the card and the cure, if nothing is left to try. All device memory must have been freed.
+    [[nodiscard]] Pause respond(const Error& fault, Plan& plan);
 
 private:
-    [[nodiscard]] std::uint64_t wanted_bytes() const;
-    [[nodiscard]] Pause respond_to_failed_call(const Error& fault);
-    void strike(const Error& fault);
-    void use_less_memory(const Error& fault, std::uint64_t granted);
-    [[noreturn]] void give_up_on_memory(const Error& fault, std::uint64_t granted, std::uint64_t usable) const;
-    void use_plainest_kernel(const Error& fault);
+    [[nodiscard]] Pause respond_to_failed_call(const Error& fault, Plan& plan);
+    void strike(const Error& fault, Plan& plan);
+    [[nodiscard]] bool use_plainer_kernel(const Error& fault, Plan& plan);
+    void use_less_memory(const Error& fault, std::uint64_t granted, Plan& plan) const;
+    [[nodiscard]] std::uint64_t bytes_of(const Plan& plan) const;
+    [[nodiscard]] std::string memory_advice(const Plan& plan, std::uint64_t granted, std::uint64_t usable) const;
     [[noreturn]] void give_up(const Error& fault, const std::string& cure) const;
 
     opencl::Description device_;
     Algorithm algorithm_;
-    Plan plan_;
-    Gauge gauge_;
+    MeasureMemory measure_memory_;
     unsigned strikes_ = 0;
+    unsigned plainest_since_ = 0;  ///< How many of the strikes came before the kernel was last made plainer.
     unsigned absences_ = 0;
-    bool plainest_ = false;
 };
 
 }  // namespace cnocl

@@ -1,148 +1,199 @@
 #include "backend/engine/scheduler.hpp"
 
 #include <algorithm>
-#include <thread>
-#include <vector>
+#include <chrono>
+#include <utility>
+
+#include "backend/engine/stream/errors.hpp"
+#include "backend/plan/resources.hpp"
 
 namespace cnocl {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// A little less than even spacing, so that streams that are evenly spaced never wait for each other.
-constexpr double evenness = 0.8;
+/// A batch starts when the one before it has done this much of an even share of its main loop. A little less than the
+/// whole share lets evenly staggered streams run without ever waiting for each other.
+constexpr double stagger = 0.8;
+
+/// Memory that a new plan does not need is kept this long, in case the old plan comes back.
+constexpr auto surplus_lifetime = 10s;
 
 }  // namespace
 
-Scheduler::Scheduler(WorkQueue& queue, const cl::Context& context, const opencl::Device& device,
-                     const Algorithm& algorithm, const Plan& plan)
-    : work_queue_{queue},
-      algorithm_{algorithm},
-      compiles_heights_{algorithm.quirks.program && !plan.interpreted},
-      spacing_{evenness / static_cast<double>(plan.streams.size())} {
-    std::vector<std::shared_ptr<Kernels>> built;
-    for (const StreamPlan& stream : plan.streams) {
-        auto kernels = std::ranges::find_if(built, [&](const auto& other) { return other->serve(stream.settings); });
-        if (kernels == built.end()) {
-            kernels = built.insert(kernels, std::make_shared<Kernels>(context, device, algorithm, stream.settings));
-            if (plan.interpreted) (*kernels)->keep_interpreting();
-        }
-        tracks_.push_back({OpenclStream{*kernels, stream.settings, plan.streams.size() > 1}});
+Scheduler::Scheduler(opencl::Description device, Driver& driver, WorkQueue& queue, SharedStatistics& statistics,
+                     const TimeSource& now)
+    : device_{std::move(device)}, driver_{driver}, queue_{queue}, statistics_{statistics}, now_{now}, verifier_{now} {}
+
+void Scheduler::change_plan(const Algorithm& algorithm, const Plan& plan) {
+    algorithm_ = algorithm;
+    planned_streams_ = plan.streams.size();
+    while (streams_.size() < planned_streams_) streams_.push_back({driver_.open_stream()});
+    latest_.reset();
+    batch_time_.reset();
+    plan_changed_at_ = now_();
+    verified_ = false;
+
+    std::uint64_t held = 0;
+    std::uint64_t planned = 0;
+    std::uint64_t if_all_is_kept = 0;
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+        StreamState& state = streams_[i];
+        state.path.reset();
+        state.settings = i < planned_streams_ ? std::optional{plan.streams[i].settings} : std::nullopt;
+        if (state.settings) state.stream->configure(algorithm, *state.settings, planned_streams_ > 1);
+        held += state.stream->memory_bytes();
+        planned += planned_bytes(state);
+        if_all_is_kept += std::max(state.stream->memory_bytes(), planned_bytes(state));
     }
+    // The device is known to have room for the old plan and for the new one, but not for a mixture larger than both.
+    if (if_all_is_kept > std::max(held, planned)) free_surplus_memory();
+    publish_state();
 }
 
-bool Scheduler::stop() {
-    for (Track& track : tracks_) {
-        if (track.run) work_queue_.put_back(track.run->batch);
-        track.run.reset();
-        track.stream.abandon();
+std::uint64_t Scheduler::planned_bytes(const StreamState& state) const {
+    return state.settings ? stream_bytes(algorithm_, *state.settings) : 0;
+}
+
+void Scheduler::free_surplus_memory() {
+    for (StreamState& state : streams_) {
+        if (state.is_free() && state.stream->memory_bytes() > planned_bytes(state)) state.stream->free_memory();
     }
-    for (Track& track : tracks_) {
-        try {
-            for (track.stream.advance(); !track.stream.idle(); track.stream.advance()) {
-                work_queue_.promise(track.stream.deadline());
-                if (work_queue_.hung()) return false;
-                std::this_thread::sleep_for(1ms);
-            }
-        } catch (const cl::Error&) {
-            continue;  // A launch that failed has ended too.
-        }
-    }
-    return true;
+    streams_.resize(planned_streams_);
 }
 
 void Scheduler::advance() {
-    for (Track& track : tracks_) advance(track);
+    for (std::size_t i = 0; i < planned_streams_; ++i) advance(streams_[i]);
+    if (now_() - plan_changed_at_ >= surplus_lifetime) free_surplus_memory();
+    publish_state();
 }
 
-void Scheduler::advance(Track& track) {
-    OpenclStream& stream = track.stream;
-    if (track.run && !work_queue_.is_current(track.run->batch)) {
+void Scheduler::advance(StreamState& state) {
+    Stream& stream = *state.stream;
+    if (state.batch && !queue_.is_wanted(*state.batch)) {
         stream.abandon();
-        track.run.reset();
+        state.batch.reset();
     }
-    const double mixed_before = stream.mixed();
     stream.advance();
-
-    const OpenclStream::Times times = stream.take_times();
-    work_queue_.locked([&](Statistics& statistics) {
-        if (track.run) statistics.progress += (stream.mixed() - mixed_before) * track.run->hashes;
-        for (const Phase phase : all_phases) statistics.seconds[phase] += times.seconds[phase];
-        statistics.longest_launch_s = std::max(statistics.longest_launch_s, times.longest_launch_s);
-        statistics.memory_bytes = memory_bytes();
+    statistics_.update([times = stream.take_times()](Statistics& totals) {
+        for (const Phase phase : all_phases) totals.seconds[phase] += times.seconds[phase];
+        totals.longest_launch_s = std::max(totals.longest_launch_s, times.longest_launch_s);
     });
-    if (track.run && stream.idle() && track.run->checks.ready()) {
-        finish(track, *track.run);
-        track.run.reset();
-    }
+    if (state.batch && stream.idle() && state.batch->checks_are_ready()) finish(state);
 }
 
-void Scheduler::finish(Track& track, Run& run) {
-    const bool proves = run.checks.audit.valid() && (track.stream.used_built_height() || !compiles_heights_);
-    work_queue_.locked([&](Statistics& statistics) { statistics.checks += run.checks.count(); });
+void Scheduler::finish(StreamState& state) {
+    const Batch& batch = *state.batch;
+    const std::uint32_t canaries = batch.canary ? 1 : 0;
+    statistics_.update([&](Statistics& totals) { totals.checks += batch.audits.size() + canaries; });
 
-    std::vector<Result> results = track.stream.read_results();
-    verifier_.judge(run.checks, results);
-    work_queue_.deliver(run.batch, results);
+    const std::vector<Result> results = state.stream->read_results();
+    if (const std::optional<Error> fault = verifier_.judge(batch, *state.path, results)) {
+        if (!batch.is_self_test) queue_.report_failed_spot_check(batch);
+        throw Error{*fault};
+    }
+    verified_ =
+        std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
+    const Clock::time_point now = now_();
+    batch_time_ = now - state.started_at;
 
-    if (proves) track.proven = build_of(*run.batch.job);
-    batch_time_ = Clock::now() - run.start;
+    // The totals come first, so that a worker that has its results finds them counted.
+    publish_state();
+    statistics_.update([&](Statistics& totals) {
+        totals.hashes += batch.size() - canaries;
+        ++totals.batches;
+        totals.last_batch_at = now;
+    });
+    queue_.deliver(batch, results);
+    state.batch.reset();
+}
+
+// Streams take turns, or a small and quick one could keep a large one from ever getting a batch.
+std::optional<std::size_t> Scheduler::next_free_stream() const {
+    for (std::size_t turn = 0; turn < planned_streams_; ++turn) {
+        const std::size_t index = ((latest_ ? *latest_ + 1 : 0) + turn) % planned_streams_;
+        if (streams_[index].is_free()) return index;
+    }
+    return std::nullopt;
 }
 
 void Scheduler::feed() {
-    if (latest_ != nullptr && latest_->run && latest_->stream.mixed() < spacing_) return;
-    const auto track = std::ranges::find_if(tracks_, [](const Track& one) { return !one.run && one.stream.idle(); });
-    if (track == tracks_.end()) return;
+    const std::optional<std::size_t> index = next_free_stream();
+    if (!index) return;
+    const double spacing = stagger / static_cast<double>(planned_streams_);
+    if (latest_ && streams_[*latest_].batch && streams_[*latest_].stream->progress() < spacing) return;
 
-    const std::uint32_t intensity = track->stream.settings().intensity;
-    const bool canary = intensity > 1 && verifier_.wants_slot();
-    const std::optional<Batch> batch = work_queue_.take(algorithm_, intensity - (canary ? 1 : 0), tracks_.size());
-    if (!batch) return;
+    StreamState& state = streams_[*index];
+    const Settings& settings = *state.settings;
+    const bool canary = settings.intensity > 1 && verifier_.wants_canary();
+    state.batch = queue_.take(algorithm_, settings.intensity - (canary ? 1 : 0), planned_streams_);
+    if (!state.batch) return;
 
-    Run& run = track->run.emplace(Run{.batch = *batch, .start = Clock::now()});
-    Lot lot = batch->lot();
-    run.hashes = lot.size();
-    run.checks = verifier_.begin(batch->job, lot, canary, track->proven == build_of(*batch->job));
-
-    // Room for a canary from the start spares a later allocation.
-    track->stream.reserve(std::min(intensity, run.hashes + 1));
-    track->stream.load(*batch->job, lot, spacing_);
-    track->stream.advance();
-    track->used = true;
-    latest_ = &*track;
+    Batch& batch = *state.batch;
+    state.started_at = now_();
+    latest_ = index;
+    if (canary) verifier_.add_canary(batch);
+    state.path = code_path(device_, *index, settings, batch, state.stream->choose_kernels(*batch.job));
+    verifier_.add_audits(batch, *state.path);
+    state.stream->start(batch, spacing);
+    state.stream->advance();
 }
 
-std::uint64_t Scheduler::build_of(const Job& job) const {
-    return compiles_heights_ ? job.height : 0;
+void Scheduler::stop() {
+    for (StreamState& state : streams_) {
+        if (state.batch) queue_.put_back(*state.batch);
+        state.batch.reset();
+        state.stream->abandon();
+    }
 }
 
-bool Scheduler::has_worked() const {
-    return batch_time_ && std::ranges::all_of(tracks_, [](const Track& track) { return track.proven || !track.used; });
+bool Scheduler::has_stopped() {
+    for (StreamState& state : streams_) {
+        try {
+            translating_errors([&] { state.stream->advance(); });
+        } catch (const Error&) {
+            continue;  // A launch that failed has ended too.
+        }
+    }
+    return idle();
+}
+
+void Scheduler::reset() {
+    streams_.clear();
+    planned_streams_ = 0;
+    verified_ = false;
+    verifier_.forget_tests();
+    publish_state();
 }
 
 bool Scheduler::idle() const {
-    return std::ranges::all_of(tracks_, [](const Track& track) { return !track.run && track.stream.idle(); });
+    return std::ranges::all_of(streams_, &StreamState::is_free);
 }
 
 // A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches.
-Clock::duration Scheduler::patience() const {
+Clock::duration Scheduler::poll_interval() const {
     Clock::duration longest = batch_time_ ? *batch_time_ / 16 : 2ms;
-    for (const Track& track : tracks_) {
-        longest = std::min(longest, Clock::duration{1ms} * track.stream.settings().launch_ms / 8);
+    for (const StreamState& state : streams_) {
+        if (state.settings) longest = std::min(longest, Clock::duration{1ms} * state.settings->launch_ms / 8);
     }
     return std::clamp<Clock::duration>(longest, 200us, 20ms);
 }
 
 Clock::time_point Scheduler::deadline() const {
     Clock::time_point earliest = Clock::time_point::max();
-    for (const Track& track : tracks_) earliest = std::min(earliest, track.stream.deadline());
+    for (const StreamState& state : streams_) {
+        if (state.settings) earliest = std::min(earliest, state.stream->deadline());
+    }
     return earliest;
 }
 
-std::uint64_t Scheduler::memory_bytes() const {
+void Scheduler::publish_state() {
     std::uint64_t bytes = 0;
-    for (const Track& track : tracks_) bytes += track.stream.memory_bytes();
-    return bytes;
+    for (const StreamState& state : streams_) bytes += state.stream->memory_bytes();
+    statistics_.update([&](Statistics& totals) {
+        totals.memory_bytes = bytes;
+        totals.verified = verified_;
+    });
 }
 
 }  // namespace cnocl

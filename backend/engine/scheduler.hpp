@@ -1,73 +1,86 @@
 #pragma once
 
-#include <list>
+#include <cstddef>
+#include <memory>
 #include <optional>
+#include <vector>
 
-#include "backend/engine/stream/opencl_stream.hpp"
+#include "backend/engine/statistics.hpp"
+#include "backend/engine/stream/stream.hpp"
 #include "backend/engine/verifier.hpp"
 #include "backend/engine/work_queue.hpp"
 #include "backend/plan/plan.hpp"
 
 namespace cnocl {
 
-/// One device's streams for one algorithm, kept fed from the queue and out of step with each other, so that one
-/// fills or folds while the others mix. Calls throw cl::Error or Error; the pipeline can then only be stopped.
+/// Runs one plan's streams: feeds them from the work queue, has their results verified, and keeps them staggered, so
+/// that one fills or folds while the others are in the main loop. It never waits for the device.
+/// If a call throws, only stop(), has_stopped() and reset() may follow.
 class Scheduler {
 public:
-    /// Builds the kernels. Memory is taken as batches need it.
-    Scheduler(WorkQueue& queue, const cl::Context& context, const opencl::Device& device, const Algorithm& algorithm,
-              const Plan& plan);
+    Scheduler(opencl::Description device, Driver& driver, WorkQueue& queue, SharedStatistics& statistics,
+              const TimeSource& now);
 
-    /// Moves every stream on and delivers finished batches, without waiting for the device.
+    /// Needs idle(). Builds the kernels that are new, and keeps the memory that still fits.
+    void change_plan(const Algorithm& algorithm, const Plan& plan);
+
+    /// Moves every stream on, and delivers the batches that are finished and verified.
     void advance();
 
     /// Starts a batch if a stream is free, its turn has come and the queue has one.
     void feed();
 
-    /// Puts unfinished batches back on the queue, and waits for their last launches. False if the device hangs.
-    [[nodiscard]] bool stop();
+    /// Puts unfinished batches back into the queue, and launches nothing more.
+    void stop();
 
-    [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
+    /// After stop(): whether the last launches have ended.
+    [[nodiscard]] bool has_stopped();
+
+    /// After has_stopped(): drops the streams, and with them the plan.
+    void reset();
+
     [[nodiscard]] bool idle() const;
 
-    /// Whether every stream that has had a batch has passed an audit. One sound stream must not excuse another.
-    [[nodiscard]] bool has_worked() const;
+    /// Whether every stream that has had a batch is trusted. One sound stream must not excuse another.
+    [[nodiscard]] bool is_verified() const { return verified_; }
 
     /// How long the caller may sleep before the next advance().
-    [[nodiscard]] Clock::duration patience() const;
+    [[nodiscard]] Clock::duration poll_interval() const;
 
     /// When the device counts as hung.
     [[nodiscard]] Clock::time_point deadline() const;
 
-    [[nodiscard]] std::uint64_t memory_bytes() const;
-
 private:
-    struct Run {
-        Batch batch;
-        Verifier::Checks checks;
-        Clock::time_point start;
-        std::uint32_t hashes = 0;
+    struct StreamState {
+        [[nodiscard]] bool is_free() const { return !batch && stream->idle(); }
+
+        std::unique_ptr<Stream> stream;
+        std::optional<Settings> settings;  ///< Empty if the plan has no use for the stream.
+        std::optional<Batch> batch;
+        Clock::time_point started_at;
+        std::optional<CodePath> path;  ///< Of its latest batch under this plan.
     };
 
-    struct Track {
-        OpenclStream stream;
-        std::optional<Run> run;
-        std::optional<std::uint64_t> proven;  ///< Which build has passed an audit: cn/r's height, or else 0.
-        bool used = false;
-    };
+    void advance(StreamState& state);
+    void finish(StreamState& state);
+    [[nodiscard]] std::optional<std::size_t> next_free_stream() const;
+    [[nodiscard]] std::uint64_t planned_bytes(const StreamState& state) const;
+    void free_surplus_memory();
+    void publish_state();
 
-    void advance(Track& track);
-    void finish(Track& track, Run& run);
-    [[nodiscard]] std::uint64_t build_of(const Job& job) const;
-
-    WorkQueue& work_queue_;
-    Algorithm algorithm_;
-    bool compiles_heights_;
-    std::list<Track> tracks_;
-    const Track* latest_ = nullptr;
-    double spacing_;  ///< The share of cn1 that the latest batch must have done before the next may start.
+    opencl::Description device_;
+    Driver& driver_;
+    WorkQueue& queue_;
+    SharedStatistics& statistics_;
+    TimeSource now_;
     Verifier verifier_;
+    Algorithm algorithm_;
+    std::vector<StreamState> streams_;
+    std::size_t planned_streams_ = 0;    ///< The first of streams_.
+    std::optional<std::size_t> latest_;  ///< The stream that was last given a batch.
     std::optional<Clock::duration> batch_time_;
+    Clock::time_point plan_changed_at_;
+    bool verified_ = false;
 };
 
 }  // namespace cnocl

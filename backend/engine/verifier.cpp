@@ -1,10 +1,12 @@
 #include "backend/engine/verifier.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
+#include "backend/engine/stream/batch_format.hpp"
+#include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
-#include "support/error.hpp"
 
 namespace cnocl {
 namespace {
@@ -13,97 +15,142 @@ using namespace std::chrono_literals;
 
 constexpr auto canary_period = 2s;
 constexpr auto shortest_audit_period = 5s;
-constexpr auto longest_unchecked = 20s;  // Where no audited canary can ride, audits make up for it.
-constexpr int audit_ration = 200;        // Audits take one part in this many of a CPU core.
 
-Verifier::Audit audit(const Job& job) {
-    const Clock::time_point start = Clock::now();
-    const Hash hash = reference::hash(job);
-    return {hash, Clock::now() - start};
-}
+/// Spot audits may take this share of a CPU core...
+constexpr double audit_share = 0.005;
 
-bool has_ended(const std::shared_future<Verifier::Audit>& audit) {
-    return audit.wait_for(0s) == std::future_status::ready;
-}
+/// ...unless no hash has been confirmed for this long, as happens where no audited canary is known.
+constexpr auto longest_unconfirmed = 20s;
 
-const Hash& hash_in(const std::vector<Result>& results, std::uint32_t slot) {
+constexpr std::size_t most_tested_paths = 256;
+
+const Hash* hash_in(std::span<const Result> results, std::uint32_t slot) {
     const auto found = std::ranges::find(results, slot, &Result::slot);
-    if (found == results.end()) throw Error{Status::wrong_result, "a result is missing"};
-    return found->hash;
+    return found == results.end() ? nullptr : &found->hash;
+}
+
+const char* find_fault(const Batch& batch, std::span<const Result> results) {
+    const auto fails = [&](const Batch::Check& check) {
+        const Hash* const hash = hash_in(results, check.slot);
+        return hash == nullptr || *hash != check.expected.get();
+    };
+    if (hash_in(results, 0) == nullptr) return "a result is missing";
+    if (std::ranges::any_of(batch.audits, fails)) return "a hash differs from the reference's";
+    if (batch.canary && fails(*batch.canary)) return "the same nonce gave two different hashes";
+    return nullptr;
 }
 
 }  // namespace
 
-bool Verifier::Checks::ready() const {
-    return !audit.valid() || has_ended(audit);
+CodePath code_path(const opencl::Description& device, std::size_t stream, const Settings& settings, const Batch& batch,
+                   bool final_kernels) {
+    const Job& job = *batch.job;
+    Settings sized = settings;
+    sized.intensity = batch.size();
+    return {.stream = stream,
+            .algorithm = job.algorithm,
+            .settings = settings,
+            .height = job.algorithm.quirks.program ? job.height : 0,
+            .blob_blocks = batch_format::blob_blocks(job),
+            .buffers = static_cast<std::uint32_t>(buffer_hashes(device, job.algorithm, sized).size()),
+            .final_kernels = final_kernels};
 }
 
-bool Verifier::wants_slot() const {
-    return known_job_ && Clock::now() - last_canary_ >= canary_period;
+Verifier::Verifier(TimeSource now) : now_{std::move(now)} {}
+
+Verifier::~Verifier() {
+    for (const std::shared_future<Hash>& audit : running_) audit.wait();
 }
 
-Verifier::Checks Verifier::begin(std::shared_ptr<const Job> job, Lot& lot, bool has_room, bool proven) {
-    // The first choice is the last slot, which needs the highest addresses; later ones scatter over the batch.
-    const auto next_slot = [this](std::uint32_t slots) {
-        return slots - 1 - static_cast<std::uint32_t>(turn_++ * 0x9E3779B1U % slots);
+// The first choice is the last slot, which has the highest addresses; later ones scatter over the batch.
+std::uint32_t Verifier::next_slot(std::uint32_t slots) {
+    return slots - 1 - static_cast<std::uint32_t>(slots_chosen_++ * 0x9E3779B1U % slots);
+}
+
+bool Verifier::wants_canary() const {
+    return canary_job_ && now_() - last_canary_ >= canary_period;
+}
+
+void Verifier::add_canary(Batch& batch) {
+    if (!canary_job_ || *canary_job_ != *batch.job) return;
+    batch.insert_canary(next_slot(batch.size() + 1), canary_);
+    last_canary_ = now_();
+}
+
+bool Verifier::audit_is_due() const {
+    const Clock::time_point now = now_();
+    if (now - last_audit_ < shortest_audit_period) return false;
+    return now - last_confirmed_ >= longest_unconfirmed ||
+           seconds_between(last_audit_, now) * audit_share >= audit_seconds_;
+}
+
+void Verifier::add_audits(Batch& batch, const CodePath& path) {
+    const std::uint32_t size = batch.size();
+    std::vector<std::uint32_t> slots;
+    batch.is_self_test = !trusts(path);
+    if (batch.is_self_test) {
+        // Evenly spaced down from the last slot, which puts one into each buffer.
+        const std::uint32_t count = std::min(std::max(path.buffers, audits_owed_), size);
+        for (std::uint32_t i = 0; i < count; ++i) slots.push_back(size - 1 - i * size / count);
+    } else if (audit_is_due()) {
+        slots.push_back(next_slot(size));
+    }
+    for (const std::uint32_t slot : slots) batch.audits.push_back({slot, start_audit(batch, slot)});
+
+    // A height that is compiled anew must be tested anew.
+    if (!path.final_kernels) std::erase_if(tested_, [&](const CodePath& other) { return other.height == path.height; });
+}
+
+std::shared_future<Hash> Verifier::start_audit(const Batch& batch, std::uint32_t slot) {
+    const bool has_nonce = batch.job->blob.size() >= shortest_scan_blob;
+    const auto audit = [this, job = has_nonce ? batch.job->with_nonce(batch.at(slot).nonce) : *batch.job] {
+        const Clock::time_point start = now_();
+        const Hash hash = reference::hash(job);
+        audit_seconds_ = seconds_between(start, now_());
+        return hash;
     };
-    const Clock::time_point now = Clock::now();
-    Checks checks{.job = std::move(job)};
-
-    if (has_room && wants_slot() && *known_job_ == *checks.job) {
-        checks.canary = known_;
-        checks.canary_slot = next_slot(lot.size() + 1);
-        lot.insert(checks.canary_slot, known_.nonce);
-        last_canary_ = now;
-    }
-
-    const bool overdue = now - last_proof_ >= longest_unchecked;
-    const auto audit_period =
-        std::max<Clock::duration>(shortest_audit_period, (overdue ? 0 : audit_ration) * audit_cost_);
-    if (!proven || now - last_audit_ >= audit_period) {
-        checks.audit_slot = next_slot(lot.size());
-        checks.audit_nonce = lot.nonce_in(checks.audit_slot);
-        const bool has_nonce = checks.job->blob.size() >= shortest_scan_blob;
-        checks.audit =
-            std::async(std::launch::async, audit, has_nonce ? checks.job->with_nonce(checks.audit_nonce) : *checks.job);
-        std::erase_if(running_, has_ended);
-        running_.push_back(checks.audit);
-        last_audit_ = now;
-    }
-
-    checks.first_nonce = lot.nonce_in(0);
-    lot.watched = {0, checks.canary_slot, checks.audit_slot};
-    return checks;
+    std::erase_if(running_, [](const auto& other) { return other.wait_for(0s) == std::future_status::ready; });
+    last_audit_ = now_();
+    return running_.emplace_back(std::async(std::launch::async, audit));
 }
 
-void Verifier::judge(const Checks& checks, std::vector<Result>& results) {
-    if (checks.audit.valid()) {
-        const Audit& right = checks.audit.get();
-        audit_cost_ = right.cost;
-        if (hash_in(results, checks.audit_slot) != right.hash) {
-            throw Error{Status::wrong_result, "a hash differs from the reference's"};
-        }
+std::optional<Error> Verifier::judge(const Batch& batch, const CodePath& path, std::span<const Result> results) {
+    if (const char* const fault = find_fault(batch, results)) {
+        audits_owed_ = audits_after_wrong_hash;
+        return Error{Status::wrong_result, fault};
     }
-    if (checks.canary && hash_in(results, checks.canary_slot) != checks.canary->hash) {
-        throw Error{Status::wrong_result, "the same nonce gave two different hashes"};
+    learn_from(batch, path, *hash_in(results, 0));
+    return std::nullopt;
+}
+
+void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& first_hash) {
+    audits_owed_ -= std::min(audits_owed_, static_cast<std::uint32_t>(batch.audits.size()));
+    if (batch.is_self_test && path.final_kernels && std::ranges::count(tested_, path) == 0) {
+        if (tested_.size() == most_tested_paths) tested_.pop_front();
+        tested_.push_back(path);
     }
 
     // The answer is kept for the whole job, so that a device that goes wrong later cannot vouch for itself.
-    if (!known_job_ || *known_job_ != *checks.job) {
-        known_ = {checks.first_nonce, hash_in(results, 0)};
-        known_job_ = checks.job;
-        known_is_audited_ = false;
+    if (!canary_job_ || *canary_job_ != *batch.job) {
+        canary_job_ = batch.job;
+        canary_ = {batch.at(0).nonce, first_hash};
+        canary_is_audited_ = false;
     }
-    if (checks.audit.valid()) {
-        known_ = {checks.audit_nonce, checks.audit.get().hash};
-        known_is_audited_ = true;
+    const bool confirmed_by_canary = canary_is_audited_ && batch.canary && batch.canary->expected.get() == canary_.hash;
+    if (confirmed_by_canary || !batch.audits.empty()) last_confirmed_ = now_();
+    if (!batch.audits.empty()) {
+        canary_ = {batch.at(batch.audits.front().slot).nonce, batch.audits.front().expected.get()};
+        canary_is_audited_ = true;
     }
-    if (checks.audit.valid() || (known_is_audited_ && checks.canary == known_)) last_proof_ = Clock::now();
+}
 
-    std::erase_if(results, [&](const Result& result) { return result.slot == checks.canary_slot; });
-    for (Result& result : results) {
-        if (result.slot > checks.canary_slot) --result.slot;
-    }
+bool Verifier::trusts(const CodePath& path) const {
+    return audits_owed_ == 0 && std::ranges::count(tested_, path) > 0;
+}
+
+void Verifier::forget_tests() {
+    tested_.clear();
+    canary_job_.reset();
 }
 
 }  // namespace cnocl

@@ -1,67 +1,94 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <future>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "backend/core/job.hpp"
+#include "backend/core/settings.hpp"
 #include "backend/engine/stream/batch.hpp"
+#include "opencl/runtime/description.hpp"
 #include "support/clock.hpp"
+#include "support/error.hpp"
 
 namespace cnocl {
 
+/// What decides which code a batch runs on the device. One batch vouches for another only if all of this is equal.
+/// The final hashes, which differ from nonce to nonce, have a test of their own: test_final_hashes().
+struct CodePath {
+    std::size_t stream = 0;
+    Algorithm algorithm;
+    Settings settings;
+    std::uint64_t height = 0;       ///< Of cn/r; otherwise 0.
+    std::uint32_t blob_blocks = 0;  ///< That Keccak absorbs.
+    std::uint32_t buffers = 0;      ///< That the scratchpads lie in.
+    bool final_kernels = true;      ///< As Stream::choose_kernels() says.
+
+    bool operator==(const CodePath&) const = default;
+};
+
+[[nodiscard]] CodePath code_path(const opencl::Description& device, std::size_t stream, const Settings& settings,
+                                 const Batch& batch, bool final_kernels);
+
 /// Decides which hashes of which batches are checked, and judges them. There are two kinds of check.
 ///
-/// An audit has the reference hash one of the batch's nonces on another thread while the device works. Every batch is
-/// audited until its kernels are proven, so this is also the known-answer test; later audits are rationed.
+/// An audit has the reference hash one of the batch's nonces on another thread while the device works. The first batch
+/// on each code path is a self-test, with an audit in each of its buffers. Later audits are rationed spot checks.
 ///
 /// A canary is a nonce of the job whose hash an earlier batch gave, done again in another slot. It costs no CPU.
 /// Until one of the job's hashes has been audited, it shows only that the device agrees with itself.
 class Verifier {
 public:
-    struct Audit {
-        Hash hash;
-        Clock::duration cost;
-    };
+    /// After a wrong hash, every batch is a self-test until this many audits have passed. A card that gets a quarter of
+    /// its hashes wrong would pass a single audit three times in four, but passes these once in a hundred.
+    static constexpr std::uint32_t audits_after_wrong_hash = 16;
 
-    /// The checks that ride in one batch.
-    struct Checks {
-        std::shared_ptr<const Job> job;
-        std::optional<Winner> canary;
-        std::uint32_t canary_slot = Lot::no_slot;
-        std::shared_future<Audit> audit;
-        std::uint32_t audit_slot = Lot::no_slot;
-        std::uint32_t audit_nonce = 0;
-        std::uint32_t first_nonce = 0;  ///< In slot 0, whose hash may become the job's canary.
-
-        [[nodiscard]] unsigned count() const { return (canary ? 1U : 0U) + (audit.valid() ? 1U : 0U); }
-
-        /// Whether judge() would not have to wait.
-        [[nodiscard]] bool ready() const;
-    };
+    explicit Verifier(TimeSource now);
+    ~Verifier();
+    Verifier(const Verifier&) = delete;
+    Verifier& operator=(const Verifier&) = delete;
 
     /// Whether the next batch should leave a slot free for a canary.
-    [[nodiscard]] bool wants_slot() const;
+    [[nodiscard]] bool wants_canary() const;
 
-    /// Chooses a batch's checks, and has the lot watch their slots. If `has_room`, it may insert a canary.
-    [[nodiscard]] Checks begin(std::shared_ptr<const Job> job, Lot& lot, bool has_room, bool proven);
+    /// Adds one, if the batch is of the job that a hash is known for.
+    void add_canary(Batch& batch);
 
-    /// Throws Error (wrong_result), or else makes the results look as if there had been no canary.
-    void judge(const Checks& checks, std::vector<Result>& results);
+    /// Adds those that are due, after any canary.
+    void add_audits(Batch& batch, const CodePath& path);
+
+    /// What is wrong with a batch's results, if anything. Waits for its audits.
+    [[nodiscard]] std::optional<Error> judge(const Batch& batch, const CodePath& path, std::span<const Result> results);
+
+    /// Whether the path has passed its self-test, and no wrong hash has cast doubt on it since.
+    [[nodiscard]] bool trusts(const CodePath& path) const;
+
+    /// For a new context, whose kernels must be tested again.
+    void forget_tests();
 
 private:
-    std::shared_ptr<const Job> known_job_;
-    Winner known_;
-    bool known_is_audited_ = false;
-    std::vector<std::shared_future<Audit>> running_;  ///< Held here too, or dropping a batch would wait for its audit.
-    std::uint64_t turn_ = 0;
-    Clock::time_point last_canary_ = Clock::now();
-    Clock::time_point last_audit_ = Clock::now();
-    Clock::time_point last_proof_ = Clock::now();  ///< When a hash last agreed with one that the reference gave.
-    Clock::duration audit_cost_{};
+    [[nodiscard]] std::uint32_t next_slot(std::uint32_t slots);
+    [[nodiscard]] bool audit_is_due() const;
+    [[nodiscard]] std::shared_future<Hash> start_audit(const Batch& batch, std::uint32_t slot);
+    void learn_from(const Batch& batch, const CodePath& path, const Hash& first_hash);
+
+    TimeSource now_;
+    std::deque<CodePath> tested_;
+    std::uint32_t audits_owed_ = 0;
+    std::shared_ptr<const Job> canary_job_;
+    Winner canary_;
+    bool canary_is_audited_ = false;
+    std::uint64_t slots_chosen_ = 0;
+    Clock::time_point last_canary_ = now_();
+    Clock::time_point last_audit_ = now_();
+    Clock::time_point last_confirmed_ = now_();  ///< When a hash last agreed with one that the reference gave.
+    std::atomic<double> audit_seconds_ = 0;
+    std::vector<std::shared_future<Hash>> running_;  ///< Held here too, or dropping a batch would wait for its audits.
 };
 
 }  // namespace cnocl

@@ -1,97 +1,148 @@
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "backend/engine/order.hpp"
-#include "backend/engine/statistics.hpp"
+#include "backend/engine/stream/batch.hpp"
 #include "support/clock.hpp"
+#include "support/error.hpp"
+#include "support/wakeup.hpp"
 
 namespace cnocl {
 
-/// Where workers post ranges and the device's thread takes them as batches. All that those threads share is here,
-/// under one lock, and nothing here calls the driver: so a worker can still notice that the driver hangs.
+/// Workers put ranges of nonces in, the device's thread takes them out as batches, and winners go back.
+/// Thread-safe. Nothing here calls the driver, so a waiting worker can still notice that the driver hangs.
 class WorkQueue {
 public:
-    explicit WorkQueue(std::string device_label) : label_{std::move(device_label)} {}
+    using WorkerId = std::uint64_t;
 
-    [[nodiscard]] const std::string& label() const { return label_; }
+    /// What a worker waits for after posting.
+    enum class Wait {
+        for_room,     ///< Until the device could use another range.
+        for_results,  ///< Until all its ranges are finished.
+    };
+
+    /// What has come back for a worker since it last asked.
+    struct Delivery {
+        std::vector<Winner> winners;
+        std::optional<Hash> hash;       ///< Of a range that was posted without a target.
+        bool may_lack_winners = false;  ///< A spot check failed, so unchecked hashes before it may have been wrong.
+    };
+
+    WorkQueue(std::string device_label, TimeSource now) : label_{std::move(device_label)}, now_{std::move(now)} {}
 
     // The workers' side.
 
-    [[nodiscard]] std::shared_ptr<Order> join();
-    void leave(const std::shared_ptr<Order>& order);
+    [[nodiscard]] WorkerId add_worker();
+    void remove_worker(WorkerId id);
 
-    /// Posts a range, unless it is empty, and blocks for as long as the kind of call asks.
-    void post(Order& order, Range range, std::optional<std::uint64_t> target, Order::Caller call);
+    /// Drops the worker's ranges and all that has come back for them.
+    void set_job(WorkerId id, std::shared_ptr<const Job> job);
 
-    /// Runs `change` on an order or on the statistics under the lock, and returns its result.
-    template <typename Change>
-    auto locked(Change change) {
-        const std::lock_guard lock{mutex_};
-        return change(statistics_);
-    }
+    /// Adds a range of the worker's job, unless it is empty. wait() must follow.
+    void post(WorkerId id, Range range, std::optional<std::uint64_t> target, Wait wait);
 
-    /// Has everyone look at the orders again.
-    void stir();
+    /// Whether wait() would return or throw at once.
+    [[nodiscard]] bool may_return(WorkerId id);
 
-    /// Tells the device's thread to end. False if it is stuck in the driver and must be left behind.
-    [[nodiscard]] bool close();
+    /// Throws Error if the worker's ranges were cancelled or given up, or if the device hangs.
+    void wait(WorkerId id);
+
+    /// Drops the worker's ranges. If it is waiting for any, its wait() throws.
+    void cancel(WorkerId id);
+
+    [[nodiscard]] Delivery collect(WorkerId id);
+
+    /// How many of the worker's nonces have been hashed, over all its jobs.
+    [[nodiscard]] std::uint64_t finished(WorkerId id);
 
     // The device's side.
 
-    /// The algorithm of the oldest range that a caller is waiting for.
+    /// The algorithm of the oldest range whose worker is waiting.
     [[nodiscard]] std::optional<Algorithm> due_algorithm();
 
-    /// At most `capacity` nonces for a free stream, one of `streams`. If no order has enough, their callers return
-    /// to fetch more.
+    /// At most `capacity` nonces for a free stream, one of `streams`. If no worker has posted enough, those that wait
+    /// for room return to fetch more.
     [[nodiscard]] std::optional<Batch> take(const Algorithm& algorithm, std::uint32_t capacity, std::size_t streams);
 
-    /// Whether the batch's ranges are still wanted.
-    [[nodiscard]] bool is_current(const Batch& batch);
+    /// Whether the batch's ranges are still wanted. The next three calls do nothing with a batch that is not.
+    [[nodiscard]] bool is_wanted(const Batch& batch);
 
-    /// The results rise by slot, and the batch's nonces lie in the slots in order. They are dropped if they are no
-    /// longer wanted.
     void deliver(const Batch& batch, std::span<const Result> results);
 
-    /// Returns an unfinished batch's nonces to its order.
+    /// Returns the nonces of an unfinished batch to the queue.
     void put_back(const Batch& batch);
 
-    /// Gives up on every order for this algorithm.
+    void report_failed_spot_check(const Batch& batch);
+
+    /// Gives up on every range of this algorithm.
     void fail(const Algorithm& algorithm, const Error& error);
 
-    /// The device's thread will be back by `deadline`; after that the device counts as hung.
-    void promise(Clock::time_point deadline);
+    // Watching over the device's thread.
 
-    /// Sleeps until an order changes, at most for `longest`. False once the queue is closed.
-    [[nodiscard]] bool rest(Clock::duration longest);
+    /// The device's thread will call this again by `deadline`; after that the device counts as hung.
+    void expect_device_by(Clock::time_point deadline);
 
-    [[nodiscard]] bool hung();
-    void sign_off();
+    /// Waiting workers call this four times a second. Returns whether the device counts as hung, which is for good.
+    bool check_for_hang();
+    [[nodiscard]] bool is_hung();
+
+    /// Has the device's thread sleep until there is news, at most for `longest`. False once it should end.
+    [[nodiscard]] bool sleep(Clock::duration longest);
+    void wake_device() { wakeup_.notify(); }
+
+    /// Tells the device's thread to end, and waits for device_ended(). False if it is stuck in the driver.
+    [[nodiscard]] bool close();
+    void device_ended();
 
 private:
+    struct Client {
+        [[nodiscard]] bool runs(const Algorithm& algorithm) const { return job && job->algorithm == algorithm; }
+        [[nodiscard]] bool may_return() const;
+        [[nodiscard]] bool is_older_than(const Client* other) const;
+        [[nodiscard]] std::uint64_t pending_nonces() const;
+        [[nodiscard]] Batch cut(std::uint64_t count);
+        void drop_ranges();
+
+        std::shared_ptr<const Job> job;
+        std::deque<Batch::Part> pending;                    ///< Not yet on the device, oldest first.
+        std::map<std::uint64_t, std::uint64_t> unfinished;  ///< Nonces left, by range id, from the oldest with any.
+        std::uint64_t range_size = 0;                       ///< Of the latest range.
+        std::uint64_t finished = 0;
+        Delivery delivery;
+        std::optional<Error> error;  ///< For the worker's present or next wait.
+        std::optional<Wait> waiting;
+        bool more_wanted = false;  ///< A stream is free, and `pending` would not fill it.
+    };
+
+    [[nodiscard]] Client* owner_of(const Batch& batch);
+    [[nodiscard]] std::string hang_message() const;
+
+    /// Returns with the lock held, once `done()` or the device hangs.
     template <typename Done>
-    void wait_unless_hung(std::unique_lock<std::mutex>& lock, Done done);
-    [[nodiscard]] const Order* oldest_waiting() const;
+    [[nodiscard]] std::unique_lock<std::mutex> wait_unless_hung(const Done& done);
 
     const std::string label_;
+    const TimeSource now_;
+    os::Wakeup wakeup_;
     std::mutex mutex_;
     std::condition_variable for_workers_;
-    std::condition_variable for_device_;
-    std::vector<std::shared_ptr<Order>> orders_;
-    Statistics statistics_;
-    std::uint64_t last_ticket_ = 0;
+    std::map<WorkerId, Client> clients_;
+    std::uint64_t last_id_ = 0;  ///< Of workers and ranges. Ids rise with time.
     Clock::time_point deadline_ = Clock::time_point::max();
-    bool changed_ = false;
-    bool closed_ = false;
+    std::optional<Clock::time_point> overdue_since_;
     bool hung_ = false;
-    bool signed_off_ = false;
+    bool closed_ = false;
+    bool ended_ = false;
 };
 
 }  // namespace cnocl

@@ -1,115 +1,97 @@
 #include "backend/engine/worker.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
+
 #include <utility>
 
-#include "backend/engine/work_queue.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "backend/reference/hash.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {
-namespace {
 
-using Caller = Order::Caller;
-
-/// Only the worker's own thread replaces its job, so it may read it without the lock.
-const Job& job_of(const Order& order) {
-    if (!order.job) throw Error{Status::bad_input, "there is no job; set one first"};
-    return *order.job;
-}
-
-void post(WorkQueue& queue, Order& order, Range range, std::uint64_t target, Caller call) {
-    check_scannable(job_of(order));
-    check_range(range);
-    queue.post(order, range, target, call);
-}
-
-std::vector<Find> take_finds(WorkQueue& queue, Order& order) {
-    return queue.locked([&](Statistics&) { return std::exchange(order.finds, {}); });
-}
-
-}  // namespace
-
-Worker::Worker(std::shared_ptr<Engine> engine) : engine_{std::move(engine)}, order_{engine_->work_queue_->join()} {}
+Worker::Worker(std::shared_ptr<Engine> engine, Recheck recheck)
+    : engine_{std::move(engine)}, recheck_{recheck}, queue_{engine_->state_->queue}, id_{queue_.add_worker()} {}
 
 Worker::~Worker() {
-    engine_->work_queue_->leave(order_);
+    queue_.remove_worker(id_);
 }
 
 void Worker::set_job(const Job& job) {
     check_hashable(job);
-    engine_->work_queue_->locked([&](Statistics&) {
-        order_->job = std::make_shared<const Job>(job);
-        order_->drop_ranges();
-        order_->finds.clear();
-        order_->error.reset();
-    });
-    engine_->work_queue_->stir();
+    job_ = std::make_shared<const Job>(job);
+    queue_.set_job(id_, job_);
 }
 
-void Worker::submit(Range range, std::uint64_t target) {
-    post(*engine_->work_queue_, *order_, range, target, Caller::submitting);
+const Job& Worker::job() const {
+    if (!job_) throw Error{Status::bad_input, "there is no job; set one first"};
+    return *job_;
 }
 
-void Worker::drain() {
-    engine_->work_queue_->post(*order_, {}, {}, Caller::draining);
+std::uint64_t Worker::range_size() const {
+    return cnocl::range_size(*engine_->plan(job().algorithm));
 }
 
-void Worker::scan(Range range, std::uint64_t target) {
-    post(*engine_->work_queue_, *order_, range, target, Caller::draining);
+WorkQueue::Delivery Worker::run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait) {
+    check_range(range);
+    queue_.post(id_, range, target, wait);
+    queue_.wait(id_);
+    return queue_.collect(id_);
 }
 
-std::vector<Winner> Worker::take_winners() {
-    std::vector<Winner> winners;
-    for (const Find& find : take_finds(*engine_->work_queue_, *order_)) winners.push_back(find.winner);
-    return winners;
+std::vector<Winner> Worker::submit(Range range, std::uint64_t target) {
+    check_scannable(job());
+    return run(range, target, WorkQueue::Wait::for_room).winners;
 }
 
-std::vector<Winner> Worker::take_confirmed_winners() {
-    std::vector<Winner> winners;
-    for (const auto& [winner, piece] : take_finds(*engine_->work_queue_, *order_)) {
-        const Hash right = recheck(job_of(*order_).with_nonce(winner.nonce), winner.hash);
-        if (piece.wins(right)) winners.push_back({winner.nonce, right});
+void Worker::scan(const NextRange& next_range, std::uint64_t target, const OnWinner& on_winner) {
+    check_scannable(job());
+    bool whole = true;
+    try {
+        for (bool more = true; more;) {
+            const Range range = next_range(range_size());
+            more = range.count > 0;
+            const auto delivery = run(range, target, more ? WorkQueue::Wait::for_room : WorkQueue::Wait::for_results);
+            if (delivery.may_lack_winners) whole = false;
+            for (const Winner& winner : delivery.winners) {
+                const bool right = passes_recheck(job_->with_nonce(winner.nonce), winner.hash);
+                if (right) on_winner(winner);
+                whole = whole && right;
+            }
+        }
+    } catch (...) {
+        queue_.set_job(id_, job_);  // What is left of this scan must not turn up in the next.
+        throw;
     }
-    return winners;
-}
-
-Hash Worker::recheck(const Job& job, const Hash& hash) {
-    WorkQueue& queue = *engine_->work_queue_;
-    const Hash right = reference::hash(job);
-    if (right != hash)
-        log::error("{} gave a wrong hash for nonce {} of {}", queue.label(), job.nonce(), job.algorithm.name);
-    queue.locked([&](Statistics& statistics) {
-        ++statistics.checks;
-        if (right != hash) ++statistics.errors;
-    });
-    return right;
+    if (!whole) throw wrong_hash_error();
 }
 
 Hash Worker::hash() {
-    WorkQueue& queue = *engine_->work_queue_;
-    queue.post(*order_, {job_of(*order_).nonce(), 1}, std::nullopt, Caller::draining);
-    return queue.locked([&](Statistics&) {
-        std::vector<Find>& finds = order_->finds;
-        const auto found = std::ranges::find_if(finds, [](const Find& find) { return !find.piece.target; });
-        const Hash hash = found->winner.hash;
-        finds.erase(found);
-        return hash;
-    });
+    const std::optional<Hash> hash = run({job().nonce(), 1}, std::nullopt, WorkQueue::Wait::for_results).hash;
+    if (!passes_recheck(*job_, hash.value())) throw wrong_hash_error();
+    return *hash;
 }
 
-void Worker::cancel() {
-    engine_->work_queue_->locked([&](Statistics&) {
-        if (order_->caller != Caller::away && !order_->unfinished.empty()) {
-            order_->error = Error{Status::cancelled, "the call was cancelled"};
-        }
-        order_->drop_ranges();
+bool Worker::passes_recheck(const Job& job, const Hash& hash) {
+    if (recheck_ == Recheck::off) return true;
+    const bool right = reference::hash(job) == hash;
+    EngineState& state = *engine_->state_;
+    state.statistics.update([&](Statistics& totals) {
+        ++totals.checks;
+        totals.errors += right ? 0 : 1;
+        totals.wrong_results += right ? 0 : 1;
     });
-    engine_->work_queue_->stir();
+    if (right) return true;
+    ++refuted_;
+    log::error("{} gave a wrong hash for nonce {} of {}", label(state.device), job.nonce(), job.algorithm.name);
+    return false;
 }
 
-std::uint64_t Worker::finished() const {
-    return engine_->work_queue_->locked([&](Statistics&) { return order_->finished; });
+Error Worker::wrong_hash_error() const {
+    return {Status::wrong_result,
+            fmt::format("{} computed a wrong hash, so results may be missing; lower its clocks or change its driver, "
+                        "and run cnocl check",
+                        label(engine_->state_->device))};
 }
 
 }  // namespace cnocl

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cstddef>
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -10,53 +11,60 @@
 
 namespace cnocl {
 
-struct Order;
+/// Whether scan() and hash() have the CPU reference confirm each result before they hand it on.
+enum class Recheck { on, off };
 
 /// One caller's job and nonce ranges on an engine. One thread at a time may use it; any thread may call cancel().
 /// The blocking calls throw Error if the device has failed for good or cannot run the job; ranges are then dropped.
 class Worker {
 public:
-    /// submit() returns only when every unfinished range is among the latest `most_ranges - 1`.
-    static constexpr std::size_t most_ranges = 8;
+    /// Gives the next range, of at most `most` nonces. An empty one ends the scan.
+    using NextRange = std::function<Range(std::uint64_t most)>;
+    using OnWinner = std::function<void(const Winner&)>;
 
-    explicit Worker(std::shared_ptr<Engine> engine);
+    explicit Worker(std::shared_ptr<Engine> engine, Recheck recheck = Recheck::off);
     ~Worker();
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
 
+    [[nodiscard]] Engine& engine() const { return *engine_; }
+
     /// Drops all ranges and winners, and starts on a new job. Throws as check_hashable does.
     void set_job(const Job& job);
 
-    /// Hands over a range, and returns when the device could use more. Its winners arrive during later calls.
-    void submit(Range range, std::uint64_t target);
+    /// How many nonces a range should have, by the job's plan in use.
+    [[nodiscard]] std::uint64_t range_size() const;
 
-    /// Returns when all ranges are finished.
-    void drain();
+    /// Hands over a range, and returns when the device could use more, with fewer than most_ranges_in_flight of them
+    /// unfinished. Returns the winners that have arrived, of earlier ranges too. None is rechecked.
+    std::vector<Winner> submit(Range range, std::uint64_t target);
 
-    /// submit() and drain() in one, for a range that no other follows.
-    void scan(Range range, std::uint64_t target);
+    /// Hashes every range and reports each winner as it arrives. A winner that fails its recheck is withheld. After
+    /// that, or a failed spot check, winners may be missing, so the scan ends by throwing Error (wrong_result).
+    void scan(const NextRange& next_range, std::uint64_t target, const OnWinner& on_winner);
 
-    /// The winners that have arrived since the last call.
-    [[nodiscard]] std::vector<Winner> take_winners();
-
-    /// The same, each rechecked. A wrong one is corrected or dropped.
-    [[nodiscard]] std::vector<Winner> take_confirmed_winners();
-
-    /// The reference's hash of the job. If the device's differs, that is logged and counted among its errors.
-    [[nodiscard]] Hash recheck(const Job& job, const Hash& hash);
-
-    /// The hash of the job's blob as it is.
+    /// The hash of the job's blob as it is. Throws Error (wrong_result) if it fails its recheck.
     [[nodiscard]] Hash hash();
 
-    /// Drops all ranges. A blocking call that is under way throws Error (cancelled).
-    void cancel();
+    /// Drops all ranges. A call that is waiting for the device throws Error (cancelled).
+    void cancel() { queue_.cancel(id_); }
 
-    /// Nonces finished and checked since the worker was made. Thread-safe.
-    [[nodiscard]] std::uint64_t finished() const;
+    /// Since the worker was made: nonces finished, and results that failed their recheck. Thread-safe.
+    [[nodiscard]] std::uint64_t finished() const { return queue_.finished(id_); }
+    [[nodiscard]] std::uint32_t refuted() const { return refuted_; }
 
 private:
+    [[nodiscard]] const Job& job() const;
+    [[nodiscard]] WorkQueue::Delivery run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait);
+    [[nodiscard]] bool passes_recheck(const Job& job, const Hash& hash);
+    [[nodiscard]] Error wrong_hash_error() const;
+
     std::shared_ptr<Engine> engine_;
-    std::shared_ptr<Order> order_;
+    Recheck recheck_;
+    WorkQueue& queue_;
+    WorkQueue::WorkerId id_;
+    std::shared_ptr<const Job> job_;
+    std::atomic<std::uint32_t> refuted_ = 0;
 };
 
 }  // namespace cnocl

@@ -30,19 +30,24 @@ std::uint64_t hashes_in_flight(const Plan& plan) {
     return total;
 }
 
+std::uint64_t range_size(const Plan& plan) {
+    std::uint64_t nonces = (hashes_in_flight(plan) + most_ranges_in_flight - 1) / most_ranges_in_flight;
+    for (const StreamPlan& stream : plan.streams) nonces = std::max<std::uint64_t>(nonces, stream.settings.intensity);
+    return nonces;
+}
+
 std::optional<HostBatch> recommended_batch(const Planner& planner, const Algorithm& algorithm) {
-    std::optional<Settings> first;
+    std::uint32_t worksize = 0;
     std::uint64_t nonces = 0;
     for (const Algorithm& sibling : algorithms()) {
         if (host_profile(sibling) != host_profile(algorithm)) continue;
         const Plan plan = plan_or_nothing(planner, sibling);
         if (plan.streams.empty()) continue;
-        if (!first) first = plan.streams.front().settings;
-        nonces = std::max({nonces, std::uint64_t{first->intensity},
-                           (hashes_in_flight(plan) + host_pipeline_depth - 1) / host_pipeline_depth});
+        if (worksize == 0) worksize = plan.streams.front().settings.worksize;
+        nonces = std::max(nonces, range_size(plan));
     }
-    if (!first) return std::nullopt;
-    return HostBatch{static_cast<std::uint32_t>((nonces + first->worksize - 1) / first->worksize), first->worksize};
+    if (worksize == 0) return std::nullopt;
+    return HostBatch{static_cast<std::uint32_t>((nonces + worksize - 1) / worksize), worksize};
 }
 
 }  // namespace cnocl

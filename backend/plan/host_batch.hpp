@@ -6,11 +6,11 @@
 
 #include "backend/plan/plan.hpp"
 
-/// How many nonces XMRig should hand over in one call. Pure functions.
+/// How many nonces a host should hand over in one call. Pure functions.
 namespace cnocl {
 
-/// The most batches that one of the host's threads has in flight.
-inline constexpr std::uint32_t host_pipeline_depth = 8;
+/// The most ranges that one worker has in flight. So a winner comes back within this many calls.
+inline constexpr std::uint32_t most_ranges_in_flight = 8;
 
 /// XMRig uses only the product.
 struct HostBatch {
@@ -26,7 +26,10 @@ struct HostBatch {
 /// The sum of the streams' intensities.
 [[nodiscard]] std::uint64_t hashes_in_flight(const Plan& plan);
 
-/// One stream's intensity, raised until a full pipeline covers all streams, for every algorithm of the same profile.
+/// The nonces in a range: enough to fill the plan's largest stream, and for the ranges in flight to fill them all.
+[[nodiscard]] std::uint64_t range_size(const Plan& plan);
+
+/// The largest range_size() among the algorithms of the same profile, in whole work-groups.
 /// So it is the same for all of them, and XMRig keeps its threads when it switches among them. Algorithms that are
 /// turned off or have no plan are passed over; with none left there is no size.
 [[nodiscard]] std::optional<HostBatch> recommended_batch(const Planner& planner, const Algorithm& algorithm);

@@ -21,7 +21,6 @@ struct Plan {
     std::string summary;                    ///< One line: what was chosen and why, or what turns the device off.
     std::vector<std::string> notes;         ///< What was assumed, rounded or is worth knowing.
     std::vector<std::string_view> reasons;  ///< Why the profile is as it is.
-    bool interpreted = false;               ///< cn/r compiles no height's program, which is slower but plainer.
 };
 
 /// What a plan is made from, beside the device's profile.

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "backend/engine/shared_engine.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 
@@ -41,30 +40,29 @@ std::uint32_t MiningThread::hash(std::uint32_t first_nonce, std::uint64_t height
     if (!continues(call)) {
         backlog_.clear();
         worker_.set_job(call.job);
-        shared_card_.advise(call.job.algorithm);
+        shared_card_.advise(call.job.algorithm, *worker_.engine().plan(call.job.algorithm));
     }
     just_announced_ = false;
 
     // XMRig passes its last range again after a pause, and when it runs out of nonces. It counts that as work, so the
     // work is done, but with a target that nothing meets: those winners would be duplicate shares.
     const bool repeated = std::exchange(previous_, std::nullopt) == call;
-    worker_.submit(range, repeated ? 0 : target);
+    add_to_backlog(worker_.submit(range, repeated ? 0 : target));
     previous_ = std::move(call);
-    collect_winners();
 
     std::uint32_t count = 0;
     for (; count < nonces.size() && !backlog_.empty(); backlog_.pop_front()) nonces[count++] = backlog_.front();
     return count;
 }
 
-void MiningThread::collect_winners() {
-    for (const Winner& winner : worker_.take_winners()) backlog_.push_back(winner.nonce);
+void MiningThread::add_to_backlog(const std::vector<Winner>& winners) {
+    for (const Winner& winner : winners) backlog_.push_back(winner.nonce);
     const std::size_t room = most_backlog + most_nonces_per_call;
     if (backlog_.size() <= room) return;
     dropped_ += backlog_.size() - room;
     backlog_.resize(room);
 
-    const auto now = std::chrono::steady_clock::now();
+    const Clock::time_point now = Clock::now();
     if (now < quiet_until_) return;
     quiet_until_ = now + std::chrono::minutes{1};
     log::warning("{}: dropped {} winners so far, as the miner takes {} a call and {} are waiting; raise the difficulty",

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "backend/engine/worker.hpp"
 #include "backend/xmrig/shared_card.hpp"
@@ -46,7 +46,7 @@ private:
     };
 
     [[nodiscard]] bool continues(const Call& call) const;
-    void collect_winners();
+    void add_to_backlog(const std::vector<Winner>& winners);
 
     SharedCard& shared_card_;
     std::uint64_t batch_;
@@ -56,7 +56,7 @@ private:
     std::optional<Call> previous_;
     std::deque<std::uint32_t> backlog_;
     std::uint64_t dropped_ = 0;
-    std::chrono::steady_clock::time_point quiet_until_;
+    Clock::time_point quiet_until_;
 };
 
 }  // namespace cnocl::xmrig

@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint32_t plugin_api = 4;
 constexpr std::uint32_t opencl_1_2 = 1020;  // XMRig prints it as the driver's and the runtime's version.
 
+/// What an XmrigContext stands for.
 struct ContextHandle {
     ContextHandle(std::uint32_t index, std::int32_t bfactor, std::int32_t bsleep) : context{index, bfactor, bsleep} {}
 

@@ -3,14 +3,11 @@
 #include <exception>
 #include <memory>
 
-#include "backend/engine/worker.hpp"
 #include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
 
 namespace cnocl::xmrig {
 namespace {
-
-static_assert(host_pipeline_depth == Worker::most_ranges);
 
 std::unique_ptr<ChosenCards> find_cards() {
     auto chosen = std::make_unique<ChosenCards>();
@@ -35,11 +32,11 @@ void SharedCard::leave(std::uint64_t batch) {
     batches_ -= batch;
 }
 
-void SharedCard::advise(const Algorithm& algorithm) {
+void SharedCard::advise(const Algorithm& algorithm, const Plan& plan) {
     const std::scoped_lock lock{mutex_};
     if (!judged_.emplace(algorithm.id, batches_).second) return;
-    const std::uint64_t allowed = host_pipeline_depth * batches_;
-    const std::uint64_t planned = hashes_in_flight(card_.planner(algorithm));
+    const std::uint64_t allowed = most_ranges_in_flight * batches_;
+    const std::uint64_t planned = hashes_in_flight(plan);
     if (allowed >= planned) return;
     const HostBatch better = recommended_batch(card_.planner, algorithm).value();
     log::warning(

@@ -22,8 +22,8 @@ public:
     void join(std::uint64_t batch);
     void leave(std::uint64_t batch);
 
-    /// Says once what size to set, if the threads' batches together cannot keep the card full.
-    void advise(const Algorithm& algorithm);
+    /// Says once what size to set, if the threads' batches together cannot fill the plan's streams.
+    void advise(const Algorithm& algorithm, const Plan& plan);
 
 private:
     Card card_;

@@ -14,8 +14,8 @@ typedef struct {
     uint watched[3];
     uint blob_blocks;
     uint live_hashes;  // Further slots only pad the last work-group.
-    uint batch_id;     // Where this batch's tallies start.
-    uint steps;        // What the launches before the last should add to them.
+    uint batch_id;     // Each slot's tally starts from this number.
+    uint steps;        // What all launches before the final hash should add to a tally.
     uint program_length;
     uint2 program[70];  // cn/r.
     Run runs[16];       // Unused ones begin at slot UINT_MAX.
@@ -43,7 +43,7 @@ typedef struct {
 } Result;
 
 typedef struct {
-    uint completed;  // The batch_id, plus one for each slot whose tally is right.
+    uint completed;  // The batch's id plus the number of hashes that ran every step.
     uint count;
 } Output;  // The results follow.
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "support/clock.hpp"
 #include "support/error.hpp"
+#include "support/wakeup.hpp"
 
 namespace cnocl::opencl {
 
@@ -28,7 +28,7 @@ void wait_for(const cl::Event& event, std::chrono::milliseconds limit) {
                                     std::chrono::duration<double>{limit}.count())};
         }
         // Sleeping for a fixed share of the time so far keeps short waits prompt and long ones cheap.
-        std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 16, 20us, 2ms));
+        os::sleep_for(std::clamp<Clock::duration>(waited / 16, 20us, 2ms));
     }
 }
 

@@ -30,7 +30,7 @@ class CommandCase(unittest.TestCase):
     def cnocl(self, *arguments, status=0):
         command = [os.environ["CNOCL_COMMAND"], *map(str, arguments)]
         result = subprocess.run(command, env=self.env, capture_output=True, text=True, check=False)
-        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(result.returncode, status if isinstance(status, tuple) else (status,), result.stderr)
         return result
 
     def json(self, *arguments, **keys):

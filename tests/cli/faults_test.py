@@ -9,6 +9,7 @@ from command import CommandCase, load
 VECTORS = load("vectors/probes.json")
 CARD = {"like": "tahiti-catalyst", "compute_units": 1}
 CHECK = ("check", "--algo", "cn/upx2")
+JH_CONSTANT = "0x67F815DFA2DED572"
 
 
 def corrupt(kernel, **keys):
@@ -79,15 +80,41 @@ class Faults(CommandCase):
         scan = ("scan", "--algo", "cn/upx2", "--blob", "00" * 76, "--start", 0, "--count", 200, "--difficulty", 1)
         rare = [corrupt("finalize", first_byte=12, record_bytes=36, after=4, one_in=50)]
         right = self.cnocl(*scan).stdout
-        checked = self.cnocl(*scan, faults=rare)
-        self.assertEqual(checked.stdout, right)
+        checked = self.cnocl(*scan, faults=rare, status=1)
+        self.assertLess(set(checked.stdout.splitlines()), set(right.splitlines()))
+        self.assertGreater(len(checked.stdout.splitlines()), 150)
         self.assertIn("gave a wrong hash", checked.stderr)
-        self.assertNotEqual(self.cnocl(*scan, "--no-check", faults=rare).stdout, right)
+        self.assertIn("results may be missing", checked.stderr)
+        # Without the CPU's check, only a spot check may happen to notice.
+        self.assertNotEqual(self.cnocl(*scan, "--no-check", faults=rare, status=(0, 1)).stdout, right)
 
         once = [corrupt("finalize", first_byte=12, record_bytes=36, times=1)]
         bench = self.cnocl("bench", "--algo", "cn/upx2", "--seconds", 0.1, faults=once, status=1)
         self.assertEqual(bench.stdout, "")
         self.assertIn("its rate means nothing", bench.stderr)
+
+    def test_one_wrong_constant_in_a_final_hash_fails_check_and_scan(self):
+        scan = ("scan", "--algo", "cn/upx2", "--blob", "00" * 76, "--start", 0, "--count", 40, "--difficulty", 2)
+        spoiled = [{"call": "clCreateProgramWithSource", "effect": "replace", "text": JH_CONSTANT, "with": "0x1"}]
+        (device,) = self.json(*CHECK, faults=spoiled, status=1)["devices"]
+        self.assertEqual(failed_rows(device), ["cn/upx2"])
+        self.assertIn("(JH)", device["checks"][-1]["detail"])
+        self.assertEqual(self.cnocl(*scan, "--no-check", faults=spoiled, status=1).stdout, "")
+
+    def test_bench_measures_the_plan_that_it_stepped_down_to(self):
+        threads = [{"device": 0, "worksize": 8, "unroll": 2, "deadline_ms": 600000}]
+        self.write("config.json", {"threads": threads})
+        for call, code in (("clCreateBuffer", -4), ("clEnqueueNDRangeKernel", -5)):
+            full = {"call": call, "effect": "fail", "code": code, "above_bytes": 3 << 20}
+            result = self.json("bench", "--algo", "cn/upx2", "--seconds", 0.1, faults=[full])
+            self.assertLessEqual(result["devices"][0]["memory_bytes"], 3 << 20)
+
+    def test_bench_gives_a_sound_cards_rate_when_another_fails(self):
+        cards = [CARD, {**CARD, "pci": "04:00.0"}]
+        idle = {"call": "clEnqueueNDRangeKernel", "effect": "skip", "device": 0}
+        result = self.cnocl("bench", "--algo", "cn/upx2", "--seconds", 0.1, faults=[idle], devices=cards, status=1)
+        self.assertRegex(result.stdout, r"^device 1 \(Tahiti\): cn/upx2 at \d")
+        self.assertIn("no rate for device 0", result.stderr)
 
     def test_aes_takes_a_file_larger_than_the_card_in_pieces_or_leaves_nothing(self):
         case = VECTORS["aes"]["cases"][-1]

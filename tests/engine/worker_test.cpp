@@ -8,6 +8,7 @@
 #include <future>
 #include <random>
 
+#include "tests/engine/fakes.hpp"
 #include "tests/support/planned.hpp"
 #include "tests/support/winners.hpp"
 
@@ -15,12 +16,6 @@ using namespace cnocl;
 using namespace cnocl::test;
 
 namespace {
-
-Job small_job(std::uint8_t seed) {
-    Job job = seeded_job("cn/0", seed);
-    job.algorithm = job.algorithm.shrunken(1024, 16);
-    return job;
-}
 
 /// Three streams of unequal size, which share their kernels.
 std::shared_ptr<Engine> small_engine() {
@@ -40,7 +35,7 @@ std::size_t faults_in_random_mining(const std::shared_ptr<Engine>& engine, unsig
     Worker worker{engine};
     std::vector<Winner> faults;
     for (std::uint8_t round = 0; round < 12; ++round) {
-        const Job job = small_job(static_cast<std::uint8_t>(16 * seed + round));
+        const Job job = tiny_job(static_cast<std::uint8_t>(16 * seed + round));
         worker.set_job(job);
         std::vector<Winner> expected;
         std::vector<Winner> found;
@@ -48,12 +43,10 @@ std::size_t faults_in_random_mining(const std::shared_ptr<Engine>& engine, unsig
             range.count = 1 + random() % (round % 3 == 0 ? 3 : 90);
             const std::uint64_t target = target_for(1 + random() % 8);
             append(expected, true_winners(job, range, target));
-            worker.submit(range, target);
-            append(found, worker.take_winners());
+            append(found, worker.submit(range, target));
         }
         const bool finish = round % 2 == 1;
-        if (finish) worker.drain();
-        append(found, worker.take_winners());
+        if (finish) append(found, scan_range(worker, {}, 0));
 
         std::ranges::sort(found);
         std::ranges::set_difference(found, expected, std::back_inserter(faults));
@@ -74,51 +67,68 @@ TEST_CASE("three workers on one engine lose no winner, repeat none, and get none
     CHECK(engine->statistics().errors == 0);
 }
 
+TEST_CASE("a plan that changes at every call loses no winner, whatever the new sizes and layout") {
+    const Job job = tiny_job(5);
+    const std::shared_ptr<Engine> engine = small_engine();
+    Worker worker{engine};
+    worker.set_job(job);
+    std::mt19937 random{1};
+    std::vector<Winner> found;
+    for (std::uint32_t call = 0; call < 100; ++call) {
+        std::vector<Settings> streams(1 + random() % 3);
+        for (Settings& settings : streams) {
+            settings = {.intensity = static_cast<std::uint32_t>(2 + random() % 20 * 2),
+                        .worksize = 2,
+                        .layout = random() % 2 == 0 ? Layout::contiguous : Layout::strided};
+        }
+        engine->set_plan(job.algorithm, plan_of(streams));
+        CHECK(engine->plan(job.algorithm)->streams == plan_of(streams).streams);
+        append(found, worker.submit({30 * call, 30}, UINT64_MAX));
+    }
+    append(found, scan_range(worker, {}, 0));
+    std::ranges::sort(found);
+    CHECK(found == true_winners(job, {0, 3000}, UINT64_MAX));
+}
+
 TEST_CASE("a slow stream's winners come back within 8 calls, however quick the other is") {
-    Job job = small_job(4);
+    Job job = tiny_job(4);
     job.algorithm.iterations = 4096;
     const Settings quick{.intensity = 2, .worksize = 2, .launch_ms = 1000};
     const Settings slow{.intensity = 16, .worksize = 2, .launch_ms = 1};
     Worker worker{strict_engine({slow, quick})};
     worker.set_job(job);
     for (std::uint32_t call = 0; call < 200; ++call) {
-        worker.submit({2 * call, 2}, UINT64_MAX);
-        for (const Winner& winner : worker.take_winners()) REQUIRE(call - winner.nonce / 2 <= 8);
+        for (const Winner& winner : worker.submit({2 * call, 2}, UINT64_MAX)) REQUIRE(call - winner.nonce / 2 <= 8);
     }
     CHECK(worker.finished() >= 2 * (200 - 8));
 }
 
 TEST_CASE("a scan reaches the last nonce, and is refused one past it") {
-    const Job job = small_job(1);
+    const Job job = tiny_job(1);
     const Range range{UINT32_MAX - 99, 100};
     Worker worker{small_engine()};
     worker.set_job(job);
-    worker.scan(range, UINT64_MAX);
-    std::vector<Winner> found = worker.take_winners();
-    std::ranges::sort(found);
-    CHECK(found == true_winners(job, range, UINT64_MAX));
+    CHECK(scan_range(worker, range, UINT64_MAX) == true_winners(job, range, UINT64_MAX));
     CHECK(worker.finished() == 100);
-    CHECK_THROWS_WITH(worker.scan({range.first, 101}, UINT64_MAX), doctest::Contains("last nonce"));
+    CHECK_THROWS_WITH(worker.submit({range.first, 101}, UINT64_MAX), doctest::Contains("last nonce"));
 }
 
 TEST_CASE("a hash equal to the target does not win, and one below it by one does") {
-    const Job job = small_job(2);
+    const Job job = tiny_job(2);
     const Hash hash = reference::hash(job.with_nonce(5));
     std::uint64_t value = 0;
     for (std::size_t i = hash.size(); i-- > 24;) value = value << 8U | hash[i];
 
     Worker worker{small_engine()};
     worker.set_job(job);
-    worker.scan({5, 1}, value);
-    CHECK(worker.take_winners().empty());
-    worker.scan({5, 1}, value + 1);
-    CHECK(worker.take_winners() == std::vector<Winner>{{5, hash}});
+    CHECK(scan_range(worker, {5, 1}, value).empty());
+    CHECK(scan_range(worker, {5, 1}, value + 1) == std::vector<Winner>{{5, hash}});
 }
 
 TEST_CASE("blobs on either side of each Keccak block's end hash as the reference does") {
     Worker worker{small_engine()};
     for (const std::size_t size : {0U, 1U, 42U, 43U, 135U, 136U, 137U, 271U, 272U, 407U}) {
-        Job job = small_job(3);
+        Job job = tiny_job(3);
         job.blob.resize(size, 0xA5);
         worker.set_job(job);
         INFO(size, " bytes");

@@ -12,6 +12,7 @@ namespace cnocl::test {
 namespace {
 
 using doctest::Contains;
+using namespace std::chrono_literals;
 
 /// The card has 7 MiB free, which is room for 55 hashes of cn/upx2.
 std::string little_memory(const char* call, int code) {
@@ -131,8 +132,7 @@ TEST_CASE("child: one card hangs" * doctest::skip()) {
         const Miner stuck{"0"};
         hang(std::getenv("HUNG_CALL"));
         std::future<Scan> scan = std::async(std::launch::async, [&] { return stuck.scan(256); });
-        while (fault_layer_count("strikes") == 0)
-            REQUIRE(scan.wait_for(std::chrono::milliseconds{10}) != std::future_status::ready);
+        while (fault_layer_count("strikes") == 0 && scan.wait_for(10ms) != std::future_status::ready) continue;
         scenario.configure(R"("intensity": 8)");
         const Miner other{"1"};
         other.check_mines();

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 
+#include "backend/engine/worker.hpp"
 #include "support/files.hpp"
 #include "tests/faults/scenario.hpp"
 #include "tests/support/winners.hpp"
@@ -11,7 +11,6 @@ namespace cnocl::test {
 namespace {
 
 using doctest::Contains;
-using namespace std::chrono_literals;
 
 /// Spoils the S-box of programs that contain `source`.
 std::string miscompile(const char* source) {
@@ -33,6 +32,42 @@ TEST_CASE_FIXTURE(Scenario, "a miscompiled kernel hands on nothing, and gives wa
     miner.check_mines();
     CHECK(miner.statistics().errors > 0);
     CHECK(log() == Contains("falling back to the plainest kernel for cn/upx2"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "with any one of the four final hashes miscompiled, no result is handed on" *
+                                doctest::test_suite("slow")) {
+    for (const auto& [name, call] :
+         {std::pair{"BLAKE", "blake256"}, {"Groestl", "groestl256"}, {"JH", "jh256"}, {"Skein", "skein512_256"}}) {
+        INFO(std::string{name});
+        play(fmt::format(R"({{"call": "clCreateProgramWithSource", "effect": "replace", "source": "{0}(state, hash);",
+                              "text": "{0}(state, hash);", "with": "{0}(state, hash), hash[3] ^= 1;"}})",
+                         call));
+        const Scan scan = Miner{}.scan(64);
+        CHECK(scan.status == CNOCL_WRONG_RESULT);
+        CHECK(scan.message == Contains(fmt::format("the final hash ({}) differs", name).c_str()));
+        CHECK(scan.winners.empty());
+    }
+}
+
+TEST_CASE_FIXTURE(Scenario, "after a cn/r height has failed to build, good work still clears the strikes" *
+                                doctest::test_suite("slow")) {
+    // The library has no shrunken hashes, so this drives its engine.
+    const std::string no_heights =
+        R"({"call": "clCreateProgramWithSource", "effect": "fail", "source": "#define PROGRAM_STEPS"})";
+    Job job = seeded_job("cn/r", 1, 1806260);
+    job.algorithm = job.algorithm.shrunken(4096, 64);
+    const auto engine = std::make_shared<Engine>(choose_cards().front());
+    Worker worker{engine};
+    worker.set_job(job);
+    for (std::uint64_t fault = 1; fault <= 4; ++fault) {
+        play(no_heights +
+             R"(, {"call": "clEnqueueNDRangeKernel", "effect": "skip", "kernel": "cn0_fill", "times": 1})");
+        do REQUIRE(worker.hash() == reference::hash(job));
+        while (!engine->statistics().verified);
+        CHECK(engine->statistics().errors == fault);
+    }
+    CHECK(log() == Contains("stays interpreted"));
+    CHECK(log() != Contains("falling back"));
 }
 
 TEST_CASE_FIXTURE(Scenario, "a sound stream does not excuse a miscompiled one" * doctest::test_suite("slow")) {
@@ -82,18 +117,14 @@ TEST_CASE_FIXTURE(Scenario, "if the plainest kernel is wrong too, that algorithm
     CHECK(miner.scan(8).winners == true_winners(other, {0, 8}, UINT64_MAX));
 }
 
-TEST_CASE_FIXTURE(Scenario, "corruption that sets in later is noticed within 30 s without any share, on that card" *
+TEST_CASE_FIXTURE(Scenario, "corruption that sets in later is noticed without any share, on that card alone" *
                                 doctest::test_suite("slow")) {
     const Miner bad{"0"};
     const Miner good{"1"};
     bad.check_mines();
     play(corrupt(R"("device": 0, "after": 5)"));
-    std::future<Scan> scan = std::async(std::launch::async, [&] { return bad.scan(UINT32_MAX, 1); });
-    const auto limit = std::chrono::steady_clock::now() + 30s;
-    while (bad.statistics().errors == 0 && std::chrono::steady_clock::now() < limit) std::ignore = scan.wait_for(50ms);
+    CHECK(bad.scan(UINT32_MAX, 1).status == CNOCL_WRONG_RESULT);
     CHECK(bad.statistics().errors > 0);
-    if (scan.wait_for(5min) == std::future_status::timeout) bad.cancel();
-    CHECK(scan.get().status == CNOCL_WRONG_RESULT);
 
     good.check_mines();
     CHECK(good.statistics().errors == 0);

@@ -80,15 +80,14 @@ void check_phases_where(bool of_a_base) {
 /// One stream for each vector, all at once, since a GPU takes as long for one hash as for thousands.
 /// cn/r starts on its interpreter.
 void check_hashes(const json& vectors) {
-    const cl::Context context{test_device().handle};
-    std::map<std::string_view, std::shared_ptr<Kernels>> kernels;
+    KernelCache kernels{test_device(), SelfTest::off};
     std::list<OpenclStream> streams;
     for (const json& vector : vectors) {
         const Job job = job_of(vector);
-        const Settings settings = one_group(job.algorithm);
-        std::shared_ptr<Kernels>& built = kernels[job.algorithm.name];
-        if (!built) built = std::make_shared<Kernels>(context, test_device(), job.algorithm, settings);
-        streams.emplace_back(built, settings).load(job, {.runs = {{job.nonce(), 1}}});
+        OpenclStream& stream = streams.emplace_back(kernels);
+        stream.configure(job.algorithm, one_group(job.algorithm), false);
+        stream.choose_kernels(job);
+        stream.start({.job = std::make_shared<const Job>(job), .parts = {{{job.nonce(), 1}}}}, 1);
     }
     do {
         for (OpenclStream& stream : streams) stream.advance();
@@ -120,9 +119,7 @@ TEST_CASE("scans give their last nonces' hashes" * doctest::test_suite("slow")) 
         const std::uint32_t skipped = vector.at("algo") == "cn/upx2" ? 0 : vector.at("count").get<std::uint32_t>() - 4;
         const Range range{vector.at("start").get<std::uint32_t>() + skipped, vector.at("hashes").size() - skipped};
         worker.set_job(job_of(vector));
-        worker.scan(range, UINT64_MAX);
-        std::vector<Winner> winners = worker.take_winners();
-        std::ranges::sort(winners);
+        const std::vector<Winner> winners = scan_range(worker, range, UINT64_MAX);
         REQUIRE(winners.size() == range.count);
         for (std::uint32_t i = 0; i < range.count; ++i) {
             CHECK(winners[i].nonce == range.first + i);

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
-#include "backend/engine/engine.hpp"
+#include "backend/engine/worker.hpp"
 #include "backend/plan/plan.hpp"
 #include "tests/support/device.hpp"
 
@@ -23,6 +24,16 @@ namespace cnocl::test {
         return plan;
     };
     return std::make_shared<Engine>(Card{test_device(), planner}, OnFault::stop);
+}
+
+/// The range's winners, with any of earlier ranges that were still to come, in rising order.
+[[nodiscard]] inline std::vector<Winner> scan_range(Worker& worker, Range range, std::uint64_t target) {
+    std::vector<Winner> winners;
+    check_range(range);
+    worker.scan([&](std::uint64_t most) { return range.take_front(most); }, target,
+                [&](const Winner& winner) { winners.push_back(winner); });
+    std::ranges::sort(winners);
+    return winners;
 }
 
 }  // namespace cnocl::test

@@ -1,28 +1,43 @@
 #include "backend/engine/stream/batch.hpp"
 
+#include <algorithm>
+#include <chrono>
+
 namespace cnocl {
 
-std::uint32_t Lot::size() const {
+std::uint32_t Batch::size() const {
     std::uint64_t count = 0;
-    for (const Range& run : runs) count += run.count;
+    for (const Part& part : parts) count += part.range.count;
     return static_cast<std::uint32_t>(count);
 }
 
-std::uint32_t Lot::nonce_in(std::uint32_t slot) const {
-    std::size_t run = 0;
-    for (; slot >= runs.at(run).count; ++run) slot -= static_cast<std::uint32_t>(runs[run].count);
-    return runs[run].first + slot;
+Batch::Place Batch::at(std::uint32_t slot) const {
+    std::size_t i = 0;
+    for (; slot >= parts.at(i).range.count; ++i) slot -= static_cast<std::uint32_t>(parts[i].range.count);
+    return {parts[i], parts[i].range.first + slot};
 }
 
-void Lot::insert(std::uint32_t slot, std::uint32_t nonce) {
-    auto run = runs.begin();
-    for (; run != runs.end() && slot >= run->count; ++run) slot -= static_cast<std::uint32_t>(run->count);
-    if (slot > 0) {
-        const Range rest{run->first + slot, run->count - slot};
-        run->count = slot;
-        run = runs.insert(run + 1, rest);
+void Batch::insert_canary(std::uint32_t slot, const Winner& known) {
+    std::promise<Hash> expected;
+    expected.set_value(known.hash);
+    canary = {slot, expected.get_future()};
+
+    auto part = parts.begin();
+    for (; part != parts.end() && slot >= part->range.count; ++part) {
+        slot -= static_cast<std::uint32_t>(part->range.count);
     }
-    runs.insert(run, {nonce, 1});
+    if (slot > 0) {
+        Part front = *part;
+        front.range = part->range.take_front(slot);
+        part = parts.insert(part, front) + 1;
+    }
+    parts.insert(part, {.range = {known.nonce, 1}, .target = 0});  // No hash meets target 0.
+}
+
+bool Batch::checks_are_ready() const {
+    return std::ranges::all_of(audits, [](const Check& audit) {
+        return audit.expected.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
+    });
 }
 
 }  // namespace cnocl

@@ -1,31 +1,59 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <future>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "backend/core/job.hpp"
 
 namespace cnocl {
 
-/// Which nonces a stream hashes in one go, and which hashes it reports. The nonces take its slots in order.
-struct Lot {
-    static constexpr std::size_t most_runs = 16;
-    static constexpr std::uint32_t no_slot = UINT32_MAX;
+/// The nonces of one job that a stream hashes together. They take the stream's slots in order.
+struct Batch {
+    static constexpr std::size_t most_parts = 16;
+
+    /// All or some of a range that a worker handed over, or a canary.
+    struct Part {
+        Range range;
+        std::optional<std::uint64_t> target;  ///< Without one, the hash itself is wanted.
+        std::uint64_t range_id = 0;           ///< Given by the work queue. A canary belongs to no range, and has 0.
+
+        [[nodiscard]] bool is_canary() const { return range_id == 0; }
+    };
+
+    /// A slot whose hash must equal an answer from elsewhere.
+    struct Check {
+        std::uint32_t slot = 0;
+        std::shared_future<Hash> expected;
+    };
+
+    struct Place {
+        const Part& part;
+        std::uint32_t nonce;
+    };
 
     [[nodiscard]] std::uint32_t size() const;
-    [[nodiscard]] std::uint32_t nonce_in(std::uint32_t slot) const;
 
-    /// Puts one more nonce into this slot, and moves the later ones up. That takes up to two more runs.
-    void insert(std::uint32_t slot, std::uint32_t nonce);
+    /// What lies in the slot.
+    [[nodiscard]] Place at(std::uint32_t slot) const;
 
-    std::vector<Range> runs;
-    std::uint64_t threshold = UINT64_MAX;  ///< Hashes whose value is at most this are reported...
-    std::array<std::uint32_t, 3> watched{no_slot, no_slot, no_slot};  ///< ...and those of these slots.
+    /// Puts a canary into this slot, and moves the later nonces up. That takes up to two more parts.
+    void insert_canary(std::uint32_t slot, const Winner& known);
+
+    /// Whether every check has its expected hash.
+    [[nodiscard]] bool checks_are_ready() const;
+
+    std::shared_ptr<const Job> job;
+    std::vector<Part> parts;
+    std::optional<Check> canary;
+    std::vector<Check> audits;
+    bool is_self_test = false;  ///< Its audits decide whether its kernels can be trusted at all.
 };
 
-/// A reported hash.
+/// A hash that a stream reports: of a possible winner, of a checked slot, or of slot 0.
 struct Result {
     std::uint32_t slot = 0;
     Hash hash{};

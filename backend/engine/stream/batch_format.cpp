@@ -9,20 +9,27 @@ Instruction encode(const reference::Instruction& instruction) {
     return {op | std::uint32_t{instruction.dst} << 8U | std::uint32_t{instruction.src} << 16U, instruction.constant};
 }
 
-Input make_input(const Job& job, const Lot& lot, std::uint32_t batch_id, std::uint32_t steps) {
-    Input input{.threshold = lot.threshold, .watched = lot.watched, .batch_id = batch_id, .steps = steps};
-
-    const std::size_t size = job.blob.size();
-    std::ranges::copy(size >= shortest_scan_blob ? job.with_nonce(0).blob : job.blob, input.blob.begin());
-    input.blob_blocks = static_cast<std::uint32_t>(size / keccak_rate + 1);
-    input.blob.at(size) = 0x01;
-    input.blob.at(input.blob_blocks * keccak_rate - 1) |= 0x80U;
+Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps) {
+    const Job& job = *batch.job;
+    Input input{.blob_blocks = blob_blocks(job), .batch_id = batch_id, .steps = steps};
 
     // A blob too short for a nonce gets no runs, and so is hashed as it is.
-    for (std::size_t i = 0; i < lot.runs.size(); ++i) {
-        if (size >= shortest_scan_blob) input.runs.at(i) = {input.live_hashes, lot.runs[i].first};
-        input.live_hashes += static_cast<std::uint32_t>(lot.runs[i].count);
+    const bool has_nonce = job.blob.size() >= shortest_scan_blob;
+    std::ranges::copy(has_nonce ? job.with_nonce(0).blob : job.blob, input.blob.begin());
+    input.blob.at(job.blob.size()) = 0x01;
+    input.blob.at(input.blob_blocks * keccak_rate - 1) |= 0x80U;
+
+    for (std::size_t i = 0; i < batch.parts.size(); ++i) {
+        const Batch::Part& part = batch.parts[i];
+        if (has_nonce) input.runs.at(i) = {input.live_hashes, part.range.first};
+        input.live_hashes += static_cast<std::uint32_t>(part.range.count);
+        input.threshold = std::max(input.threshold, part.target.value_or(UINT64_MAX));
     }
+
+    // Only one audited slot can be watched, so a batch with more has all its hashes reported.
+    input.watched = {0, batch.canary ? batch.canary->slot : no_slot,
+                     batch.audits.empty() ? no_slot : batch.audits.front().slot};
+    if (batch.audits.size() > 1) input.threshold = UINT64_MAX;
 
     if (job.algorithm.quirks.program) {
         for (const reference::Instruction& instruction : reference::generate_program(job.height)) {

@@ -13,6 +13,7 @@
 namespace cnocl::batch_format {
 
 inline constexpr std::size_t keccak_rate = 136;
+inline constexpr std::uint32_t no_slot = UINT32_MAX;
 
 struct Instruction {
     std::uint32_t code = 0;
@@ -20,21 +21,21 @@ struct Instruction {
 };
 
 struct Run {
-    std::uint32_t first_slot = Lot::no_slot;
+    std::uint32_t first_slot = no_slot;
     std::uint32_t first_nonce = 0;
 };
 
 struct Input {
     std::array<std::uint8_t, 3 * keccak_rate> blob{};
     std::uint64_t threshold = 0;
-    decltype(Lot::watched) watched{};
+    std::array<std::uint32_t, 3> watched{no_slot, no_slot, no_slot};
     std::uint32_t blob_blocks = 0;
     std::uint32_t live_hashes = 0;
     std::uint32_t batch_id = 0;
     std::uint32_t steps = 0;
     std::uint32_t program_length = 0;
     std::array<Instruction, reference::longest_program> program{};
-    std::array<Run, Lot::most_runs> runs{};
+    std::array<Run, Batch::most_parts> runs{};
 };
 
 /// The start of the output buffer, with as many results as one read nearly always needs.
@@ -44,7 +45,7 @@ struct Output {
     std::array<Result, 16> first_results;
 };
 
-/// Of a Slot, which begins with the state.
+/// The size of the kernels' Slot, which begins with the Keccak state, and where its tally lies.
 inline constexpr std::uint32_t slot_size = 416;
 inline constexpr std::uint32_t tally_offset = 404;
 
@@ -53,6 +54,12 @@ static_assert(slot_size + sizeof(Result) <= slot_bytes);
 
 [[nodiscard]] Instruction encode(const reference::Instruction& instruction);
 
-[[nodiscard]] Input make_input(const Job& job, const Lot& lot, std::uint32_t batch_id, std::uint32_t steps);
+/// How many blocks Keccak absorbs for this blob, with its padding.
+[[nodiscard]] inline std::uint32_t blob_blocks(const Job& job) {
+    return static_cast<std::uint32_t>(job.blob.size() / keccak_rate + 1);
+}
+
+/// `steps` is what all launches before the final hash add to a slot's tally.
+[[nodiscard]] Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps);
 
 }  // namespace cnocl::batch_format

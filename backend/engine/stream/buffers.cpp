@@ -10,34 +10,48 @@
 
 namespace cnocl {
 
-Buffers::Buffers(const Kernels& kernels, const Settings& settings)
-    : capacity{settings.intensity}, bytes{stream_bytes(kernels.algorithm(), settings)} {
-    const auto allocate = [&](std::size_t count, std::size_t size) {
-        return cl::Buffer{kernels.context(), CL_MEM_READ_WRITE, count * size};
-    };
-    const opencl::Description& device = kernels.device().description;
-    const std::vector<std::uint32_t> shares = cnocl::buffer_hashes(device, kernels.algorithm(), settings);
+void Buffers::Buffer::grow(const cl::Context& context, std::size_t wanted) {
+    if (bytes >= wanted) return;
+    *this = {};  // The device may not have room for the old and the new one together.
+    try {
+        *this = {cl::Buffer{context, CL_MEM_READ_WRITE, wanted}, wanted};
+    } catch (const cl::Error& error) {
+        throw Error{Status::out_of_memory, opencl::describe(error)};
+    }
+}
+
+void Buffers::reserve(const cl::Context& context, const opencl::Description& device, const Algorithm& algorithm,
+                      const Settings& settings) {
+    const std::size_t hashes = settings.intensity;
+    const std::vector<std::uint32_t> shares = buffer_hashes(device, algorithm, settings);
     if (shares.size() > most_buffers || shares.front() % settings.worksize != 0) {
         throw Error{Status::out_of_memory, fmt::format("intensity {} does not fit into {} buffers of at most {} MiB",
-                                                       capacity, most_buffers, device.max_alloc >> 20U)};
+                                                       hashes, most_buffers, device.max_alloc >> 20U)};
     }
-    buffer_hashes = shares.front();
-    for (const std::uint32_t hashes : shares) {
-        scratchpads.push_back(allocate(hashes, stored_bytes(kernels.algorithm(), settings)));
+    hashes_per_buffer_ = shares.front();
+    scratchpads_.resize(std::max(scratchpads_.size(), shares.size()));
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+        scratchpads_[i].grow(context, std::size_t{shares[i]} * stored_bytes(algorithm, settings));
     }
-    slots = allocate(capacity, batch_format::slot_size);
-    input = allocate(1, sizeof(batch_format::Input));
-    output = allocate(1, sizeof(batch_format::Output) + capacity * sizeof(Result));
+    slots_.grow(context, hashes * batch_format::slot_size);
+    input_.grow(context, sizeof(batch_format::Input));
+    output_.grow(context, sizeof(batch_format::Output) + hashes * sizeof(Result));
 }
 
 cl_uint Buffers::bind(cl::Kernel& kernel, std::uint32_t hashes, std::uint32_t begin, std::uint32_t end) const {
     cl_uint index = 0;
-    for (const cl::Buffer* buffer : {&slots, &input, &output}) kernel.setArg(index++, *buffer);
+    for (const Buffer* buffer : {&slots_, &input_, &output_}) kernel.setArg(index++, buffer->handle);
     for (std::size_t i = 0; i < most_buffers; ++i) {
-        kernel.setArg(index++, scratchpads[std::min(i, scratchpads.size() - 1)]);
+        kernel.setArg(index++, scratchpads_[std::min(i, scratchpads_.size() - 1)].handle);
     }
-    for (const cl_uint number : {buffer_hashes, hashes, begin, end}) kernel.setArg(index++, number);
+    for (const cl_uint number : {hashes_per_buffer_, hashes, begin, end}) kernel.setArg(index++, number);
     return index;
+}
+
+std::uint64_t Buffers::bytes() const {
+    std::uint64_t total = slots_.bytes / batch_format::slot_size * slot_bytes;
+    for (const Buffer& buffer : scratchpads_) total += buffer.bytes;
+    return total;
 }
 
 }  // namespace cnocl

@@ -13,8 +13,7 @@ decltype(auto) translating_errors(Work&& work) {
     try {
         return std::forward<Work>(work)();
     } catch (const cl::Error& error) {
-        const bool memory = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE ||
-                            std::string_view{error.what()} == "clCreateBuffer";
+        const bool memory = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE;
         throw Error{memory ? Status::out_of_memory : Status::device_failed, opencl::describe(error)};
     }
 }

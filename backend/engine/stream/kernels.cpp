@@ -2,20 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <future>
 #include <utility>
 
 #include "backend/engine/stream/batch_format.hpp"
+#include "backend/gpus/quirks.hpp"
 #include "backend/plan/defines.hpp"
-#include "support/log.hpp"
+#include "opencl/runtime/program.hpp"
 
 namespace cnocl {
-namespace {
-
-/// Enough for two workers at different heights, each with its next.
-constexpr std::size_t most_heights = 4;
-
-}  // namespace
 
 const char* kernel_file(const Algorithm& algorithm, Phase phase) {
     constexpr PerPhase<const char*> aes_files{{"cn0.cl", "cn1.cl", "cn2.cl", "finalize.cl"}};
@@ -32,77 +27,55 @@ opencl::Defines with_program(opencl::Defines defines, std::uint64_t height) {
     return defines;
 }
 
-Kernels::Kernels(cl::Context context, opencl::Device device, const Algorithm& algorithm, const Settings& settings)
+Kernels::Kernels(cl::Context context, opencl::Device device, const Algorithm& algorithm, const Settings& settings,
+                 std::span<const std::shared_ptr<Kernels>> earlier)
     : context_{std::move(context)},
       device_{std::move(device)},
       algorithm_{algorithm},
       defines_{kernel_defines(device_.description, algorithm, settings)},
-      mix_options_{mix_options(device_.description, algorithm, settings)} {
-    // Oclgrind's compiler is not thread-safe.
+      heights_{label(device_.description), [this](std::uint64_t height) { return compile_height(height); }} {
     const std::launch policy =
-        device_.description.platform_name == "Oclgrind" ? std::launch::deferred : std::launch::async;
-    PerPhase<std::future<cl::Program>> builds;
+        driver_quirks(device_.description).serial_compiler ? std::launch::deferred : std::launch::async;
+    PerPhase<std::future<std::shared_ptr<Program>>> builds;
     for (const Phase phase : all_phases) {
-        builds[phase] = std::async(policy, [this, phase] { return build(kernel_file(algorithm_, phase)); });
+        builds[phase] = std::async(policy, [&, phase] { return program_for(phase, settings, earlier); });
     }
     for (const Phase phase : all_phases) programs_[phase] = builds[phase].get();
 }
 
-bool Kernels::serve(const Settings& settings) const {
-    return kernel_defines(device_.description, algorithm_, settings) == defines_;
+bool Kernels::serve(const Algorithm& algorithm, const Settings& settings) const {
+    return algorithm == algorithm_ && kernel_defines(device_.description, algorithm, settings) == defines_;
 }
 
-std::optional<cl::Program> Kernels::find_height(std::uint64_t height) {
-    if (!compiles_heights_) return std::nullopt;
-    if (building_.valid() && building_.wait_for(std::chrono::seconds{0}) == std::future_status::ready) {
-        heights_.push_back(building_.get());
+// On AMD's older Windows drivers a program's first clCreateKernel waits for every build in the process. So kernels are
+// created here and in compile_height(), on the thread that built them, and never on the one that feeds the device.
+std::shared_ptr<Kernels::Program> Kernels::program_for(Phase phase, const Settings& settings,
+                                                       std::span<const std::shared_ptr<Kernels>> earlier) const {
+    const opencl::Description& device = device_.description;
+    Program program{
+        opencl::assemble(opencl::kernel_files(), kernel_file(algorithm_, phase), defines_),
+        phase == Phase::cn1 ? mix_options(device, algorithm_, settings) : kernel_options(device, algorithm_)};
+    for (const std::shared_ptr<Kernels>& other : earlier) {
+        const std::shared_ptr<Program>& built = other->programs_[phase];
+        if (built->source == program.source && built->options == program.options) return built;
     }
-    const auto known = [this](std::uint64_t wanted) { return std::ranges::find(heights_, wanted, &Height::height); };
-    const auto found = known(height);
-    std::optional<cl::Program> program = found == heights_.end() ? std::nullopt : found->program;
-    if (!building_.valid()) {
-        if (found == heights_.end()) {
-            start_height(height);
-        } else if (known(height + 1) == heights_.end()) {
-            start_height(height + 1);
-        }
+    const cl::Program built = opencl::build_program(context_, device_, program.source, program.options);
+    for (const Stage& stage : stages_of(algorithm_, settings)) {
+        if (stage.phase == phase) program.kernels[stage.kernel].handle = cl::Kernel{built, stage.kernel};
     }
-    return program;
+    return std::make_shared<Program>(std::move(program));
 }
 
-void Kernels::build_height(std::uint64_t height) {
-    if (std::ranges::find(heights_, height, &Height::height) != heights_.end()) return;
-    if (heights_.size() >= most_heights) heights_.pop_front();
-    heights_.push_back({height, compile_height(height)});
+cl::Kernel Kernels::compile_height(std::uint64_t height) const {
+    const std::string source =
+        opencl::assemble(opencl::kernel_files(), kernel_file(algorithm_, Phase::cn1), with_program(defines_, height));
+    const std::string& options = programs_[Phase::cn1]->options;
+    return {opencl::build_program(context_, device_, source, options, opencl::Caching::never), main_loop_kernel};
 }
 
-cl::Program Kernels::build(const char* file, const opencl::Defines& defines, opencl::Caching caching) const {
-    const bool mix = std::string_view{file} == kernel_file(algorithm_, Phase::cn1);
-    return opencl::build_program(context_, device_, opencl::assemble(opencl::kernel_files(), file, defines),
-                                 mix ? mix_options_ : kernel_options(device_.description, algorithm_), caching);
-}
-
-cl::Program Kernels::compile_height(std::uint64_t height) const {
-    return build(kernel_file(algorithm_, Phase::cn1), with_program(defines_, height), opencl::Caching::never);
-}
-
-void Kernels::start_height(std::uint64_t height) {
-    // Releasing a program can wait for the device, so the oldest one is released in the background too.
-    std::deque<Height> retired;
-    while (heights_.size() >= most_heights) {
-        retired.push_back(std::move(heights_.front()));
-        heights_.pop_front();
-    }
-    building_ = std::async(std::launch::async, [this, height, retired = std::move(retired)]() mutable {
-        retired.clear();
-        try {
-            return Height{height, compile_height(height)};
-        } catch (const std::exception& error) {
-            log::warning("{}: cn/r height {} stays interpreted, which is slower: {}", label(device_.description),
-                         height, error.what());
-            return Height{height, std::nullopt};
-        }
-    });
+cl::Kernel Kernels::build(const char* file, const char* kernel) const {
+    const std::string source = opencl::assemble(opencl::kernel_files(), file, defines_);
+    return {opencl::build_program(context_, device_, source, programs_[Phase::cn0]->options), kernel};
 }
 
 }  // namespace cnocl

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <future>
 #include <map>
-#include <optional>
+#include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "backend/core/algorithm.hpp"
+#include "backend/core/phase.hpp"
 #include "backend/core/settings.hpp"
-#include "backend/engine/statistics.hpp"
+#include "backend/engine/stream/compiled_heights.hpp"
 #include "backend/engine/stream/launch_sizer.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "opencl/runtime/device.hpp"
-#include "opencl/runtime/program.hpp"
 #include "opencl/runtime/source.hpp"
 
 namespace cnocl {
@@ -23,58 +24,51 @@ namespace cnocl {
 /// The defines that compile a height's cn/r program into cn1.
 [[nodiscard]] opencl::Defines with_program(opencl::Defines defines, std::uint64_t height);
 
-/// The compiled programs for one algorithm and one set of defines, and their pace. For use by one thread.
+/// The compiled kernels for one algorithm and one set of defines. Streams share them, all on one thread.
 class Kernels {
 public:
-    /// Builds the four phases side by side, or loads them from the disk cache.
-    Kernels(cl::Context context, opencl::Device device, const Algorithm& algorithm, const Settings& settings);
+    struct Kernel {
+        cl::Kernel handle;
+        LaunchSizer sizer;
+    };
+
+    /// Builds the four phases side by side, or loads them from the disk cache. A phase that one of the `earlier`
+    /// kernels of this context has built from the same text is shared with it.
+    Kernels(cl::Context context, opencl::Device device, const Algorithm& algorithm, const Settings& settings,
+            std::span<const std::shared_ptr<Kernels>> earlier = {});
 
     [[nodiscard]] const cl::Context& context() const { return context_; }
     [[nodiscard]] const opencl::Device& device() const { return device_; }
     [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
 
-    /// Whether these settings would build the same programs.
-    [[nodiscard]] bool serve(const Settings& settings) const;
+    /// Whether these would build the same kernels.
+    [[nodiscard]] bool serve(const Algorithm& algorithm, const Settings& settings) const;
 
-    /// cn/r's cn1 here is an interpreter, which runs any height.
-    [[nodiscard]] const cl::Program& program(Phase phase) const { return programs_[phase]; }
+    /// cn/r's main loop here is an interpreter, which runs any height.
+    [[nodiscard]] Kernel& of(const Stage& stage) { return programs_[stage.phase]->kernels.at(stage.kernel); }
+    [[nodiscard]] CompiledHeights& heights() { return heights_; }
 
-    /// cn/r's cn1 with this height's program compiled in, if that is ready. Never blocks: it has the height built in
-    /// the background, and then the next one.
-    [[nodiscard]] std::optional<cl::Program> find_height(std::uint64_t height);
-
-    /// From now on find_height finds nothing and builds nothing.
-    void keep_interpreting() { compiles_heights_ = false; }
-
-    /// Builds a height now, for find_height to find.
-    void build_height(std::uint64_t height);
-
-    /// What all streams that use these programs have learnt about the kernel of this name.
-    [[nodiscard]] LaunchSizer& pace(std::string_view kernel) { return paces_[kernel]; }
-
-    /// Another kernel file, with the same defines.
-    [[nodiscard]] cl::Program build(const char* file) const { return build(file, defines_, opencl::Caching::on_disk); }
+    /// A kernel from another file, built with the same defines.
+    [[nodiscard]] cl::Kernel build(const char* file, const char* kernel) const;
 
 private:
-    struct Height {
-        std::uint64_t height = 0;
-        std::optional<cl::Program> program;  ///< Empty if the build failed.
+    /// One phase's kernels, and what they were built from.
+    struct Program {
+        std::string source;
+        std::string options;
+        std::map<std::string_view, Kernel> kernels;
     };
 
-    [[nodiscard]] cl::Program build(const char* file, const opencl::Defines& defines, opencl::Caching caching) const;
-    [[nodiscard]] cl::Program compile_height(std::uint64_t height) const;
-    void start_height(std::uint64_t height);
+    [[nodiscard]] std::shared_ptr<Program> program_for(Phase phase, const Settings& settings,
+                                                       std::span<const std::shared_ptr<Kernels>> earlier) const;
+    [[nodiscard]] cl::Kernel compile_height(std::uint64_t height) const;
 
     cl::Context context_;
     opencl::Device device_;
     Algorithm algorithm_;
     opencl::Defines defines_;
-    std::string mix_options_;
-    PerPhase<cl::Program> programs_;
-    std::map<std::string_view, LaunchSizer> paces_;
-    bool compiles_heights_ = true;
-    std::deque<Height> heights_;
-    std::future<Height> building_;  ///< Last, so that a build ends before the members that it reads.
+    PerPhase<std::shared_ptr<Program>> programs_;
+    CompiledHeights heights_;  ///< Last, because its builds read the members above.
 };
 
 }  // namespace cnocl

@@ -21,10 +21,10 @@ public:
     ProgressFence& operator=(const ProgressFence&) = delete;
 
     /// Queues a copy of the word at `offset`.
-    void ring(const cl::Buffer& buffer, std::size_t offset);
+    void enqueue(const cl::Buffer& buffer, std::size_t offset);
 
     /// The latest word to have arrived.
-    [[nodiscard]] std::uint32_t heard() const { return *static_cast<const volatile std::uint32_t*>(word_); }
+    [[nodiscard]] std::uint32_t value() const { return *static_cast<const volatile std::uint32_t*>(word_); }
 
 private:
     cl::CommandQueue queue_;

@@ -16,7 +16,7 @@ std::vector<Stage> stages_of(const Algorithm& algorithm, const Settings& setting
     return {
         {Phase::cn0, "cn0_absorb", 1, 1, brief_group},
         {Phase::cn0, "cn0_fill", fill_steps, fill_lanes, settings.fill_worksize},
-        {Phase::cn1, "cn1_mix", algorithm.iterations, mix_lanes(algorithm, settings), settings.worksize},
+        {Phase::cn1, main_loop_kernel, algorithm.iterations, mix_lanes(algorithm, settings), settings.worksize},
         {Phase::cn2, "cn2_fold", fold_steps, fill_lanes, settings.fill_worksize},
         {Phase::cn2, "cn2_permute", 1, 1, brief_group},
         {Phase::finalize, "finalize", 1, 1, brief_group},

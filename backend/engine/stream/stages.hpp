@@ -4,16 +4,18 @@
 #include <vector>
 
 #include "backend/core/algorithm.hpp"
+#include "backend/core/phase.hpp"
 #include "backend/core/settings.hpp"
-#include "backend/engine/statistics.hpp"
 
 namespace cnocl {
+
+inline constexpr const char* main_loop_kernel = "cn1_mix";
 
 /// One kernel of a batch, and the shape of its launches.
 struct Stage {
     Phase phase;
     const char* kernel;
-    std::uint32_t steps;         ///< A launch does any run of them.
+    std::uint32_t steps;         ///< The kernel's loop count. A launch can start and stop at any step.
     std::uint32_t lanes;         ///< Work-items per hash.
     std::uint32_t group_hashes;  ///< Hashes per work-group.
 };

@@ -121,7 +121,8 @@ typedef void (*cnocl_winner_fn)(void* user, uint32_t nonce, const uint8_t* hash)
  * 24 to 31, as a little-endian number, are below `target`; difficulty D is the target UINT64_MAX / D. The range may not
  * pass nonce 0xFFFFFFFF. `on_winner` is called once for every winner, on this thread, in no fixed order, while the scan
  * goes on; `user` may be null. A winner that the CPU does not confirm is withheld, and the scan ends in
- * CNOCL_WRONG_RESULT. After any failure, winners may be missing, but those reported are good. */
+ * CNOCL_WRONG_RESULT, as it does if one of the device's spot checks fails meanwhile. After any failure, winners may be
+ * missing, but those that the CPU confirmed are good. */
 CNOCL_API cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t count, uint64_t target,
                                   cnocl_winner_fn on_winner, void* user);
 

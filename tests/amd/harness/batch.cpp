@@ -23,13 +23,14 @@ BatchBuffers batch_buffers(const Job& job, const Settings& settings, std::uint32
     BatchBuffers buffers{.slots = Bytes(std::size_t{hashes} * batch_format::slot_size),
                          .input = Bytes(sizeof(batch_format::Input)),
                          .output = Bytes(sizeof(batch_format::Output) + hashes * sizeof(Result))};
-    store(buffers.input.data(), batch_format::make_input(job, {.runs = {{job.nonce(), hashes}}}, 0, steps));
+    const Batch batch{.job = std::make_shared<const Job>(job), .parts = {{{job.nonce(), hashes}}}};
+    store(buffers.input.data(), batch_format::make_input(batch, 0, steps));
     return buffers;
 }
 
 std::vector<Hash> reported_hashes(const std::uint8_t* output, std::uint32_t hashes) {
     const auto head = load<batch_format::Output>(output);
-    if (head.sound != hashes || head.count != hashes) return {};
+    if (head.completed != hashes || head.count != hashes) return {};
     std::vector<Hash> by_slot(hashes);
     for (std::size_t i = 0; i < hashes; ++i) {
         const auto result = load<Result>(output + offsetof(batch_format::Output, first_results) + i * sizeof(Result));

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backend/engine/stream/kernels.hpp"
+
+namespace cnocl {
+
+/// Whether kernels are tested before their first use, as they are for mining.
+enum class SelfTest { on, off };
+
+/// An OpenCL context with the kernels that were last used in it, so that going back to an algorithm or a plan builds
+/// nothing. For use by one thread.
+class KernelCache {
+public:
+    KernelCache(opencl::Device device, SelfTest test);
+
+    [[nodiscard]] const cl::Context& context() const { return context_; }
+
+    /// Throws cl::Error, or Error: build_failed, or wrong_result if the test fails.
+    [[nodiscard]] std::shared_ptr<Kernels> get(const Algorithm& algorithm, const Settings& settings);
+
+private:
+    opencl::Device device_;
+    cl::Context context_;
+    SelfTest test_;
+    std::vector<std::shared_ptr<Kernels>> kernels_;  ///< The most recently used is last.
+};
+
+}  // namespace cnocl

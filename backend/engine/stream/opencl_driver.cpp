@@ -1,0 +1,72 @@
+#include "backend/engine/stream/opencl_driver.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "backend/engine/stream/errors.hpp"
+#include "backend/engine/stream/feature_test.hpp"
+#include "backend/engine/stream/opencl_stream.hpp"
+#include "opencl/runtime/program.hpp"
+#include "opencl/runtime/wait.hpp"
+#include "support/log.hpp"
+
+namespace cnocl {
+namespace {
+
+/// Drivers put off an allocation until a launch uses it.
+constexpr const char* touch_source = "__kernel void touch(__global uint* word) { *word = 0; }";
+
+/// Throws at the first refusal, with `granted` up to date.
+void take_memory(const opencl::Device& device, std::uint64_t wanted, std::uint64_t& granted) {
+    constexpr std::uint64_t page = 4096;
+    const std::uint64_t piece = std::min((wanted / 64 / page + 1) * page, device.description.max_alloc);
+    const cl::Context context{device.handle};
+    const cl::CommandQueue queue{context, device.handle};
+    cl::Kernel touch{opencl::build_program(context, device, touch_source), "touch"};
+    for (std::vector<cl::Buffer> held; granted < wanted; granted += piece) {
+        touch.setArg(0, held.emplace_back(context, CL_MEM_READ_WRITE, piece));
+        cl::Event event;
+        queue.enqueueNDRangeKernel(touch, cl::NullRange, 1, 1, nullptr, &event);
+        opencl::wait_for(event);
+    }
+}
+
+class OpenclDriver final : public Driver {
+public:
+    explicit OpenclDriver(opencl::Device device) : device_{std::move(device)} {}
+
+    std::unique_ptr<Stream> open_stream() override { return std::make_unique<OpenclStream>(cache()); }
+
+    Settings without_failing_features(const Algorithm& algorithm, const Settings& settings) override {
+        return cnocl::without_failing_features(cache().context(), device_, algorithm, settings);
+    }
+
+    void reset() override { cache_.reset(); }
+
+    // OpenCL has no query for free memory, so this takes the memory in a context of its own.
+    std::uint64_t measure_free_memory(std::uint64_t wanted) override {
+        std::uint64_t granted = 0;
+        try {
+            translating_errors([&] { take_memory(device_, wanted, granted); });
+        } catch (const Error& refusal) {
+            log::debug("{} granted {} of {} bytes: {}", label(device_.description), granted, wanted, refusal.what());
+        }
+        return std::min(granted, wanted);
+    }
+
+private:
+    KernelCache& cache() { return cache_ ? *cache_ : cache_.emplace(device_, SelfTest::on); }
+
+    opencl::Device device_;
+    std::optional<KernelCache> cache_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> make_opencl_driver(const opencl::Device& device) {
+    return std::make_unique<OpenclDriver>(device);
+}
+
+}  // namespace cnocl

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/engine/stream/stream.hpp"
+#include "opencl/runtime/device.hpp"
+
+namespace cnocl {
+
+[[nodiscard]] std::unique_ptr<Driver> make_opencl_driver(const opencl::Device& device);
+
+}  // namespace cnocl

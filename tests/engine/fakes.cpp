@@ -1,0 +1,169 @@
+#include "tests/engine/fakes.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "backend/plan/resources.hpp"
+
+namespace cnocl::test {
+namespace {
+
+constexpr Clock::duration batch_time = 1s;
+
+class FakeStream final : public Stream {
+public:
+    FakeStream(FakeDevice& device, const FakeClock& clock) : device_{device}, clock_{clock} {}
+    ~FakeStream() override { device_.memory_held -= bytes_; }
+    FakeStream(const FakeStream&) = delete;
+    FakeStream& operator=(const FakeStream&) = delete;
+
+    void configure(const Algorithm& algorithm, const Settings& settings, bool /*among_others*/) override {
+        check_present();
+        algorithm_ = algorithm;
+        settings_ = settings;
+    }
+
+    bool choose_kernels(const Job& /*job*/) override { return device_.final_kernels; }
+
+    void start(const Batch& batch, double /*mark*/) override {
+        check_present();
+        reserve(stream_bytes(algorithm_, settings_));
+        results_.clear();
+        for (std::uint32_t slot = 0; slot < batch.size(); ++slot) {
+            const Job job = batch.job->with_nonce(batch.at(slot).nonce);
+            Result& result = results_.emplace_back(Result{slot, reference::hash(job)});
+            if (device_.is_wrong(job, settings_)) result.hash[31] ^= 0x80U;
+        }
+        // Audits run on real threads. Waiting for them here keeps the fake clock's story the same in every run.
+        for (const Batch::Check& audit : batch.audits) audit.expected.wait();
+        started_at_ = clock_.now();
+        ends_at_ = started_at_ + batch_time;
+        running_ = true;
+        device_.starts.push_back({started_at_, batch.size(), settings_});
+    }
+
+    void advance() override {
+        if (!running_ || device_.hung) return;
+        running_ = !device_.lost && clock_.now() < ends_at_;
+        check_present();
+    }
+
+    void abandon() override { ends_at_ = clock_.now(); }
+    [[nodiscard]] bool idle() const override { return !running_; }
+    [[nodiscard]] double progress() const override { return seconds_between(started_at_, clock_.now()); }
+
+    [[nodiscard]] Clock::time_point deadline() const override {
+        return (running_ ? started_at_ : clock_.now()) + std::chrono::milliseconds{settings_.deadline_ms};
+    }
+
+    [[nodiscard]] std::vector<Result> read_results() override { return results_; }
+    [[nodiscard]] Times take_times() override { return {}; }
+    [[nodiscard]] std::uint64_t memory_bytes() const override { return bytes_; }
+    void free_memory() override { device_.memory_held -= std::exchange(bytes_, 0); }
+
+private:
+    void check_present() const {
+        if (device_.lost) throw Error{Status::device_failed, "the fake device is gone"};
+    }
+
+    void reserve(std::uint64_t bytes) {
+        if (bytes_ >= bytes) return;
+        free_memory();
+        if (device_.memory_held + bytes > device_.memory_limit) throw Error{Status::out_of_memory, "no room"};
+        bytes_ = bytes;
+        device_.memory_held += bytes;
+        device_.most_memory_held = std::max(device_.most_memory_held, device_.memory_held);
+        ++device_.allocations;
+    }
+
+    FakeDevice& device_;
+    const FakeClock& clock_;
+    Algorithm algorithm_;
+    Settings settings_;
+    std::uint64_t bytes_ = 0;
+    std::vector<Result> results_;
+    Clock::time_point started_at_;
+    Clock::time_point ends_at_;
+    bool running_ = false;
+};
+
+class FakeDriver final : public Driver {
+public:
+    FakeDriver(FakeDevice& device, const FakeClock& clock) : device_{device}, clock_{clock} {}
+
+    std::unique_ptr<Stream> open_stream() override { return std::make_unique<FakeStream>(device_, clock_); }
+
+    Settings without_failing_features(const Algorithm& /*algorithm*/, const Settings& settings) override {
+        Settings tested = settings;
+        device_.drop_failing_features(tested);
+        return tested;
+    }
+
+    void reset() override { ++device_.resets; }
+
+    std::uint64_t measure_free_memory(std::uint64_t wanted) override {
+        return device_.lost ? 0 : std::min(wanted, device_.memory_limit);
+    }
+
+private:
+    FakeDevice& device_;
+    const FakeClock& clock_;
+};
+
+}  // namespace
+
+Job tiny_job(std::uint8_t seed, std::string_view algorithm) {
+    Job job = seeded_job(algorithm, seed);
+    job.algorithm = job.algorithm.shrunken(1024, 16);
+    return job;
+}
+
+opencl::Description small_card() {
+    return {.device_name = "Fake",
+            .global_mem = 1U << 20U,
+            .max_alloc = 65536,
+            .local_mem = 32768,
+            .max_work_group_size = 256};
+}
+
+Plan plan_of(const std::vector<Settings>& streams) {
+    Plan plan;
+    for (const Settings& settings : streams) plan.streams.push_back({settings});
+    return plan;
+}
+
+FakeEngine::FakeEngine(const std::vector<Settings>& streams, opencl::Description description)
+    : state{std::move(description), [streams](const Algorithm&) { return plan_of(streams); }, clock.source()},
+      loop{state, std::make_unique<FakeDriver>(device, clock), OnFault::recover} {}
+
+WorkQueue::WorkerId FakeEngine::add_worker(const Job& job) {
+    const WorkQueue::WorkerId worker = state.queue.add_worker();
+    state.queue.set_job(worker, std::make_shared<const Job>(job));
+    return worker;
+}
+
+// A real thread would be woken from a long sleep by a worker's next range.
+void FakeEngine::step() {
+    clock.advance(std::min<Clock::duration>(loop.step(), 20ms));
+}
+
+WorkQueue::Delivery FakeEngine::wait(WorkQueue::WorkerId worker) {
+    const Clock::time_point limit = clock.now() + 1h;
+    while (!state.queue.may_return(worker)) {
+        if (clock.now() > limit) throw std::logic_error{"the worker would wait for ever"};
+        step();
+        state.queue.check_for_hang();
+    }
+    state.queue.wait(worker);
+    return state.queue.collect(worker);
+}
+
+std::vector<Winner> FakeEngine::scan(WorkQueue::WorkerId worker, Range range, std::uint64_t target) {
+    state.queue.post(worker, range, target, WorkQueue::Wait::for_results);
+    std::vector<Winner> winners = wait(worker).winners;
+    std::ranges::sort(winners);
+    return winners;
+}
+
+}  // namespace cnocl::test

@@ -1,0 +1,121 @@
+// Streams, turns and changes of plan, on a fake device.
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "backend/plan/host_batch.hpp"
+#include "backend/plan/resources.hpp"
+#include "tests/engine/fakes.hpp"
+
+namespace cnocl::test {
+namespace {
+
+std::vector<Settings> streams_of(const std::vector<std::uint32_t>& intensities) {
+    std::vector<Settings> streams;
+    streams.reserve(intensities.size());
+    for (const std::uint32_t intensity : intensities) streams.push_back({.intensity = intensity, .worksize = 2});
+    return streams;
+}
+
+std::uint64_t bytes_for(std::uint32_t hashes) {
+    return stream_bytes(tiny_job(0).algorithm, {.intensity = hashes});
+}
+
+TEST_CASE("streams start one after another, and then are never idle") {
+    FakeEngine engine{streams_of({8, 8, 8, 8})};
+    const Job job = tiny_job(1);
+    CHECK(engine.scan(engine.add_worker(job), {0, 160}) == true_winners(job, {0, 160}, UINT64_MAX));
+    const std::vector<FakeDevice::Start>& starts = engine.device.starts;
+    REQUIRE(starts.size() >= 20);
+    for (std::size_t i = 1; i < starts.size(); ++i) {
+        CHECK(starts[i].at - starts[i - 1].at >= 200ms);
+        if (i >= 4) CHECK(starts[i].at - starts[i - 4].at <= 1020ms);
+    }
+}
+
+TEST_CASE("unequal streams are all filled, in either order") {
+    for (const std::vector<Settings>& streams : {streams_of({2, 128}), streams_of({128, 2})}) {
+        FakeEngine engine{streams};
+        const WorkQueue::WorkerId worker = engine.add_worker(tiny_job(1));
+        const auto size = static_cast<std::uint32_t>(range_size(plan_of(streams)));
+        for (std::uint32_t call = 0; call < 4; ++call) {
+            engine.state.queue.post(worker, {call * size, size}, 0, WorkQueue::Wait::for_room);
+            engine.wait(worker);
+        }
+        for (const FakeDevice::Start& start : engine.device.starts) CHECK(start.hashes == start.settings.intensity);
+        CHECK(engine.device.memory_held == bytes_for(130));
+    }
+}
+
+TEST_CASE("plans handed over at random moments lose no nonce, repeat none, and take no more memory than one of them") {
+    for (unsigned seed = 0; seed < 20; ++seed) {
+        INFO("seed ", seed);
+        std::mt19937 random{seed};
+        FakeEngine engine{streams_of({8, 8})};
+        const Job job = tiny_job(1);
+        const WorkQueue::WorkerId worker = engine.add_worker(job);
+        engine.state.queue.post(worker, {0, 600}, UINT64_MAX, WorkQueue::Wait::for_results);
+
+        std::uint64_t largest_plan = 16;
+        while (!engine.state.queue.may_return(worker)) {
+            engine.step();
+            if (random() % 200 != 0) continue;
+            std::vector<std::uint32_t> intensities(1 + random() % 4);
+            for (std::uint32_t& each : intensities) each = static_cast<std::uint32_t>(2 + random() % 8 * 2);
+            const Plan plan = plan_of(streams_of(intensities));
+            largest_plan = std::max(largest_plan, hashes_in_flight(plan));
+            engine.state.plans.set(job.algorithm, plan);
+        }
+        std::vector<Winner> winners = engine.wait(worker).winners;
+        std::ranges::sort(winners);
+        CHECK(winners == true_winners(job, {0, 600}, UINT64_MAX));
+        CHECK(engine.device.most_memory_held <= bytes_for(static_cast<std::uint32_t>(largest_plan)));
+        CHECK(engine.device.resets == 0);
+    }
+}
+
+TEST_CASE("a new plan takes over between batches, in the memory that is there, and frees the rest later") {
+    FakeEngine engine{streams_of({16, 16})};
+    const Job job = tiny_job(1);
+    const WorkQueue::WorkerId worker = engine.add_worker(job);
+    engine.state.queue.post(worker, {0, 64}, 0, WorkQueue::Wait::for_results);
+    while (engine.device.starts.size() < 2) engine.step();
+
+    engine.state.plans.set(job.algorithm, plan_of(streams_of({8})));
+    engine.wait(worker);
+    const std::vector<FakeDevice::Start>& starts = engine.device.starts;
+    CHECK(starts.at(2).settings.intensity == 8);
+    CHECK(starts.at(2).at - starts.at(1).at >= 1s);
+    CHECK(engine.device.allocations == 2);
+
+    engine.clock.advance(10s);
+    engine.scan(worker, {0, 8});
+    CHECK(engine.state.statistics.get().memory_bytes == bytes_for(8));
+}
+
+TEST_CASE("a feature that fails its test on the card is gone from the plan in use") {
+    FakeEngine engine{{{.vendor_paths = true}}};
+    engine.device.drop_failing_features = [](Settings& settings) { settings.vendor_paths = false; };
+    const Job job = tiny_job(1);
+    engine.scan(engine.add_worker(job), {0, 8});
+    CHECK_FALSE(engine.device.starts.at(0).settings.vendor_paths);
+    CHECK_FALSE(engine.state.plans.get(job.algorithm)->streams.at(0).settings.vendor_paths);
+}
+
+TEST_CASE("a plan without streams fails its own algorithm and no other") {
+    FakeEngine engine{streams_of({8})};
+    const Job on = tiny_job(1);
+    const Job off = tiny_job(1, "cn/2");
+    engine.state.plans.set(off.algorithm, {.summary = "turned off"});
+    const WorkQueue::WorkerId worker = engine.add_worker(on);
+    engine.state.queue.post(worker, {0, 16}, UINT64_MAX, WorkQueue::Wait::for_results);
+    engine.step();
+    CHECK_THROWS_WITH(engine.scan(engine.add_worker(off), {0, 8}), "turned off");
+    CHECK(engine.wait(worker).winners.size() == 16);
+    CHECK(engine.device.resets == 0);
+}
+
+}  // namespace
+}  // namespace cnocl::test

@@ -1,0 +1,67 @@
+// What the driver is asked for as sizes, algorithms and plans change.
+
+#include <fmt/core.h>
+
+#include "backend/engine/worker.hpp"
+#include "support/files.hpp"
+#include "tests/faults/scenario.hpp"
+#include "tests/support/planned.hpp"
+#include "tests/support/winners.hpp"
+
+namespace cnocl::test {
+namespace {
+
+long programs_made() {
+    return fault_layer_count("clCreateProgramWithSource") + fault_layer_count("clCreateProgramWithBinary");
+}
+
+TEST_CASE_FIXTURE(Scenario, "threads of intensity 2 and 128 use 130 scratchpads, in either order") {
+    for (const auto& [first, second] : {std::pair{2, 128}, {128, 2}}) {
+        constexpr auto thread = R"({{"device": 0, "intensity": {}, "worksize": 2, "deadline_ms": 600000}})";
+        replace_file(folder / "config.json", fmt::format(R"({{"threads": [{}, {}]}})", fmt::format(thread, first),
+                                                         fmt::format(thread, second)));
+        const Miner miner;
+        miner.check_mines(256);
+        CHECK(miner.statistics().memory_bytes / cheap_job().algorithm.scratchpad_bytes == 130);
+    }
+}
+
+TEST_CASE_FIXTURE(Scenario, "two algorithms take turns on one device, and after the first turn nothing is made again") {
+    const Job other_job = seeded_job("cn-pico", 2);
+    const std::vector<Winner> other_hashes = true_winners(other_job, {0, 16}, UINT64_MAX);
+    const Miner miner;
+    const Miner other;
+    other.set_job(other_job);
+    for (int turn = 0; turn < 3; ++turn) {
+        play("");
+        miner.check_mines(16);
+        CHECK(other.scan(16).winners == other_hashes);
+        const long made = programs_made() + fault_layer_count("clCreateBuffer") + fault_layer_count("clCreateContext") +
+                          fault_layer_count("clCreateCommandQueue");
+        CHECK((made == 0) == (turn > 0));
+    }
+}
+
+TEST_CASE_FIXTURE(Scenario, "a new plan builds only the kernels that it changes, and an earlier plan none") {
+    const auto engine = std::make_shared<Engine>(choose_cards().front(), OnFault::stop);
+    Worker worker{engine};
+    worker.set_job(cheap_job());
+    const Algorithm algorithm = cheap_job().algorithm;
+    const Plan first = *engine->plan(algorithm);
+    Plan second = first;
+    for (StreamPlan& stream : second.streams) stream.settings.unroll = 1;
+
+    const auto programs_for = [&](const Plan& plan) {
+        play("");
+        engine->set_plan(algorithm, plan);
+        CHECK(scan_range(worker, {0, 16}, UINT64_MAX) == right_hashes(16));
+        return fault_layer_count("clBuildProgram");
+    };
+    CHECK(programs_for(first) >= 4);
+    CHECK(programs_for(second) == 1);
+    CHECK(programs_for(first) == 0);
+    CHECK(fault_layer_count("clCreateBuffer") == 0);
+}
+
+}  // namespace
+}  // namespace cnocl::test
