@@ -11,3 +11,8 @@ target_compile_options(fault_layer PRIVATE -O0)
 
 cnocl_doctest(faults SLOW LINK cnocl fault_layer)
 target_compile_definitions(test_faults PRIVATE CNOCL_FAULT_LAYER="$<TARGET_FILE:fault_layer>")
+
+# A benchmark, and so no test.
+add_executable(busy_streams bench/busy_streams.cpp)
+target_link_libraries(busy_streams PRIVATE cnocl_engine fault_layer)
+target_compile_definitions(busy_streams PRIVATE CNOCL_FAULT_LAYER="$<TARGET_FILE:fault_layer>")

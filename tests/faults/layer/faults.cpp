@@ -65,7 +65,9 @@ cl_context create_context(const cl_context_properties* properties, cl_uint count
 
 cl_command_queue create_queue(cl_context context, cl_device_id device, cl_bitfield properties, cl_int* error) {
     if (const auto fault = strike_on("clCreateCommandQueue", context)) return refuse(fault->code, error);
-    return born(driver().clCreateCommandQueue(context, device, properties, error), {"queues", 1, position_of(device)});
+    return born(
+        driver().clCreateCommandQueue(context, device, properties, error),
+        {.kind = "queues", .device = position_of(device), .profiled = (properties & CL_QUEUE_PROFILING_ENABLE) != 0});
 }
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* error) {
@@ -113,10 +115,14 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
     if (const auto fault = strike({.call = "clBuildProgram", .device = known(program).device, .source = options})) {
         return fault->code;
     }
+    update(program, [](Object& own) { own.builder = std::this_thread::get_id(); });
     return driver().clBuildProgram(program, count, devices, options, notify, user);
 }
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* error) {
+    update(program, [](const Object& own) {
+        if (own.builder != std::this_thread::get_id()) ++state().counts["kernels created elsewhere"];
+    });
     return born(driver().clCreateKernel(program, name, error), {.kind = "kernels", .kernel = name});
 }
 
@@ -134,6 +140,17 @@ void block_queue(cl_command_queue queue) {
     state().gates.push_back(gate);
 }
 
+double played_step_ms() {
+    const std::scoped_lock lock{state().mutex};
+    return state().script.timing.step_ms;
+}
+
+/// The difference of the kernel's last two 32-bit arguments.
+cl_uint steps_of(const Object& kernel) {
+    const auto last = kernel.arguments.rbegin();
+    return kernel.arguments.size() < 2 ? 1 : last->second - std::next(last)->second;
+}
+
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
               const size_t* local, cl_uint waits, const cl_event* wait_list, cl_event* event) {
     const Object launched = known(kernel);
@@ -145,12 +162,12 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
                             ? driver().clEnqueueMarkerWithWaitList(queue, waits, wait_list, event)
                             : driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits,
                                                               wait_list, event);
-    Object command{"events", 1, known(queue).device, launched.kernel};
-    if (fault.effect == "slow") {
-        const auto last = launched.arguments.rbegin();
-        command.said_ns = static_cast<cl_ulong>(1e6 * fault.step_ms * (last->second - std::next(last)->second));
-    }
-    if (code == CL_SUCCESS && event != nullptr) born(*event, command);
+    if (code != CL_SUCCESS || event == nullptr) return code;
+    Object command{
+        .kind = "events", .device = known(queue).device, .kernel = launched.kernel, .profiled = known(queue).profiled};
+    const double step_ms = fault.effect == "slow" ? fault.step_ms : played_step_ms();
+    if (step_ms > 0) command.said_ns = static_cast<cl_ulong>(1e6 * step_ms * steps_of(launched));
+    timeline_launch(queue, born(*event, command), steps_of(launched));
     return code;
 }
 
@@ -175,12 +192,18 @@ cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, siz
 
 cl_int flush(cl_command_queue queue) {
     const auto fault = strike_on("clFlush", queue);
-    return fault ? fault->code : driver().clFlush(queue);
+    if (fault) return fault->code;
+    timeline_flush(queue);
+    return driver().clFlush(queue);
 }
 
 cl_int get_event_info(cl_event event, cl_uint query, size_t capacity, void* value, size_t* size) {
-    const auto fault = query == CL_EVENT_COMMAND_EXECUTION_STATUS ? strike_on("clGetEventInfo", event) : std::nullopt;
-    if (fault) return answer(bytes_of(fault->code), capacity, value, size);
+    if (query == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+        if (const auto fault = strike_on("clGetEventInfo", event))
+            return answer(bytes_of(fault->code), capacity, value, size);
+        if (!timeline_has_ended(event, known(event).profiled))
+            return answer(bytes_of<cl_int>(CL_RUNNING), capacity, value, size);
+    }
     return driver().clGetEventInfo(event, query, capacity, value, size);
 }
 

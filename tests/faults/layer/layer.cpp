@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <string_view>
 #include <utility>
 
 #include "tests/faults/layer/state.hpp"
@@ -59,6 +60,7 @@ void fault_layer_play(const char* script) {
     std::unique_lock lock{now.mutex};
     now.script = read_script(script);
     now.counts.clear();
+    timeline_clear();
     ++now.scripts;
     now.new_script.notify_all();
     const std::vector<cl_event> gates = std::exchange(now.gates, {});
@@ -72,6 +74,7 @@ void fault_layer_play(const char* script) {
 long fault_layer_count(const char* what) {
     State& now = state();
     const std::scoped_lock lock{now.mutex};
+    if (std::string_view{what} == "busy us") return timeline_busy_us();
     return now.counts[what] +
            std::ranges::count_if(now.objects, [&](const auto& entry) { return entry.second.kind == what; });
 }

@@ -21,12 +21,21 @@
 ///     corrupt  A read has a bit flipped in one of every `one_in` records of `record_bytes`, from `first_byte` on.
 ///     replace  clCreateProgramWithSource compiles `with` in place of the text `text`. No binary is taken or given.
 ///     cut      The same, for `text` and the rest of its line.
+///
+/// With `"timing": {"step_ms": 0.25}`, each step of a launch takes that long on the played card, from when it is
+/// flushed and its queue is free. No event completes sooner. Further keys play what real drivers do:
+///
+///     events_per_flush   The launches of one flush complete together. Counted as "shared flushes".
+///     profiling_blocks   On a profiling queue, a look at a launch blocks until it ends. Counted as "blocked looks".
+///     tick_ms            After a sleep, the host's next look at a launch comes on a tick of this length.
+///     queues_take_turns  The card runs one launch at a time.
 extern "C" {
 
 /// Replaces the script, and ends all hangs.
 __attribute__((visibility("default"))) void fault_layer_play(const char* script);
 
 /// Since the script began: the calls of an OpenCL function, or "strikes" of faults. Or now: live "contexts", "queues",
-/// "programs", "kernels", "buffers" or "events".
+/// "programs", "kernels", "buffers" or "events". Also "kernels created elsewhere", on another thread than built their
+/// program, and "busy us", the microseconds that the played card has spent in launches.
 __attribute__((visibility("default"))) long fault_layer_count(const char* what);
 }

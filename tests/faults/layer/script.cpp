@@ -9,6 +9,8 @@ namespace cnocl::fault_layer {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, call, effect, device, kernel, source, above_bytes, after, times,
                                                 code, step_ms, one_in, record_bytes, first_byte, text, with)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Timing, step_ms, tick_ms, events_per_flush, profiling_blocks,
+                                                queues_take_turns)
 
 namespace {
 
@@ -108,7 +110,8 @@ std::size_t platform_for(std::vector<Answers>& platforms, const json& fields) {
 
 Script read_script(const char* text) {
     const json document = json::parse(text);
-    Script script{.faults = document.value("faults", std::vector<Fault>{})};
+    Script script{.faults = document.value("faults", std::vector<Fault>{}),
+                  .timing = document.value("timing", Timing{})};
     for (const json& device : document.value("devices", json::array())) {
         const json fields = fields_of(device);
         script.devices.push_back({device_answers(fields), platform_for(script.platforms, fields)});

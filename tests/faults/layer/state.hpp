@@ -10,6 +10,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace cnocl::fault_layer {
@@ -34,10 +35,16 @@ struct Fault {
     std::string text, with;
 };
 
+struct Timing {
+    double step_ms = 0, tick_ms = 0;
+    bool events_per_flush = false, profiling_blocks = false, queues_take_turns = false;
+};
+
 struct Script {
     std::vector<Answers> platforms;
     std::vector<PlayedDevice> devices;
     std::vector<Fault> faults;
+    Timing timing;
 };
 
 [[nodiscard]] Script read_script(const char* text);
@@ -51,6 +58,8 @@ struct Object {
     std::uint64_t bytes = 0;               ///< Of a buffer.
     std::map<cl_uint, cl_uint> arguments;  ///< A kernel's 32-bit ones.
     std::optional<cl_ulong> said_ns;       ///< How long an event's command is said to have taken.
+    bool profiled = false;                 ///< Of a queue and its events.
+    std::thread::id builder;               ///< Of a program.
 };
 
 struct State {
@@ -86,6 +95,13 @@ struct Site {
 /// These fill in their entries of the layer's table.
 void play_devices(cl_icd_dispatch& table);
 void inject_faults(cl_icd_dispatch& table);
+
+/// The script's `timing`: when launches run and end on the played card. The last two need the state's mutex held.
+void timeline_launch(cl_command_queue queue, cl_event event, cl_uint steps);
+void timeline_flush(cl_command_queue queue);
+[[nodiscard]] bool timeline_has_ended(cl_event event, bool profiled);
+[[nodiscard]] long timeline_busy_us();
+void timeline_clear();
 
 template <typename T>
 [[nodiscard]] std::string bytes_of(const T& value) {
