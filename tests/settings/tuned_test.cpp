@@ -68,16 +68,16 @@ TEST_CASE_FIXTURE(TunedRig, "a Polaris card keeps its tuned result under ROCm's 
     CHECK(is_tuned(device));
 }
 
-TEST_CASE_FIXTURE(TunedRig, "a tuned result that no longer fits gives way to the profile") {
+TEST_CASE_FIXTURE(TunedRig, "a tuned result that no longer fits gives way, and one that is too large is lowered") {
     save_tuning(device, algorithm, tuning, file);
     opencl::Description less_memory = device;
     less_memory.global_mem = 2700 * mebibyte;
     opencl::Description smaller_groups = device;
     smaller_groups.max_work_group_size = 32;
-    for (const opencl::Description& card : {less_memory, smaller_groups}) {
-        CHECK_FALSE(is_tuned(card));
-        check_mentions(joined(plan(card).notes), {"no longer fits"});
-    }
+    CHECK_FALSE(is_tuned(smaller_groups));
+    check_mentions(joined(plan(smaller_groups).notes), {"no longer fits"});
+    CHECK(is_tuned(less_memory));
+    check_mentions(joined(plan(less_memory).notes), {"tuned intensity is lowered"});
 }
 
 TEST_CASE_FIXTURE(TunedRig, "a file of the first format opens, and saving keeps all that it does not replace") {
