@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/tune_cards.hpp"
+#include "autotune/children/tune_cards.hpp"
 #include "backend/plan/device_selection.hpp"
 
 namespace cnocl::cli {

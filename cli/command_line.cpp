@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "autotune/measure.hpp"
+#include "autotune/children/measure.hpp"
 #include "cli/autotune.hpp"
 #include "cli/bench.hpp"
 #include "cli/check.hpp"

@@ -19,7 +19,7 @@ OPENCL = "OpenCL::OpenCL"
 
 # The folders on top, which are built into a program or the shared library and are no layer in CMakeLists.txt.
 FRONTS: dict[str, set[str]] = {
-    "cli": {"autotune", "opencl/probes"},
+    "cli": {"autotune/children", "opencl/probes"},
     "backend/api": {"backend/engine", "backend/include"},
     "backend/xmrig": {"backend/engine"},
     "backend/include": set(),

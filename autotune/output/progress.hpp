@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "autotune/trial.hpp"
+#include "autotune/search/trial.hpp"
 
 namespace cnocl::autotune {
 

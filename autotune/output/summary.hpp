@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/ranking.hpp"
+#include "autotune/search/ranking.hpp"
 
 namespace cnocl::autotune {
 

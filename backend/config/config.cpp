@@ -24,7 +24,7 @@ std::string with_pci_domain(const std::string& address) {
 
 }  // namespace
 
-std::string ThreadEntry::place(std::string_view key) const {
+std::string ConfigEntry::place(std::string_view key) const {
     const auto found = lines.contains(key) ? lines.find(key) : lines.find("device");
     if (found == lines.end()) return fmt::format("\"{}\"", key);
     return fmt::format("{}, line {}: \"{}\"", file, found->second, key);
@@ -44,17 +44,17 @@ bool selects(std::string_view selector, const opencl::Description& device) {
 }
 
 bool lists(const Config& config, const opencl::Description& device) {
-    return config.threads && std::ranges::any_of(*config.threads, [&](const ThreadEntry& entry) {
+    return config.threads && std::ranges::any_of(*config.threads, [&](const ConfigEntry& entry) {
                return selects(entry.device, device);
            });
 }
 
-std::vector<ThreadEntry> entries_for(const Config& config, const opencl::Description& device,
+std::vector<ConfigEntry> entries_for(const Config& config, const opencl::Description& device,
                                      const Algorithm& algorithm) {
-    std::vector<ThreadEntry> entries;
+    std::vector<ConfigEntry> entries;
     if (!config.threads) return entries;
     for (const std::string& algo : {std::string{algorithm.name}, family_pattern(algorithm), std::string{}}) {
-        for (const ThreadEntry& entry : *config.threads) {
+        for (const ConfigEntry& entry : *config.threads) {
             if (entry.algo == algo && selects(entry.device, device)) entries.push_back(entry);
         }
         if (!entries.empty()) break;

@@ -14,7 +14,7 @@
 namespace cnocl {
 
 /// One element of a config's `threads`.
-struct ThreadEntry {
+struct ConfigEntry {
     std::string device;  ///< As selects() takes it.
     std::string algo;    ///< An algorithm's own name, a family as "cn-heavy/*", or empty for all.
     bool enabled = true;
@@ -22,7 +22,7 @@ struct ThreadEntry {
     std::string file;
     std::map<std::string, std::size_t, std::less<>> lines;  ///< Of each key that the file gave.
 
-    bool operator==(const ThreadEntry&) const = default;
+    bool operator==(const ConfigEntry&) const = default;
 
     /// How an error about that key begins: `config.json, line 4: "worksize"`.
     [[nodiscard]] std::string place(std::string_view key) const;
@@ -30,7 +30,7 @@ struct ThreadEntry {
 
 struct Config {
     std::string file;                                 ///< Empty if there is no config.
-    std::optional<std::vector<ThreadEntry>> threads;  ///< Without a list, every GPU is used.
+    std::optional<std::vector<ConfigEntry>> threads;  ///< Without a list, every GPU is used.
 };
 
 /// Longer numbers are parts of names, such as 580.
@@ -46,7 +46,7 @@ inline constexpr std::uint32_t most_device_index = 99;
 [[nodiscard]] bool lists(const Config& config, const opencl::Description& device);
 
 /// The device's most specific entries: those that name the algorithm, else its family, else no algorithm.
-[[nodiscard]] std::vector<ThreadEntry> entries_for(const Config& config, const opencl::Description& device,
+[[nodiscard]] std::vector<ConfigEntry> entries_for(const Config& config, const opencl::Description& device,
                                                    const Algorithm& algorithm);
 
 }  // namespace cnocl

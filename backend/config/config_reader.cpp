@@ -118,24 +118,24 @@ private:
                                                    hint.empty() ? "." : hint, fmt::join(allowed, ", ")));
     }
 
-    std::vector<ThreadEntry> read_threads(const Node& list) {
+    std::vector<ConfigEntry> read_threads(const Node& list) {
         if (list.kind != Kind::list) throw document_.bad_value(list, "a list; leave the key out to use every GPU");
         if (list.children.size() > most_config_threads) {
             throw document_.error(list, fmt::format("\"threads\" may have at most {} entries", most_config_threads));
         }
-        std::vector<ThreadEntry> threads;
+        std::vector<ConfigEntry> threads;
         for (const Node& object : list.children) attempt([&] { threads.push_back(read_entry(object)); });
         return threads;
     }
 
-    ThreadEntry read_entry(const Node& object) {
+    ConfigEntry read_entry(const Node& object) {
         if (object.kind != Kind::object) {
             throw document_.error(object, fmt::format("an entry of \"threads\" is {}, but must be an object such as "
                                                       "{{ \"device\": 0 }}",
                                                       object.shown()));
         }
         const std::size_t faults_before = faults_.size();
-        ThreadEntry entry{.file = document_.file()};
+        ConfigEntry entry{.file = document_.file()};
         for_each_member(object, thread_keys(), [&](const Node& member) { read_member(member, entry); });
         if (entry.device.empty() && faults_.size() == faults_before) {
             throw document_.error(object, "this entry lacks \"device\": an index, a PCI address or part of a name");
@@ -143,7 +143,7 @@ private:
         return entry;
     }
 
-    void read_member(const Node& member, ThreadEntry& entry) const {
+    void read_member(const Node& member, ConfigEntry& entry) const {
         entry.lines[member.key] = member.line;
         if (const Knob* const knob = find_knob(member.key)) {
             entry.values[knob->key] = read_value(member, *knob);

@@ -7,7 +7,7 @@
 namespace cnocl {
 namespace {
 
-Json entry_json(const ThreadEntry& entry) {
+Json entry_json(const ConfigEntry& entry) {
     Json object{{"device", is_index(entry.device) ? Json(std::stoul(entry.device)) : Json(entry.device)}};
     if (!entry.algo.empty()) object["algo"] = entry.algo;
     if (!entry.enabled) object["enabled"] = false;
@@ -64,7 +64,7 @@ std::string config_text(const Config& config) {
     Json object{{"version", config_version}};
     if (config.threads) {
         Json& threads = object["threads"] = Json::array();
-        for (const ThreadEntry& entry : *config.threads) threads.push_back(entry_json(entry));
+        for (const ConfigEntry& entry : *config.threads) threads.push_back(entry_json(entry));
     }
     return json_text(object, 2);
 }

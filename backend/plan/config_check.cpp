@@ -22,7 +22,7 @@ void add_once(std::vector<std::string>& messages, const std::string& message) {
     if (std::ranges::count(messages, message) == 0) messages.push_back(message);
 }
 
-void try_plan(const opencl::Description& device, const Algorithm& algorithm, const std::vector<ThreadEntry>& entries,
+void try_plan(const opencl::Description& device, const Algorithm& algorithm, const std::vector<ConfigEntry>& entries,
               FitCount& count, Findings& findings) {
     try {
         const Plan plan = make_plan(device, algorithm, {entries});
@@ -43,7 +43,7 @@ void check_device(const Config& config, const opencl::Description& device, std::
                   Findings& findings) {
     std::map<std::string, FitCount> counts;
     for (const Algorithm& algorithm : wanted) {
-        const std::vector<ThreadEntry> entries = entries_for(config, device, algorithm);
+        const std::vector<ConfigEntry> entries = entries_for(config, device, algorithm);
         if (!entries.empty()) try_plan(device, algorithm, entries, counts[entries.front().algo], findings);
     }
     for (const auto& [algo, count] : counts) {
@@ -66,7 +66,7 @@ Findings check_config(const Config& config, const std::vector<opencl::Descriptio
     if (config.threads->empty())
         findings.warnings.push_back(config.file + ": \"threads\" is empty, so no device is used");
     std::vector<std::string> absent;
-    for (const ThreadEntry& entry : *config.threads) {
+    for (const ConfigEntry& entry : *config.threads) {
         const auto selected = [&](const opencl::Description& device) { return selects(entry.device, device); };
         if (std::ranges::any_of(devices, selected) || std::ranges::count(absent, entry.device) > 0) continue;
         absent.push_back(entry.device);

@@ -44,16 +44,16 @@ std::vector<std::size_t> choose_named(const Descriptions& devices, const std::ve
 
 bool has_work(const Config& config, const opencl::Description& device) {
     return lists(config, device) && std::ranges::any_of(algorithms(), [&](const Algorithm& algorithm) {
-               return std::ranges::all_of(entries_for(config, device, algorithm), &ThreadEntry::enabled);
+               return std::ranges::all_of(entries_for(config, device, algorithm), &ConfigEntry::enabled);
            });
 }
 
 /// A card that has dropped off the bus must not stop the others, so a missing device is an error only if none is left.
 std::vector<std::size_t> choose_listed(const Descriptions& devices, const Config& config,
-                                       const std::vector<ThreadEntry>& threads) {
+                                       const std::vector<ConfigEntry>& threads) {
     std::vector<std::size_t> chosen =
         positions_where(devices, [&](const opencl::Description& device) { return has_work(config, device); });
-    for (const ThreadEntry& entry : threads) {
+    for (const ConfigEntry& entry : threads) {
         if (selects_any(entry.device, devices)) continue;
         const std::string message =
             fmt::format("{} {:?} matches no device: {}", entry.place("device"), entry.device, what_is_here(devices));

@@ -12,7 +12,7 @@ namespace cnocl {
 /// A stream that has yet to be fitted to its device. Values from the config stand; all others give way.
 struct Draft {
     StreamPlan stream;
-    ThreadEntry entry;  ///< Empty where the config has none.
+    ConfigEntry entry;  ///< Empty where the config has none.
 };
 
 /// Shrinks work-groups and tables until find_misfit() passes, and makes an intensity from the config a multiple of the

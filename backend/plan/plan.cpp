@@ -77,7 +77,7 @@ void adopt_tuning(const opencl::Description& device, const Algorithm& algorithm,
 }
 
 /// The baseline's streams, or fewer if the memory would not hold a work-group for each.
-std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline, const ThreadEntry& entry) {
+std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline, const ConfigEntry& entry) {
     Settings one_group = with_values(baseline.stream.settings, entry.values);
     one_group.intensity = one_group.worksize;
     const std::uint64_t groups = baseline.budget / stream_bytes(algorithm, one_group);
@@ -86,18 +86,18 @@ std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline
 
 /// One stream for each config entry. Those that set no intensity get an equal share of the baseline's hashes.
 std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& baseline,
-                                 std::vector<ThreadEntry> entries) {
+                                 std::vector<ConfigEntry> entries) {
     if (entries.size() > most_streams) {
         throw Error{Status::bad_input, fmt::format("{} has {} threads, and at most {} are allowed",
                                                    entries.back().place("device"), entries.size(), most_streams)};
     }
     if (entries.empty()) entries.emplace_back();
     if (entries.size() == 1 && !entries.front().values.contains("intensity")) {
-        entries.resize(count_streams(algorithm, baseline, entries.front()), ThreadEntry{entries.front()});
+        entries.resize(count_streams(algorithm, baseline, entries.front()), ConfigEntry{entries.front()});
     }
     const std::uint64_t in_flight = std::uint64_t{baseline.streams} * baseline.stream.settings.intensity;
     std::vector<Draft> drafts;
-    for (const ThreadEntry& entry : entries) {
+    for (const ConfigEntry& entry : entries) {
         Draft& draft = drafts.emplace_back(Draft{baseline.stream, entry});
         draft.stream.settings.intensity = static_cast<std::uint32_t>(in_flight / entries.size());
         overlay(draft.stream, entry.values, Origin::config);
@@ -173,7 +173,7 @@ opencl::Description without_assumed_memory(opencl::Description device, const ope
 Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, const PlanSources& sources) {
     Plan plan{.family = std::string{identify(given).family}};
     const std::string subject = fmt::format("{} on {}", algorithm.name, label(given));
-    if (const auto off = std::ranges::find(sources.entries, false, &ThreadEntry::enabled);
+    if (const auto off = std::ranges::find(sources.entries, false, &ConfigEntry::enabled);
         off != sources.entries.end()) {
         plan.summary =
             fmt::format("{}: turned off by {}; set it to true to turn it on", subject, off->place("enabled"));

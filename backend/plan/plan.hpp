@@ -25,7 +25,7 @@ struct Plan {
 
 /// What a plan is made from, beside the device's profile.
 struct PlanSources {
-    std::vector<ThreadEntry> entries;  ///< From entries_for().
+    std::vector<ConfigEntry> entries;  ///< From entries_for().
     std::optional<Tuning> tuning;      ///< From find_tuning().
     bool generic_profile = false;      ///< In place of the family's own.
 };

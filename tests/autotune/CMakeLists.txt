@@ -1,4 +1,4 @@
-cnocl_doctest(autotune SLOW LINK cnocl_autotune)
+cnocl_doctest(autotune SLOW LINK cnocl_children)
 
 # Stand-ins for what lies outside the product: a driver that mishandles some settings, and NVML.
 add_library(bad_driver MODULE modules/bad_driver.cpp)

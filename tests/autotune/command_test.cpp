@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "autotune/child_runner.hpp"
-#include "autotune/journal.hpp"
-#include "autotune/measure.hpp"
+#include "autotune/children/child_runner.hpp"
+#include "autotune/children/measure.hpp"
+#include "autotune/search/journal.hpp"
 #include "backend/config/descriptions.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/files.hpp"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "autotune/tuner.hpp"
+#include "autotune/search/tuner.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace cnocl::autotune::test {

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <fstream>
 
-#include "autotune/journal.hpp"
 #include "autotune/output/charts.hpp"
 #include "autotune/output/progress.hpp"
 #include "autotune/output/report.hpp"
-#include "autotune/power.hpp"
+#include "autotune/search/journal.hpp"
+#include "backend/gpus/sensors.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "tests/autotune/fixtures.hpp"

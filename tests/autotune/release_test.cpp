@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "autotune/journal.hpp"
+#include "autotune/search/journal.hpp"
 #include "backend/config/config_file.hpp"
 #include "backend/plan/device_selection.hpp"
 #include "support/files.hpp"

@@ -1,13 +1,13 @@
 // Checks without noise must hold exactly. Checks with noise count successes over many seeds: each names the share that
 // hundreds of other seeds gave, and sets its bar so far below it that a different random generator would pass too.
 
-#include "autotune/search.hpp"
+#include "autotune/search/search.hpp"
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 
-#include "autotune/journal.hpp"
+#include "autotune/search/journal.hpp"
 #include "support/error.hpp"
 #include "tests/autotune/fixtures.hpp"
 

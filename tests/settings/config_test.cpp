@@ -46,7 +46,7 @@ TEST_CASE("a config reads the same however it was saved or typed") {
     };
     for (const std::string& text : texts) CHECK(config_text(parse_config({text, "c.json"})) == expected);
     CHECK_FALSE(parse_config({"{}", "c.json"}).threads.has_value());
-    CHECK(config_with("").threads == std::vector<ThreadEntry>{});
+    CHECK(config_with("").threads == std::vector<ConfigEntry>{});
 }
 
 TEST_CASE("a fault in an entry names the file, the line, the key and what is allowed") {
@@ -110,7 +110,7 @@ TEST_CASE("a fault in the file as a whole names its line and cause") {
 
 TEST_CASE("the example config is valid on every sample device") {
     const Config config = load_config(source_folder / "config.json.example");
-    REQUIRE(config.threads.value_or(std::vector<ThreadEntry>{}).size() > 1);
+    REQUIRE(config.threads.value_or(std::vector<ConfigEntry>{}).size() > 1);
     for (const SampleDevice& sample : sample_devices()) {
         const Findings findings = check_config(config, {sample.description}, algorithms());
         CHECK_MESSAGE(joined(findings.errors) + joined(findings.warnings) == "", sample.id);

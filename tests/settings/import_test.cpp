@@ -16,11 +16,11 @@ Imported import_text(const std::string& text, const std::vector<ListedPlatform>&
 }
 
 /// The entries that count, after the imported config has been written out and read again.
-std::vector<ThreadEntry> entries(const Imported& imported, std::uint32_t index, std::string_view algo) {
+std::vector<ConfigEntry> entries(const Imported& imported, std::uint32_t index, std::string_view algo) {
     return entries_for(parse_config({config_text(imported.config), "c.json"}), {.index = index}, algorithm_named(algo));
 }
 
-std::string layout_of(const ThreadEntry& entry) {
+std::string layout_of(const ConfigEntry& entry) {
     if (!entry.values.contains("layout")) return "automatic";
     const std::string chunk =
         entry.values.contains("chunk_bytes") ? std::to_string(entry.values.at("chunk_bytes")) : "";
@@ -36,9 +36,9 @@ std::string expected_layout(const json& thread, bool heavy_in_xmrig) {
 }
 
 void check_threads(const Imported& imported, const std::string& algo, const json& expected) {
-    std::vector<ThreadEntry> found;
+    std::vector<ConfigEntry> found;
     for (std::uint32_t index = 0; index < 8; ++index) {
-        for (const ThreadEntry& entry : entries(imported, index, algo)) {
+        for (const ConfigEntry& entry : entries(imported, index, algo)) {
             if (entry.enabled) found.push_back(entry);
         }
     }
@@ -60,7 +60,7 @@ void check_profiles(const Imported& imported, const json& expected) {
     for (const auto& item : expected["resolve"].items()) {
         INFO(item.key());
         if (item.value() == "auto") {
-            for (const ThreadEntry& entry : entries(imported, 0, item.key()))
+            for (const ConfigEntry& entry : entries(imported, 0, item.key()))
                 CHECK((entry.enabled && entry.values.empty()));
             CHECK(entries(imported, 0, item.key()).size() <= 1);
         } else if (item.value() == "disabled") {
@@ -122,11 +122,11 @@ TEST_CASE("a thread without intensity is an error with its line, but in XMRig 6 
 }
 
 TEST_CASE("files without threads keep their meaning") {
-    CHECK(import_text(R"("gpu_threads_conf": null, "platform_index": 0)").config.threads == std::vector<ThreadEntry>{});
+    CHECK(import_text(R"("gpu_threads_conf": null, "platform_index": 0)").config.threads == std::vector<ConfigEntry>{});
     CHECK_FALSE(import_text(R"({"threads": null, "algo": "cryptonight"})").config.threads.has_value());
     CHECK_FALSE(import_text(R"({"opencl": true})").config.threads.has_value());
     CHECK(import_text(R"({"opencl": {"devices-hint": "0,2"}})").config.threads ==
-          std::vector<ThreadEntry>{{.device = "0"}, {.device = "2"}});
+          std::vector<ConfigEntry>{{.device = "0"}, {.device = "2"}});
     check_mentions(refusal([] { return import_text(R"({"pools": []})"); }), {"no GPU settings"});
     check_mentions(refusal([] { return import_text(R"({"threads": [{"device": 0}]})"); }), {"already"});
 }
@@ -136,7 +136,7 @@ TEST_CASE("XMRig's choice of profile and layout is followed") {
     const Imported alone = import_text(R"({"opencl": {)" + cn + R"(, "cryptonight/half": "gone"}})");
     CHECK(layout_of(entries(alone, 0, "cn/1").at(0)) == "strided");
     CHECK(std::ranges::all_of(entries(alone, 0, "cn/r"),
-                              [](const ThreadEntry& each) { return each.enabled && each.values.empty(); }));
+                              [](const ConfigEntry& each) { return each.enabled && each.values.empty(); }));
     CHECK_FALSE(entries(alone, 0, "cn/0").at(0).enabled);
     CHECK_FALSE(entries(alone, 0, "cn/half").at(0).enabled);
     check_mentions(joined(alone.notes), {"\"gone\", which is missing"});
@@ -159,7 +159,7 @@ TEST_CASE("indexes are translated where the cards are present") {
             import_text(R"({"threads": [{"index": 0, "intensity": 8}, {"intensity": 8, "index": )" +
                             std::to_string(second) + "}], \"opencl-platform\": " + platform + "}",
                         platforms);
-        const std::vector<ThreadEntry> threads = imported.config.threads.value_or(std::vector<ThreadEntry>{});
+        const std::vector<ConfigEntry> threads = imported.config.threads.value_or(std::vector<ConfigEntry>{});
         const bool warned = joined(imported.notes).find("is kept") != std::string::npos;
         return threads.at(0).device + " " + threads.at(1).device + (warned ? " warned" : "");
     };

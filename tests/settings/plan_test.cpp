@@ -132,8 +132,8 @@ TEST_CASE("automatic settings fit random devices, and so does a config unless it
             check_sound(device, algorithm, make_plan(device, algorithm, {.generic_profile = round % 8 == 0}));
         CHECK(bytes + std::min(256 * mebibyte, device.global_mem / 2) <= device.global_mem);
 
-        std::vector<ThreadEntry> entries(1 + random() % 3, {.device = "0", .file = "c.json", .lines = {{"device", 7}}});
-        for (ThreadEntry& entry : entries) {
+        std::vector<ConfigEntry> entries(1 + random() % 3, {.device = "0", .file = "c.json", .lines = {{"device", 7}}});
+        for (ConfigEntry& entry : entries) {
             for (const Knob& knob : knobs()) {
                 if (!knob.candidates.empty() && random() % 4 == 0)
                     entry.values[knob.key] = knob.candidates[random() % knob.candidates.size()];

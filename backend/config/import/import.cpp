@@ -31,17 +31,17 @@ Format recognise(const Document& document) {
                          "(xmrig-amd) or \"opencl\" (XMRig)");
 }
 
-void translate_devices(std::vector<ThreadEntry>& threads, const std::string& platform_name,
+void translate_devices(std::vector<ConfigEntry>& threads, const std::string& platform_name,
                        const std::vector<ListedPlatform>& platforms, std::vector<std::string>& notes) {
     std::set<std::string> indexes;
-    for (const ThreadEntry& entry : threads) {
+    for (const ConfigEntry& entry : threads) {
         if (is_index(entry.device)) indexes.insert(entry.device);
     }
     std::map<std::string, std::string> devices;
     if (const ListedPlatform* const platform = find_platform(platforms, platform_name)) {
         devices = translate_indexes(*platform, indexes);
     }
-    for (ThreadEntry& entry : threads) {
+    for (ConfigEntry& entry : threads) {
         if (devices.contains(entry.device)) entry.device = devices.at(entry.device);
     }
     const std::string platform = is_index(platform_name) ? platform_name : in_quotes(platform_name);

@@ -72,8 +72,8 @@ std::uint32_t Importer::clamped(const Node& node, std::string_view name, std::ui
     return value;
 }
 
-ThreadEntry Importer::translate(const ForeignThread& thread) {
-    ThreadEntry entry{.device = std::to_string(thread.index)};
+ConfigEntry Importer::translate(const ForeignThread& thread) {
+    ConfigEntry entry{.device = std::to_string(thread.index)};
     const auto set = [&](std::string_view key, auto value) { entry.values[key] = static_cast<std::uint32_t>(value); };
 
     const std::uint32_t worksize = thread.worksize.value_or(1);

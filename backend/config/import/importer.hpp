@@ -50,7 +50,7 @@ public:
                                         std::uint32_t most);
 
     /// The thread in our terms, with their index as its device and with no algorithm.
-    [[nodiscard]] ThreadEntry translate(const ForeignThread& thread);
+    [[nodiscard]] ConfigEntry translate(const ForeignThread& thread);
 
 private:
     const Document& document_;
@@ -61,7 +61,7 @@ private:
 /// What a format's reader finds.
 struct ForeignConfig {
     std::string platform;  ///< A number, or a part of the vendor's name.
-    std::optional<std::vector<ThreadEntry>> threads;
+    std::optional<std::vector<ConfigEntry>> threads;
 };
 
 [[nodiscard]] ForeignConfig read_xmr_stak(Importer& importer);

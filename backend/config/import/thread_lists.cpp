@@ -30,7 +30,7 @@ std::optional<std::uint32_t> read_strided_index(const Importer& importer, const 
     return importer.number(entry, "strided_index", 0, most);
 }
 
-ThreadEntry read_stak_thread(Importer& importer, const Node& entry) {
+ConfigEntry read_stak_thread(Importer& importer, const Node& entry) {
     ForeignThread thread = read_listed_thread(importer, entry);
     thread.strided_index = read_strided_index(importer, entry, 3);
     thread.mem_chunk = importer.number(entry, "mem_chunk", 0, most_mem_chunk).value_or(2);
@@ -43,7 +43,7 @@ ThreadEntry read_stak_thread(Importer& importer, const Node& entry) {
     return importer.translate(thread);
 }
 
-ThreadEntry read_xmrig_amd_thread(Importer& importer, const Node& entry, bool heavy) {
+ConfigEntry read_xmrig_amd_thread(Importer& importer, const Node& entry, bool heavy) {
     const auto or_default = [&](std::optional<std::uint32_t> value, std::string_view key, std::uint32_t most) {
         if (value <= most) return value.value_or(2);
         importer.note(entry, fmt::format("\"{}\" is out of range and becomes 2, as in xmrig-amd", key));
@@ -76,7 +76,7 @@ ForeignConfig read_xmr_stak(Importer& importer) {
         throw document.bad_value(list, "a list of threads, or null for none");
     importer.require_entries(list);
 
-    std::vector<ThreadEntry> threads;
+    std::vector<ConfigEntry> threads;
     for (const Node& entry : list.children) threads.push_back(read_stak_thread(importer, entry));
     if (threads.empty()) importer.note(list, "the file has no threads, so the config uses no device");
     if (importer.number(document.root(), "auto_tune", 0, UINT32_MAX) > 0U) {
@@ -96,7 +96,7 @@ ForeignConfig read_xmrig_amd(Importer& importer) {
     importer.require_entries(*list);
 
     const std::string family = read_family(document);
-    std::vector<ThreadEntry> threads;
+    std::vector<ConfigEntry> threads;
     for (const Node& entry : list->children) {
         threads.push_back(read_xmrig_amd_thread(importer, entry, family == "cn-heavy/*"));
         threads.back().algo = family;

@@ -14,7 +14,7 @@ namespace cnocl {
 namespace {
 
 using Kind = Node::Kind;
-using Entries = std::vector<ThreadEntry>;
+using Entries = std::vector<ConfigEntry>;
 
 void read_layout(Importer& importer, const Node& entry, ForeignThread& thread) {
     thread.strided_index = 0;
@@ -95,16 +95,16 @@ using Usage = std::map<std::string_view, std::optional<Entries>>;
 
 /// One device's entries for one algorithm. XMRig leaves a card idle that the algorithm's profile does not list.
 Entries entries_of(const std::string& device, const std::optional<Entries>& usage) {
-    if (usage && usage->empty()) return {ThreadEntry{.device = device}};
+    if (usage && usage->empty()) return {ConfigEntry{.device = device}};
     Entries entries;
     if (usage)
         std::ranges::copy_if(*usage, std::back_inserter(entries),
-                             [&](const ThreadEntry& each) { return each.device == device; });
-    return entries.empty() ? Entries{ThreadEntry{.device = device, .enabled = false}} : entries;
+                             [&](const ConfigEntry& each) { return each.device == device; });
+    return entries.empty() ? Entries{ConfigEntry{.device = device, .enabled = false}} : entries;
 }
 
 void append(Entries& threads, const Entries& entries, std::string_view algo) {
-    for (const ThreadEntry& entry : entries) threads.emplace_back(entry).algo = algo;
+    for (const ConfigEntry& entry : entries) threads.emplace_back(entry).algo = algo;
 }
 
 /// Writes what most of a family does once, and then the exceptions.
@@ -130,7 +130,7 @@ void append_family(Entries& threads, const std::string& device, const std::strin
 std::set<std::string> devices_in_use(const Document& document, const Node& section, const Usage& usage) {
     std::set<std::string> devices;
     for (const auto& [name, entries] : usage) {
-        for (const ThreadEntry& entry : entries.value_or(Entries{})) devices.insert(entry.device);
+        for (const ConfigEntry& entry : entries.value_or(Entries{})) devices.insert(entry.device);
     }
     const Node* const hint = document.member(section, "devices-hint");
     if (!devices.empty() || hint == nullptr || hint->kind == Kind::null) return devices;

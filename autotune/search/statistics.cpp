@@ -1,4 +1,4 @@
-#include "autotune/statistics.hpp"
+#include "autotune/search/statistics.hpp"
 
 #include <algorithm>
 #include <array>

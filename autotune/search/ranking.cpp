@@ -1,4 +1,4 @@
-#include "autotune/ranking.hpp"
+#include "autotune/search/ranking.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "autotune/measure.hpp"
+#include "autotune/children/measure.hpp"
 
 #include <fmt/core.h>
 
@@ -10,11 +10,11 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "autotune/power.hpp"
 #include "backend/engine/benchmark.hpp"
 #include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/engine/stream/kernels.hpp"
+#include "backend/gpus/sensors.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
 #include "support/clock.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "autotune/space.hpp"
+#include "autotune/search/space.hpp"
 #include "backend/config/json.hpp"
 
 namespace cnocl::autotune {

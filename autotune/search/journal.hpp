@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/trial.hpp"
+#include "autotune/search/trial.hpp"
 
 namespace cnocl::autotune {
 

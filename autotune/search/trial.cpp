@@ -1,4 +1,4 @@
-#include "autotune/trial.hpp"
+#include "autotune/search/trial.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/space.hpp"
+#include "autotune/search/space.hpp"
 
 namespace cnocl::autotune {
 

@@ -1,12 +1,12 @@
-#include "autotune/tune_cards.hpp"
+#include "autotune/children/tune_cards.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "autotune/child_runner.hpp"
+#include "autotune/children/child_runner.hpp"
 #include "autotune/output/progress.hpp"
-#include "autotune/power.hpp"
+#include "backend/gpus/sensors.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"

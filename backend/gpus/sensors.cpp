@@ -1,4 +1,4 @@
-#include "autotune/power.hpp"
+#include "backend/gpus/sensors.hpp"
 
 #include <fstream>
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "autotune/statistics.hpp"
-#include "autotune/trial.hpp"
+#include "autotune/search/statistics.hpp"
+#include "autotune/search/trial.hpp"
 
 /// What a list of trials says. Pure functions.
 namespace cnocl::autotune {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <optional>
 
-#include "autotune/journal.hpp"
-#include "autotune/tuner.hpp"
+#include "autotune/search/journal.hpp"
+#include "autotune/search/tuner.hpp"
 #include "support/process.hpp"
 
 namespace cnocl::autotune {

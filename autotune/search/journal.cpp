@@ -1,4 +1,4 @@
-#include "autotune/journal.hpp"
+#include "autotune/search/journal.hpp"
 
 #include <fmt/core.h>
 

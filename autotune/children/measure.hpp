@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "autotune/tuner.hpp"
+#include "autotune/search/tuner.hpp"
 
 /// The child's side of a trial: the only part of the tuner that touches a device.
 namespace cnocl::autotune {

@@ -1,4 +1,4 @@
-#include "autotune/space.hpp"
+#include "autotune/search/space.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "autotune/tuner.hpp"
+#include "autotune/search/tuner.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "autotune/search.hpp"
+#include "autotune/search/search.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::autotune {

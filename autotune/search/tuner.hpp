@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "autotune/ranking.hpp"
+#include "autotune/search/ranking.hpp"
 
 namespace cnocl::autotune {
 

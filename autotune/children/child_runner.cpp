@@ -1,8 +1,8 @@
-#include "autotune/child_runner.hpp"
+#include "autotune/children/child_runner.hpp"
 
 #include <fmt/core.h>
 
-#include "autotune/measure.hpp"
+#include "autotune/children/measure.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::autotune {
