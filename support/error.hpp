@@ -11,6 +11,7 @@ enum class Status {
     no_device,      ///< No OpenCL driver, or no device to use.
     unsupported,    ///< The device lacks something that the algorithm needs.
     out_of_memory,  ///< The device refused an allocation.
+    host_short,     ///< The computer itself is short of memory or threads.
     build_failed,   ///< The driver could not compile a kernel.
     device_failed,  ///< A driver call failed, or the device stopped answering.
     wrong_result,   ///< The device computed a wrong hash.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -11,7 +13,14 @@ namespace cnocl::log {
 enum class Level { off, error, warning, info, debug };
 
 /// Writes one line, if the level is wanted. Control characters, as in a driver's text, are made harmless.
+/// It never waits for a reader that has stalled: lines then queue up, and beyond 1,000 they are counted and dropped.
 void write(Level level, std::string_view message) noexcept;
+
+/// Gets each message in place of standard error or the file, on the log's own thread.
+using Receiver = std::function<void(Level, const std::string& message)>;
+
+/// An empty one ends that. When this returns, the receiver before it is not being called any more.
+void set_receiver(Receiver receiver);
 
 template <typename... Args>
 void error(fmt::format_string<Args...> format, Args&&... args) {

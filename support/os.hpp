@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 /// What differs between Linux and Windows.
 namespace cnocl::os {
@@ -22,6 +24,17 @@ namespace cnocl::os {
 void flush_to_disk(const std::filesystem::path& file);
 
 [[nodiscard]] bool stderr_is_terminal();
+
+/// Writes past the C library's buffer and its lock, and ignores failure. It blocks while nobody reads.
+void write_to_stderr(std::string_view text) noexcept;
+
+/// From now on, a write by this thread to a pipe that has no reader only fails, and does not end the process.
+void ignore_broken_pipes() noexcept;
+
+/// Keeps the number of a closed standard stream from going to the next file that is opened. Writes to it still fail.
+void reserve_standard_streams() noexcept;
+
+[[nodiscard]] std::uint32_t process_id();
 
 /// Processor time used by all threads of this process.
 [[nodiscard]] double process_cpu_seconds();

@@ -77,6 +77,21 @@ bool stderr_is_terminal() {
     return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode) != 0;
 }
 
+void write_to_stderr(std::string_view text) noexcept {
+    DWORD written = 0;
+    WriteFile(GetStdHandle(STD_ERROR_HANDLE), text.data(), static_cast<DWORD>(text.size()), &written, nullptr);
+}
+
+/// Windows has no signal for them.
+void ignore_broken_pipes() noexcept {}
+
+/// Windows does not hand the standard streams' numbers to other files.
+void reserve_standard_streams() noexcept {}
+
+std::uint32_t process_id() {
+    return GetCurrentProcessId();
+}
+
 double process_cpu_seconds() {
     FILETIME created{};
     FILETIME exited{};

@@ -24,11 +24,6 @@ std::string best_text(TrialStage stage, std::span<const Trial> trials) {
 
 }  // namespace
 
-std::string rate_text(double rate) {
-    const int decimals = rate > 0 ? 3 - static_cast<int>(std::floor(std::log10(rate))) : 0;
-    return fmt::format("{:.{}f}", rate, std::clamp(decimals, 0, 3));
-}
-
 std::string progress_text(TrialStage stage, std::span<const Trial> trials, double now_s, double end_s) {
     const std::string done(static_cast<std::size_t>(std::min(now_s / end_s, 1.0) * bar_width), '#');
     const long left = std::lround(std::max(end_s - now_s, 0.0));

@@ -4,11 +4,9 @@
 #include <string>
 
 #include "autotune/search/trial.hpp"
+#include "support/table.hpp"
 
 namespace cnocl::autotune {
-
-/// A rate with as many decimals as it deserves: "11530", "38.2", "0.914".
-[[nodiscard]] std::string rate_text(double rate);
 
 /// How far a run has come: "[#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s".
 [[nodiscard]] std::string progress_text(TrialStage stage, std::span<const Trial> trials, double now_s, double end_s);

@@ -24,6 +24,7 @@ cnocl_status code_of(Status status) noexcept {
         case Status::bad_input:     return CNOCL_BAD_INPUT;
         case Status::no_device:     return CNOCL_NO_DEVICE;
         case Status::unsupported:   return CNOCL_UNSUPPORTED;
+        case Status::host_short:
         case Status::out_of_memory: return CNOCL_OUT_OF_MEMORY;
         case Status::build_failed:  return CNOCL_BUILD_FAILED;
         case Status::device_failed: return CNOCL_DEVICE_FAILED;

@@ -18,11 +18,29 @@ bool has_shape(std::string_view text, std::string_view shape) {
     });
 }
 
+/// In the form that `cnocl devices` prints. lspci leaves the domain out, and nvidia-smi gives it eight digits.
 std::string with_pci_domain(const std::string& address) {
+    if (has_shape(address, "ffffffff:ff:ff.f") && address.starts_with("0000")) return address.substr(4);
     return has_shape(address, "ff:ff.f") ? "0000:" + address : address;
 }
 
 }  // namespace
+
+std::optional<std::uint32_t> ConfigEntry::option(std::string_view key) const {
+    return options.contains(key) ? std::optional{options.at(key)} : std::nullopt;
+}
+
+void ConfigEntry::update(const ConfigEntry& other) {
+    if (!other.device.empty()) {
+        device = other.device;
+        algo = other.algo;
+        file = other.file;
+    }
+    if (!other.enabled || other.lines.contains("enabled")) enabled = other.enabled;
+    for (const auto& [key, value] : other.values) values[key] = value;
+    for (const auto& [key, value] : other.options) options[key] = value;
+    for (const auto& [key, line] : other.lines) lines[key] = line;
+}
 
 std::string ConfigEntry::place(std::string_view key) const {
     const auto found = lines.contains(key) ? lines.find(key) : lines.find("device");
@@ -58,6 +76,26 @@ std::vector<ConfigEntry> entries_for(const Config& config, const opencl::Descrip
             if (entry.algo == algo && selects(entry.device, device)) entries.push_back(entry);
         }
         if (!entries.empty()) break;
+    }
+    return entries;
+}
+
+ConfigEntry adjustments_for(const Config& config, const opencl::Description& device, const Algorithm& algorithm) {
+    ConfigEntry merged;
+    for (const ConfigEntry& entry : config.devices) {
+        const bool covers =
+            entry.algo.empty() || entry.algo == algorithm.name || entry.algo == family_pattern(algorithm);
+        if (covers && selects(entry.device, device)) merged.update(entry);
+    }
+    return merged;
+}
+
+std::vector<ConfigEntry> adjusted(std::vector<ConfigEntry> entries, const ConfigEntry& adjustments) {
+    if (entries.empty()) return {adjustments};
+    for (ConfigEntry& entry : entries) {
+        ConfigEntry merged = adjustments;
+        merged.update(entry);
+        entry = merged;
     }
     return entries;
 }

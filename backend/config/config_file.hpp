@@ -18,10 +18,13 @@ inline constexpr std::size_t most_config_threads = 4096;
 /// config.json in the user's config folder.
 [[nodiscard]] std::filesystem::path default_config_file();
 
-/// Reads the chosen file, else the one that CNOCL_CONFIG names, else the default one. Only the last may be missing.
+/// The chosen file, else the one that CNOCL_CONFIG names, else the default one.
+[[nodiscard]] std::filesystem::path config_path(const std::optional<std::filesystem::path>& chosen);
+
+/// Reads that file. Only the default one may be missing.
 [[nodiscard]] Config load_config(const std::optional<std::filesystem::path>& chosen);
 
-/// The config as a file, in plain JSON with one thread on each line.
+/// The config as a file, in plain JSON with one entry on each line.
 [[nodiscard]] std::string config_text(const Config& config);
 
 /// The JSON Schema of a config, for editors.

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <set>
 #include <utility>
 
 #include "backend/config/config_file.hpp"
+#include "backend/config/device_options.hpp"
+#include "support/nearest_word.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 #include "support/utf8_path.hpp"
@@ -16,20 +17,6 @@ namespace {
 
 using Kind = Node::Kind;
 using Names = std::vector<std::string_view>;
-
-/// Letters to insert, drop or replace to turn one word into the other.
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-    std::vector<std::size_t> row(to.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : from) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t i = 1; i < row.size(); ++i) {
-            const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-            diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-        }
-    }
-    return row.back();
-}
 
 /// "; did you mean ...?", if the word is close to one of the names, or is another miner's word for one.
 std::string suggestion(std::string_view word, const Names& names) {
@@ -42,9 +29,8 @@ std::string suggestion(std::string_view word, const Names& names) {
     for (const auto& [theirs, ours] : synonyms) {
         if (word == theirs) word = ours;
     }
-    const auto distance = [&](std::string_view name) { return edit_distance(word.substr(0, 64), name); };
-    const std::string_view nearest = *std::ranges::min_element(names, {}, distance);
-    return distance(nearest) <= std::max<std::size_t>(2, nearest.size() / 3)
+    const std::string_view nearest = nearest_word(word, names);
+    return edit_distance(word, nearest) <= std::max<std::size_t>(2, nearest.size() / 3)
                ? fmt::format("; did you mean \"{}\"?", nearest)
                : "";
 }
@@ -52,6 +38,12 @@ std::string suggestion(std::string_view word, const Names& names) {
 Names thread_keys() {
     Names keys{"device", "algo", "enabled"};
     for (const Knob& knob : knobs()) keys.push_back(knob.key);
+    return keys;
+}
+
+Names device_keys() {
+    Names keys = thread_keys();
+    for (const Knob& option : device_options()) keys.push_back(option.key);
     return keys;
 }
 
@@ -63,8 +55,11 @@ public:
     Config read() {
         refuse_other_formats();
         Config config{.file = document_.file()};
-        for_each_member(document_.root(), {"version", "threads", "$schema"}, [&](const Node& member) {
-            if (member.key == "threads") config.threads = read_threads(member);
+        const Names keys{"version", "devices", "threads", "on_lost_device", "$schema"};
+        for_each_member(document_.root(), keys, [&](const Node& member) {
+            if (member.key == "threads") config.threads = read_list(member, thread_keys());
+            if (member.key == "devices") config.devices = read_list(member, device_keys());
+            if (member.key == "on_lost_device") config.exit_on_lost_device = read_value(member, on_lost_device()) != 0;
         });
         if (faults_.empty()) return config;
         throw Error{Status::bad_input, fmt::format("{}", fmt::join(faults_, "\n"))};
@@ -75,7 +70,7 @@ private:
 
     void refuse_other_formats() const {
         const Node& root = document_.root();
-        for (const std::string_view key : {"gpu_threads_conf", "opencl", "opencl-platform"}) {
+        for (const std::string_view key : {"gpu_threads_conf", "opencl", "opencl-platform", "cuda"}) {
             const Node* const foreign = document_.member(root, key);
             if (foreign == nullptr) continue;
             throw document_.error(*foreign, fmt::format("\"{}\" belongs in another miner's config; convert the file "
@@ -111,32 +106,33 @@ private:
     }
 
     [[nodiscard]] Error unknown_key(const Node& member, const Names& allowed) const {
-        const bool misplaced = std::ranges::count(thread_keys(), member.key) > 0;
-        const std::string hint =
-            misplaced ? "; it belongs in an entry of \"threads\"." : suggestion(member.key, allowed);
+        const bool misplaced = std::ranges::count(device_keys(), member.key) > 0;
+        std::string hint = misplaced ? "; it belongs in an entry of \"devices\"." : suggestion(member.key, allowed);
+        if (member.key == "on_lost_device") hint = "; it belongs at the top of the file.";
         return document_.error(member, fmt::format("unknown key {}{} Allowed here: {}", in_quotes(member.key),
                                                    hint.empty() ? "." : hint, fmt::join(allowed, ", ")));
     }
 
-    std::vector<ConfigEntry> read_threads(const Node& list) {
+    std::vector<ConfigEntry> read_list(const Node& list, const Names& keys) {
         if (list.kind != Kind::list) throw document_.bad_value(list, "a list; leave the key out to use every GPU");
         if (list.children.size() > most_config_threads) {
-            throw document_.error(list, fmt::format("\"threads\" may have at most {} entries", most_config_threads));
+            throw document_.error(list,
+                                  fmt::format("\"{}\" may have at most {} entries", list.key, most_config_threads));
         }
-        std::vector<ConfigEntry> threads;
-        for (const Node& object : list.children) attempt([&] { threads.push_back(read_entry(object)); });
-        return threads;
+        std::vector<ConfigEntry> entries;
+        for (const Node& object : list.children) attempt([&] { entries.push_back(read_entry(list, object, keys)); });
+        return entries;
     }
 
-    ConfigEntry read_entry(const Node& object) {
+    ConfigEntry read_entry(const Node& list, const Node& object, const Names& keys) {
         if (object.kind != Kind::object) {
-            throw document_.error(object, fmt::format("an entry of \"threads\" is {}, but must be an object such as "
+            throw document_.error(object, fmt::format("an entry of \"{}\" is {}, but must be an object such as "
                                                       "{{ \"device\": 0 }}",
-                                                      object.shown()));
+                                                      list.key, object.shown()));
         }
         const std::size_t faults_before = faults_.size();
         ConfigEntry entry{.file = document_.file()};
-        for_each_member(object, thread_keys(), [&](const Node& member) { read_member(member, entry); });
+        for_each_member(object, keys, [&](const Node& member) { read_member(member, entry); });
         if (entry.device.empty() && faults_.size() == faults_before) {
             throw document_.error(object, "this entry lacks \"device\": an index, a PCI address or part of a name");
         }
@@ -147,6 +143,8 @@ private:
         entry.lines[member.key] = member.line;
         if (const Knob* const knob = find_knob(member.key)) {
             entry.values[knob->key] = read_value(member, *knob);
+        } else if (const Knob* const option = find_device_option(member.key)) {
+            entry.options[option->key] = read_value(member, *option);
         } else if (member.key == "device") {
             entry.device = read_device(member);
         } else if (member.key == "algo") {
@@ -170,6 +168,10 @@ private:
 
     [[nodiscard]] std::string read_device(const Node& member) const {
         const std::size_t first = member.text.find_first_not_of(' ');
+        const Names parts = split_words(member.text, ", ");
+        if (member.kind == Kind::list || (parts.size() > 1 && std::ranges::all_of(parts, is_index))) {
+            throw document_.bad_value(member, "one device, or \"all\"; write an entry for each device");
+        }
         if (member.kind == Kind::text && first != std::string::npos) {
             return member.text.substr(first, member.text.find_last_not_of(' ') + 1 - first);
         }
@@ -209,14 +211,18 @@ std::filesystem::path default_config_file() {
     return os::config_folder() / "config.json";
 }
 
+std::filesystem::path config_path(const std::optional<std::filesystem::path>& chosen) {
+    const std::optional<std::string> named = os::environment("CNOCL_CONFIG");
+    return chosen.value_or(named ? utf8_path(*named) : default_config_file());
+}
+
 Config load_config(const std::optional<std::filesystem::path>& chosen) {
-    if (chosen) return parse_config(Document::read(*chosen));
-    if (const std::optional<std::string> named = os::environment("CNOCL_CONFIG"))
-        return parse_config(Document::read(utf8_path(*named)));
+    const std::filesystem::path file = config_path(chosen);
+    const bool named = chosen || os::environment("CNOCL_CONFIG");
     // A link that leads nowhere is a config that the user meant to have, and is reported.
     std::error_code ignored;
-    if (!std::filesystem::exists(std::filesystem::symlink_status(default_config_file(), ignored))) return {};
-    return parse_config(Document::read(default_config_file()));
+    if (!named && !std::filesystem::exists(std::filesystem::symlink_status(file, ignored))) return {};
+    return parse_config(Document::read(file));
 }
 
 }  // namespace cnocl

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "backend/config/config_file.hpp"
+#include "backend/config/device_options.hpp"
 #include "backend/config/json.hpp"
 
 namespace cnocl {
@@ -11,6 +12,7 @@ Json entry_json(const ConfigEntry& entry) {
     Json object{{"device", is_index(entry.device) ? Json(std::stoul(entry.device)) : Json(entry.device)}};
     if (!entry.algo.empty()) object["algo"] = entry.algo;
     if (!entry.enabled) object["enabled"] = false;
+    object.update(values_to_json(entry.options, device_options()));
     object.update(values_to_json(entry.values));
     return object;
 }
@@ -34,7 +36,7 @@ Json knob_schema(const Knob& knob) {
     return schema;
 }
 
-Json thread_schema() {
+Json entry_schema(std::span<const Knob> options) {
     std::set<std::string> names;
     for (const Algorithm& algorithm : algorithms())
         names.insert({std::string{algorithm.name}, family_pattern(algorithm)});
@@ -51,6 +53,7 @@ Json thread_schema() {
           {"examples", names}}},
         {"enabled", {{"description", "false turns this device off for these algorithms."}, {"type", "boolean"}}},
     };
+    for (const Knob& option : options) properties[std::string{option.key}] = knob_schema(option);
     for (const Knob& knob : knobs()) properties[std::string{knob.key}] = knob_schema(knob);
     return {{"type", "object"},
             {"required", Json::array({"device"})},
@@ -62,6 +65,8 @@ Json thread_schema() {
 
 std::string config_text(const Config& config) {
     Json object{{"version", config_version}};
+    if (config.exit_on_lost_device) object["on_lost_device"] = "exit";
+    for (const ConfigEntry& entry : config.devices) object["devices"].push_back(entry_json(entry));
     if (config.threads) {
         Json& threads = object["threads"] = Json::array();
         for (const ConfigEntry& entry : *config.threads) threads.push_back(entry_json(entry));
@@ -73,7 +78,11 @@ std::string config_schema() {
     const Json threads{{"description", "One entry for each stream. Devices that are not listed are left alone."},
                        {"type", "array"},
                        {"maxItems", most_config_threads},
-                       {"items", thread_schema()}};
+                       {"items", entry_schema({})}};
+    const Json devices{{"description", "Adjustments. An entry changes only what it names, and later entries win."},
+                       {"type", "array"},
+                       {"maxItems", most_config_threads},
+                       {"items", entry_schema(device_options())}};
     return json_text(
         {{"$schema", "http://json-schema.org/draft-07/schema#"},
          {"title", "cnocl config"},
@@ -84,6 +93,8 @@ std::string config_schema() {
          {"properties",
           {{"$schema", {{"type", "string"}}},
            {"version", {{"description", "Of the file's format."}, {"enum", Json::array({config_version})}}},
+           {"on_lost_device", knob_schema(on_lost_device())},
+           {"devices", devices},
            {"threads", threads}}}});
 }
 

@@ -1,5 +1,7 @@
 #include "backend/config/descriptions.hpp"
 
+#include <fmt/core.h>
+
 #include "backend/config/json.hpp"
 #include "opencl/runtime/device.hpp"
 
@@ -16,6 +18,11 @@ std::vector<opencl::Description> parse_descriptions(const Document& document) {
     if (list == nullptr) return {read_description(document, document.root(), 0)};
     if (list->kind != Node::Kind::list || list->children.empty())
         throw document.bad_value(*list, "a list of one or more descriptions");
+    if (list->children.size() > most_described_devices) {
+        throw document.error(*list,
+                             fmt::format("\"devices\" has {} entries, and the limit is {}; describe one rig at a time",
+                                         list->children.size(), most_described_devices));
+    }
     std::vector<opencl::Description> descriptions;
     for (const Node& object : list->children)
         descriptions.push_back(read_description(document, object, static_cast<std::uint32_t>(descriptions.size())));

@@ -7,6 +7,8 @@
 
 namespace cnocl {
 
+inline constexpr std::size_t most_described_devices = 100;
+
 /// The descriptions of the devices in this machine. Throws as find_devices() does.
 [[nodiscard]] std::vector<opencl::Description> describe_devices();
 

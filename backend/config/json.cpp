@@ -10,6 +10,7 @@
 
 #include "backend/gpus/family.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace cnocl {
 namespace {
@@ -36,6 +37,7 @@ void for_each_field(Device& device, Visit visit) {
     visit("global_mem", device.global_mem);
     visit("max_alloc", device.max_alloc);
     visit("free_mem", device.free_mem);
+    visit("shared_memory", device.shared_memory);
     visit("local_mem", device.local_mem);
     visit("max_work_group_size", device.max_work_group_size);
     visit("clock_mhz", device.clock_mhz);
@@ -49,6 +51,10 @@ void for_each_field(Device& device, Visit visit) {
 template <typename Field>
 Json written(const Field& field) {
     return std::is_same_v<Field, bool> || field != Field{} ? Json(field) : Json();
+}
+
+Json written(const std::optional<bool>& field) {
+    return field ? Json(*field) : Json();
 }
 
 Json written(Hex<const std::uint32_t> field) {
@@ -70,6 +76,10 @@ Complaint read_field(const Node& member, std::string& field) {
 Complaint read_field(const Node& member, bool& field) {
     field = member.text == "true";
     return member.kind == Node::Kind::boolean ? Complaint{} : "true or false";
+}
+
+Complaint read_field(const Node& member, std::optional<bool>& field) {
+    return read_field(member, field.emplace());
 }
 
 Complaint read_field(const Node& member, std::vector<std::string>& field) {
@@ -114,9 +124,9 @@ std::string laid_out(const Json& value, std::size_t levels, const std::string& i
 
 }  // namespace
 
-Json values_to_json(const KnobValues& values) {
+Json values_to_json(const KnobValues& values, std::span<const Knob> known) {
     Json object = Json::object();
-    for (const Knob& knob : knobs()) {
+    for (const Knob& knob : known) {
         if (!values.contains(knob.key)) continue;
         const std::uint32_t value = values.at(knob.key);
         Json& member = object[std::string{knob.key}];
@@ -135,7 +145,7 @@ KnobValues values_from_json(const Json& object) {
     require(object.is_object(), "settings", "an object");
     KnobValues values;
     for (const auto& [key, member] : object.items()) {
-        const Knob* const knob = find_knob(key);
+        const Knob* const knob = find_knob(lower_case(key));
         if (knob == nullptr) continue;
         const std::string text = member.is_string() ? member.get<std::string>() : member.dump();
         const std::optional<std::uint32_t> value = parse_value(*knob, text);

@@ -11,8 +11,8 @@ namespace cnocl {
 
 using Json = nlohmann::ordered_json;
 
-/// An object with a config's keys and words, in the order of knobs().
-[[nodiscard]] Json values_to_json(const KnobValues& values);
+/// An object with a config's keys and words, in the order of `known`.
+[[nodiscard]] Json values_to_json(const KnobValues& values, std::span<const Knob> known = knobs());
 [[nodiscard]] Json settings_to_json(const Settings& settings);
 
 /// The reverse. Keys that are no knob are passed over. Throws Error (bad_input) for a value that is not allowed.

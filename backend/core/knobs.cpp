@@ -112,7 +112,7 @@ std::vector<Knob> make_knobs() {
 }  // namespace
 
 std::span<const Knob> knobs() {
-    static const std::vector<Knob> all = make_knobs();
+    static const auto& all = *new std::vector<Knob>{make_knobs()};  // Never destroyed: mining may outlast main().
     return all;
 }
 

@@ -25,15 +25,15 @@ constexpr std::array families{
     Family{.name = "gcn3", .amd_generation = 8, .fma = Fma::all_but_rusticl},
     Family{.name = "polaris", .amd_generation = 8, .fma = Fma::all_but_rusticl},
     Family{.name = "vega", .amd_generation = 9, .fma = Fma::all_but_rusticl},
-    Family{.name = "vega_apu", .amd_generation = 9, .fma = Fma::all_but_rusticl, .uses_host_memory = true},
+    Family{.name = "vega_apu", .amd_generation = 9, .fma = Fma::all_but_rusticl},
     Family{.name = "rdna1", .amd_generation = 10, .fma = Fma::all_but_rusticl, .has_paired_units = true},
     Family{.name = "rdna2", .amd_generation = 10, .fma = Fma::all, .has_paired_units = true},
     Family{.name = "rdna3", .amd_generation = 11, .fma = Fma::all, .has_paired_units = true},
     Family{.name = "rdna4", .amd_generation = 12, .fma = Fma::all, .has_paired_units = true},
     Family{.name = "nvidia", .fma = Fma::all},
-    Family{.name = "intel", .fma = Fma::all, .uses_host_memory = true},
-    Family{.name = "apple", .fma = Fma::all, .uses_host_memory = true},
-    Family{.name = "cpu", .uses_host_memory = true},
+    Family{.name = "intel", .fma = Fma::all},
+    Family{.name = "apple", .fma = Fma::all},
+    Family{.name = "cpu"},
 };
 
 struct Names {
@@ -52,15 +52,27 @@ constexpr std::array amd_chips{
     Names{"gcn2", "bonaire hawaii=gfx701=gfx702 kaveri=spectre=spooky kabini=kalindi mullins gfx70?"},
     Names{"gcn3", "tonga fiji iceland=topaz carrizo=gfx801 stoney=gfx810 gfx802 gfx805"},
     Names{"polaris", "polaris10=ellesmere polaris11=baffin polaris12=lexa=gfx804 vegam gfx803"},
-    Names{"vega", "vega10=gfx900=gfx901 vega12=gfx904=gfx905 vega20=gfx906=gfx907"},
+    Names{"vega",
+          "vega10=gfx900=gfx901 vega12=gfx904=gfx905 vega20=gfx906=gfx907 "
+          "gfx908=arcturus=mi100 gfx90a=aldebaran=mi200 gfx94? gfx95?"},
     Names{"vega_apu", "raven=gfx902=gfx903 raven2=gfx909 renoir=gfx90c picasso"},
-    Names{"rdna1", "navi10=gfx1010 navi12=gfx1011 navi14=gfx1012 navi1? gfx101?"},
+    Names{"rdna1", "navi10=gfx1010 navi12=gfx1011 navi14=gfx1012 gfx1013=skillfish navi1? gfx101?"},
     Names{"rdna2",
           "navi21=gfx1030=sienna navi22=gfx1031=navy navi23=gfx1032=dimgrey navi24=gfx1034=beige vangogh=gfx1033 "
           "rembrandt=gfx1035=yellow raphael=gfx1036=mendocino gfx103?"},
-    Names{"rdna3", "navi31=gfx1100 navi32=gfx1101 navi33=gfx1102 gfx1103=phoenix gfx11??"},
+    Names{"rdna3",
+          "navi31=gfx1100 navi32=gfx1101 navi33=gfx1102 gfx1103=phoenix=phoenix2=hawk "
+          "gfx1150=strix1 gfx1151=halo gfx1152=krackan1 gfx11??"},
     Names{"rdna4", "navi44=gfx1200 navi48=gfx1201 gfx12??"},
 };
+
+/// AMD's chips that are part of a processor, by the first of their names above.
+constexpr std::string_view amd_apus =
+    "aruba sumo sumo2 palm kaveri kabini mullins carrizo stoney raven raven2 renoir picasso gfx1013 vangogh rembrandt "
+    "raphael gfx1037 gfx1103 gfx115?";
+
+/// Words that only the names of Intel's cards have, and not those of its processors: A770, B580, A60, Flex and Max.
+constexpr std::string_view intel_cards = "a??? b??? a???m a?? b?? a??m flex max";
 
 /// Apple's runtime gives an AMD card's model number and no chip.
 constexpr std::array apple_models{
@@ -86,6 +98,10 @@ static_assert(names_known_families(amd_chips) && names_known_families(apple_mode
 
 bool fits(std::string_view pattern, std::string_view word) {
     return std::ranges::equal(pattern, word, [](char wanted, char given) { return wanted == '?' || wanted == given; });
+}
+
+bool fits_any(std::string_view patterns, std::string_view word) {
+    return std::ranges::any_of(split_words(patterns), [&](std::string_view pattern) { return fits(pattern, word); });
 }
 
 /// The first word that the table knows decides, since Mesa's device names end in the name of the Linux kernel.
@@ -147,6 +163,22 @@ Identity identify(const opencl::Description& device) {
     if (is_cpu(device)) return {"cpu", product_name(device)};
     if (const std::optional<Identity> chip = amd_chip(device)) return *chip;
     return {vendor_family(device), product_name(device)};
+}
+
+bool uses_host_memory(const opencl::Description& device) {
+    const auto [family, chip] = identify(device);
+    if (family == "cpu") return true;
+    if (device.shared_memory) return *device.shared_memory;
+    if (family != "intel") return family == "apple" || fits_any(amd_apus, chip);
+    return std::ranges::none_of(split_words(chip), [](std::string_view word) {
+        return !word.starts_with("arc") && fits_any(intel_cards, word);
+    });
+}
+
+std::vector<std::string_view> family_names() {
+    std::vector<std::string_view> names(families.size());
+    std::ranges::transform(families, names.begin(), &Family::name);
+    return names;
 }
 
 const Family& family_of(const opencl::Description& device) {

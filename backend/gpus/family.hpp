@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "opencl/runtime/description.hpp"
 
@@ -27,10 +28,14 @@ struct Family {
     std::string_view name;
     std::uint32_t amd_generation = 0;  ///< The number that follows "gfx", from 6 to 12; 0 if not GCN or RDNA.
     Fma fma = Fma::unknown;
-    bool uses_host_memory = false;
     bool has_paired_units = false;  ///< AMD's own runtimes count its compute units in pairs.
 };
 
 [[nodiscard]] const Family& family_of(const opencl::Description& device);
+
+[[nodiscard]] std::vector<std::string_view> family_names();
+
+/// Whether the device's memory is the host's own. The driver decides; if it has not said, the chip's name does.
+[[nodiscard]] bool uses_host_memory(const opencl::Description& device);
 
 }  // namespace cnocl

@@ -44,8 +44,7 @@ std::uint64_t memory_limit(const opencl::Description& device) {
 std::uint64_t memory_budget(const opencl::Description& device) {
     const std::uint64_t half = device.global_mem / 2;
     const std::uint64_t for_the_desktop = std::clamp(device.global_mem / 8, 256 * mebibyte, 2048 * mebibyte);
-    const std::uint64_t budget =
-        family_of(device).uses_host_memory ? half : device.global_mem - std::min(for_the_desktop, half);
+    const std::uint64_t budget = uses_host_memory(device) ? half : device.global_mem - std::min(for_the_desktop, half);
     // AMD's Windows driver does not refuse more than is free: it silently moves buffers to the host's memory.
     return device.free_mem == 0 ? budget : std::min(budget, less_the_drivers_share(device.free_mem));
 }

@@ -18,8 +18,9 @@ struct ProfileRow {
     std::string_view capabilities;      ///< Only for these compute capabilities of NVIDIA's; empty for any device.
     std::uint32_t streams = 0;          ///< 0 keeps what an earlier row said.
     std::uint32_t hashes_per_unit = 0;  ///< In each stream, per compute unit, memory permitting. 0 as above.
+    std::uint32_t least_hashes = 0;     ///< On a device with few compute units, in all streams. 0 as above.
     std::string_view values;            ///< "worksize=8 layout=strided", in a config's words.
-    std::string_view measured_on;       ///< The card; empty if the values are only reasoned.
+    std::string_view measured_on;       ///< The chip, as in the device's name; empty if the values are only reasoned.
     std::string_view reason;
 };
 
@@ -31,6 +32,7 @@ struct ProfileRow {
 struct Profile {
     std::uint32_t streams = 0;
     std::uint32_t hashes_per_unit = 0;
+    std::uint32_t least_hashes = 0;
     Settings settings;                      ///< All but the intensity.
     std::string_view measured_on;           ///< Of the last row.
     std::vector<std::string_view> reasons;  ///< Of each row.

@@ -13,17 +13,17 @@ constexpr std::string_view large = "vega rdna1 rdna2 rdna3 rdna4";
 // follow the register and occupancy figures that tests/amd prints.
 // clang-format off
 constexpr std::array rows{
-    ProfileRow{.families = all, .streams = 2, .hashes_per_unit = 24,
+    ProfileRow{.families = all, .streams = 2, .hashes_per_unit = 24, .least_hashes = 896,
                .values = "worksize=8 layout=strided aes_order=column tables=two fill_tables=four fill_worksize=8 "
                          "regenerate=true vendor_paths=true",
                .reason = "two streams of interleaved scratchpads, as AMD cards have long been run; two AES tables "
                          "let twice as many work-groups share a compute unit as four"},
     ProfileRow{.families = "tahiti",
                .values = "cn2_key_first=true",
-               .reason = "Tahiti's legacy compiler has always been given cn2's key before its text"},
+               .reason = "Tahiti's legacy compiler has always been given the fold's key before its text"},
     ProfileRow{.families = "pitcairn",
                .values = "cn2_key_first=true",
-               .reason = "Pitcairn's legacy compiler has always been given cn2's key before its text"},
+               .reason = "Pitcairn's legacy compiler has always been given the fold's key before its text"},
     ProfileRow{.families = large, .hashes_per_unit = 32,
                .reason = "faster memory takes more hashes in flight to keep busy"},
 
@@ -41,7 +41,7 @@ constexpr std::array rows{
     ProfileRow{.families = all, .algorithms = "cn-heavy/*",
                .values = "layout=chunked chunk_bytes=16",
                .reason = "scratchpads of 4 MiB are interleaved within a work-group only"},
-    ProfileRow{.families = all, .algorithms = "cn/gpu", .hashes_per_unit = 24,
+    ProfileRow{.families = all, .algorithms = "cn/gpu", .hashes_per_unit = 24, .least_hashes = 1,
                .values = "worksize=4 layout=contiguous unroll=4",
                .reason = "four hashes of 16 lanes are one GCN wave, which needs no barriers, and the registers "
                          "hold 48 hashes per compute unit"},

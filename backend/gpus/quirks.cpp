@@ -12,6 +12,11 @@ bool is_clover(const opencl::Description& device) {
     return device.platform_name == "Clover";
 }
 
+bool is_translation_layer(const opencl::Description& device) {
+    return device.platform_name == "OpenCLOn12" || device.platform_name == "clvk" ||
+           (is_rusticl(device) && device.device_name.starts_with("zink"));
+}
+
 DriverQuirks driver_quirks(const opencl::Description& device) {
     const Family& family = family_of(device);
     const bool is_arc = family.name == "intel" && device.device_name.find(" Arc") != std::string::npos;

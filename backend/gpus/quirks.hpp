@@ -27,6 +27,9 @@ struct DriverQuirks {
 [[nodiscard]] bool is_rusticl(const opencl::Description& device);
 [[nodiscard]] bool is_clover(const opencl::Description& device);
 
+/// Whether the driver only translates OpenCL to Direct3D or Vulkan.
+[[nodiscard]] bool is_translation_layer(const opencl::Description& device);
+
 [[nodiscard]] DriverQuirks driver_quirks(const opencl::Description& device);
 
 }  // namespace cnocl

@@ -2,15 +2,27 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 
-namespace cnocl::autotune {
+namespace cnocl {
 
-/// A card's present draw in watts, or 0 if a reading fails.
-using PowerMeter = std::function<double()>;
+/// Reads one figure now. Gives nothing if that fails, as it does while amdgpu lets a card sleep.
+using Sensor = std::function<std::optional<double>()>;
 
-/// Where drivers report power. Both are only read.
-struct PowerSources {
+/// A card's sensors. Those that its driver does not offer are empty. cnocl only reads them.
+struct Sensors {
+    Sensor celsius;  ///< Of the core.
+    Sensor watts;    ///< Where only energy is counted, the mean since the reading before.
+    Sensor fan_percent;
+};
+
+/// The sensor's figure, if there is such a sensor.
+[[nodiscard]] inline std::optional<double> reading_of(const Sensor& sensor) {
+    return sensor ? sensor() : std::nullopt;
+}
+
+struct SensorSources {
 #ifdef _WIN32
     std::string nvml = "nvml.dll";
 #else
@@ -19,7 +31,7 @@ struct PowerSources {
     std::filesystem::path pci_devices = "/sys/bus/pci/devices";
 };
 
-/// The meter of the card at this PCI address; empty if its driver offers none.
-[[nodiscard]] PowerMeter find_power_meter(const std::string& pci, const PowerSources& sources = {});
+/// Those of the card at this PCI address, from Linux's hwmon or else from NVIDIA's NVML.
+[[nodiscard]] Sensors find_sensors(const std::string& pci, const SensorSources& sources = {});
 
-}  // namespace cnocl::autotune
+}  // namespace cnocl

@@ -11,7 +11,8 @@ bool Description::has_extension(std::string_view name) const {
 }
 
 std::string label(const Description& device) {
-    return fmt::format("device {} ({})", device.index, device.device_name);
+    return fmt::format("device {} ({}{}{})", device.index, device.device_name, device.pci.empty() ? "" : ", ",
+                       device.pci);
 }
 
 }  // namespace cnocl::opencl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,8 @@ struct Description {
     std::uint32_t compute_units = 0;
     std::uint64_t global_mem = 0;
     std::uint64_t max_alloc = 0;
-    std::uint64_t free_mem = 0;  ///< When the device was first asked. Only AMD's own drivers tell.
+    std::uint64_t free_mem = 0;         ///< When the device was first asked. Only AMD's own drivers tell.
+    std::optional<bool> shared_memory;  ///< Whether global_mem is the host's own: CL_DEVICE_HOST_UNIFIED_MEMORY.
     std::uint64_t local_mem = 0;
     std::uint32_t max_work_group_size = 0;
     std::uint32_t clock_mhz = 0;
@@ -40,7 +42,7 @@ struct Description {
     [[nodiscard]] bool has_extension(std::string_view name) const;
 };
 
-/// How messages name a device: "device 0 (NVIDIA H100 80GB HBM3)".
+/// How messages name a device: "device 0 (NVIDIA H100 80GB HBM3, 0000:03:00.0)".
 [[nodiscard]] std::string label(const Description& device);
 
 }  // namespace cnocl::opencl

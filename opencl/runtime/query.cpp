@@ -107,6 +107,13 @@ std::uint64_t free_memory(const cl::Device& device, const Extensions& extensions
     return first_answers.try_emplace(device(), std::max<std::uint64_t>(kibibytes->front(), 1) * 1024).first->second;
 }
 
+/// OpenCL 2.0 deprecates this query, so a driver may refuse it.
+std::optional<bool> shares_host_memory(const cl::Device& device) {
+    cl_bool shared = CL_FALSE;
+    const cl_int status = clGetDeviceInfo(device(), CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shared, &shared, nullptr);
+    return status == CL_SUCCESS ? std::optional{shared != CL_FALSE} : std::nullopt;
+}
+
 std::string type_name(cl_device_type type) {
     // Oclgrind claims to be every type at once.
     if ((type & CL_DEVICE_TYPE_CPU) != 0) return "CPU";
@@ -133,6 +140,7 @@ Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
         .global_mem = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
         .max_alloc = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
         .free_mem = free_memory(device, extensions),
+        .shared_memory = shares_host_memory(device),
         .local_mem = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_work_group_size = static_cast<std::uint32_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
         .clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),

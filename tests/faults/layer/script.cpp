@@ -77,6 +77,7 @@ Answers device_answers(const json& fields) {
     put_number<cl_ulong>(answers, CL_DEVICE_LOCAL_MEM_SIZE, fields, "local_mem");
     put_number<std::size_t>(answers, CL_DEVICE_MAX_WORK_GROUP_SIZE, fields, "max_work_group_size");
     const bool cpu = fields.value("device_type", "GPU") == "CPU";
+    answers[CL_DEVICE_HOST_UNIFIED_MEMORY] = bytes_of<cl_bool>(fields.value("shared_memory", cpu) ? CL_TRUE : CL_FALSE);
     answers[CL_DEVICE_TYPE] = bytes_of<cl_device_type>(cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU);
 
     std::string extensions = fields.contains("board_name") ? "cl_amd_device_attribute_query " : "";
