@@ -21,8 +21,9 @@ cnocl_layer(config backend/config cnocl_gpus nlohmann_json::nlohmann_json)
 cnocl_layer(plan backend/plan cnocl_config)
 cnocl_layer(engine backend/engine cnocl_plan cnocl_reference)
 cnocl_layer(search autotune/search cnocl_engine)
+cnocl_layer(mining backend/mining cnocl_search)
 cnocl_layer(output autotune/output cnocl_search)
-cnocl_layer(children autotune/children cnocl_output)
+cnocl_layer(children autotune/children cnocl_output cnocl_mining)
 
 cnocl_embed(cnocl_runtime opencl/kernels cnocl::opencl::kernel_files)
 cnocl_embed(cnocl_probes opencl/probes cnocl::probes::probe_files)
@@ -36,7 +37,7 @@ target_link_libraries(cnocl_cli PRIVATE cnocl_children cnocl_probes CLI11::CLI11
 target_compile_definitions(cnocl_cli PRIVATE ${library_place})
 
 # Nothing in these is hot, and CLI11 and the JSON library are slow to optimise.
-foreach(target cnocl_config cnocl_plan cnocl_search cnocl_output cnocl_children cnocl_cli)
+foreach(target cnocl_config cnocl_plan cnocl_search cnocl_mining cnocl_output cnocl_children cnocl_cli)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 # The reference is hot even under a sanitizer.

@@ -45,7 +45,7 @@ Json profile(const std::vector<Card>& cards, const Algorithm& algorithm) {
     Json threads = Json::array();
     for (const Card& card : cards) {
         if (!runs(card, algorithm)) continue;
-        const HostBatch batch = recommended_batch(card.planner, algorithm).value();
+        const HostBatch batch = recommended_batch(card, algorithm).value();
         threads.push_back(
             {{"index", card.device.description.index}, {"blocks", batch.blocks}, {"threads", batch.threads}});
     }

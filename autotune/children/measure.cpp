@@ -14,7 +14,6 @@
 #include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/engine/stream/kernels.hpp"
-#include "backend/gpus/sensors.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
 #include "support/clock.hpp"
@@ -76,19 +75,9 @@ double screen(const opencl::Device& device, const Algorithm& algorithm, const Ca
 void run_in_full(const opencl::Device& device, const Algorithm& algorithm, double window_s, Trial& trial) {
     const std::vector streams(trial.candidate.streams, StreamPlan{trial.candidate.settings});
     const Card card{device, [=](const Algorithm&) { return Plan{.streams = streams}; }};
-    const PowerMeter meter = find_power_meter(device.description.pci);
-    std::vector<double> watts;
-    const auto read_meter = [&](double /*seconds*/) {
-        if (const double reading = meter ? meter() : 0; reading > 0) watts.push_back(reading);
-    };
-    trial.hashes_per_s = benchmark(card, algorithm, {.seconds = window_s, .on_progress = read_meter}).hashes_per_s;
-    trial.watts = spread_of(std::span{watts}.subspan(watts.size() / 2)).mean;  // Readings lag behind the load.
-}
-
-TrialStatus trial_status(Status status) {
-    if (status == Status::wrong_result) return TrialStatus::wrong;
-    if (status == Status::build_failed) return TrialStatus::build_failed;
-    return status == Status::out_of_memory ? TrialStatus::out_of_memory : TrialStatus::failed;
+    const BenchmarkResult result = benchmark(card, algorithm, {.seconds = window_s});
+    trial.hashes_per_s = result.hashes_per_s;
+    trial.watts = result.watts;
 }
 
 Trial measure(const opencl::Device& device, const Algorithm& algorithm, const Trial& wanted, double window_s) {

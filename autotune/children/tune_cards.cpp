@@ -6,7 +6,9 @@
 
 #include "autotune/children/child_runner.hpp"
 #include "autotune/output/progress.hpp"
+#include "autotune/search/tuning_run.hpp"
 #include "backend/gpus/sensors.hpp"
+#include "backend/mining/status_file.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -14,9 +16,6 @@
 
 namespace cnocl::autotune {
 namespace {
-
-/// A resumed run counts at most this share of its budget as spent, which leaves time to run the finals in one piece.
-constexpr double most_carried_share = 0.6;
 
 /// One kind of card and one algorithm.
 struct Task {
@@ -26,13 +25,8 @@ struct Task {
 };
 
 Task make_task(const opencl::Description& device, const Algorithm& algorithm, const Plan& plan, const Pins& pins) {
-    const StreamPlan& first = plan.streams.front();
-    Candidate usual{first.settings, static_cast<std::uint32_t>(plan.streams.size())};
-    for (const StreamPlan& stream : plan.streams) {
-        if (stream.settings.intensity < usual.settings.intensity) usual.settings = stream.settings;
-    }
-    Task task{{device}, Space{device, algorithm, usual, pins}};
-    for (const auto& [key, origin] : first.origins) {
+    Task task{{device}, Space{device, algorithm, candidate_of(plan), pins, {plan.tuning.memory_bytes}}};
+    for (const auto& [key, origin] : plan.streams.front().origins) {
         if (origin == Origin::config) task.configured.push_back(key);
     }
     return task;
@@ -47,71 +41,52 @@ void add_task(std::vector<Task>& tasks, const Card& card, const Algorithm& algor
         return tuned_key(task.space.device(), task.space.algorithm()).matches(tuned_key(device, algorithm));
     });
     if (twin != tasks.end()) return twin->cards.push_back(device);
-    if (options.goal.objective == Objective::efficiency && !find_power_meter(device.pci)) {
+    if (options.goal.objective == Objective::efficiency && !find_sensors(device.pci).watts) {
         throw Error{Status::bad_input,
                     fmt::format("the driver reports no power for {}; use --objective speed", label(device))};
     }
     tasks.push_back(make_task(device, algorithm, plan, options.pins));
 }
 
-std::string setup_of(const opencl::Description& device, const Options& options) {
-    std::string text = fmt::format("driver {}, kernels {}", device.driver_version, kernels_fingerprint());
-    if (options.goal.objective == Objective::efficiency) text += ", efficiency";
-    if (options.generic) text += ", generic";
-    for (const auto& [key, values] : options.pins) text += fmt::format(", {} {}", key, fmt::join(values, "/"));
-    return text;
-}
-
-/// The interrupted run, if it had the same setup, or else a new one.
-TuningRun open_run(const Space& space, const Journal& journal, const Options& options) {
-    TuningRun run{space.device(), std::string{space.algorithm().name}, setup_of(space.device(), options),
-                  space.start()};
-    const std::vector<TuningRun> runs = journal.read();
-    if (!options.fresh && !runs.empty() && runs.back().setup == run.setup) {
-        const TuningRun& last = runs.back();
-        // A decided run has saved its winner, which is now the default, so its old default cannot be compared.
-        if (last.state == TuningRun::State::decided ||
-            (last.state == TuningRun::State::open && last.usual == run.usual))
-            return last;
+void warn_of_miners(const opencl::Description& device) {
+    for (const CardStatus& status : read_statuses()) {
+        const bool same = device.pci.empty() ? status.index == device.index : status.pci == device.pci;
+        if (!same) continue;
+        log::warning("{} is in use by a miner (process {}), which spoils the measurements; stop it first",
+                     label(device), status.pid);
     }
-    journal.begin(run);
-    return run;
 }
 
 std::vector<Trial> run_trials(const Space& space, const Journal& journal, const Goal& goal, const TuningRun& run) {
-    double spent_s = 0;
-    for (const Trial& trial : run.trials) spent_s += trial.seconds;
     StatusLine line{std::chrono::seconds{10}};
     std::optional<Tuner> tuner;
     std::size_t reported = run.trials.size();
-    ChildRunner runner{os::own_executable(), space, journal, std::min(spent_s, most_carried_share * goal.seconds),
-                       [&](TrialStage stage) {
-                           for (const std::vector<Trial>& trials = tuner->trials(); reported < trials.size();
-                                ++reported) {
-                               if (trials[reported].status == TrialStatus::ok) continue;
-                               line.erase();
-                               log::write(log::Level::info, failure_text(trials[reported], space.start()));
-                           }
-                           line.show(progress_text(stage, tuner->trials(), runner.now(), tuner->end()));
-                       }};
+    ChildRunner runner{
+        os::own_executable(), space, journal, spent_seconds(run, goal.seconds, 0.6), [&](TrialStage stage) {
+            for (const std::vector<Trial>& trials = tuner->trials(); reported < trials.size(); ++reported) {
+                if (trials[reported].status == TrialStatus::ok) continue;
+                line.erase();
+                log::write(log::Level::info, failure_text(trials[reported], space.start()));
+            }
+            line.show(progress_text(stage, tuner->trials(), runner.now(), tuner->end()));
+        }};
     tuner.emplace(space, goal, runner, run.trials).run();
     return tuner->trials();
-}
-
-/// Only the knobs that were searched or pinned are saved. Driver workarounds and time limits then keep coming from the
-/// profile, also when the file is copied to another rig.
-KnobValues tuned_values(const Settings& settings, const Pins& pins) {
-    KnobValues values = values_of(settings);
-    for (const Knob& knob : knobs()) {
-        if (knob.candidates.empty() && knob.key != "intensity" && !pins.contains(knob.key)) values.erase(knob.key);
-    }
-    return values;
 }
 
 Summary run_task(const Task& task, const Options& options) {
     const opencl::Description& device = task.space.device();
     const Journal journal{device, task.space.algorithm()};
-    const TuningRun run = open_run(task.space, journal, options);
+    warn_of_miners(device);
+    const std::unique_ptr<os::FileLock> lock = journal.try_lock();
+    if (!lock) {
+        throw Error{Status::device_failed, fmt::format("another tuner or a miner is tuning {}, or a card like it; its "
+                                                       "result will serve both, so wait for it or stop it",
+                                                       title(task.space))};
+    }
+    const std::string flags = fmt::format("{}{}", options.goal.objective == Objective::efficiency ? ", efficiency" : "",
+                                          options.generic ? ", generic" : "");
+    const TuningRun run = open_run(task.space, journal, setup_of(device, flags, options.pins), !options.fresh);
     Summary summary{task.space.narrowed(run.usual, {}), task.cards, options.goal.objective, run.trials,
                     run.trials.size()};
     summary.journal = journal.file();
@@ -129,11 +104,12 @@ Summary run_task(const Task& task, const Options& options) {
                                 "and see the reasons in {}",
                                 title(task.space), journal.file().string())};
     }
-    save_tuning(device, task.space.algorithm(),
-                {winner->candidate.streams, tuned_values(winner->candidate.settings, options.pins), winner->rate.mean});
+    summary.saving =
+        options.save ? save_winner(summary.space, summary.trials, *winner, options.pins) : Saving::not_wanted;
+    if (summary.saving == Saving::too_short) return summary;  // With more time, the run resumes.
     journal.mark(TuningRun::State::decided);
     if (!task.configured.empty()) {
-        log::warning("the config comes before tuned results, and sets {}; remove that, or paste the threads below",
+        log::warning("the config comes before tuned results, and sets {}; remove that, or paste the config below",
                      fmt::join(task.configured, ", "));
     }
     return summary;
@@ -171,11 +147,17 @@ void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorith
     for (const Task& task : tasks) {
         carry_on(true, [&] {
             const Summary summary = run_task(task, options);
-            decided.emplace_back(summary.journal);
+            if (summary.saving != Saving::too_short) decided.emplace_back(summary.journal);
             on_summary(summary);
         });
     }
-    for (const Journal& journal : decided) journal.mark(TuningRun::State::closed);
+    for (const Journal& journal : decided) {
+        // Another tuner may have begun a run of its own there since.
+        const std::unique_ptr<os::FileLock> lock = journal.try_lock();
+        const std::vector<TuningRun> runs = journal.read();
+        if (lock && !runs.empty() && runs.back().state == TuningRun::State::decided)
+            journal.mark(TuningRun::State::closed);
+    }
     if (first_failure) throw Error{*first_failure};
 }
 

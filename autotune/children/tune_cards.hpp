@@ -18,6 +18,7 @@ struct Options {
     Pins pins;
     bool generic = false;  ///< Start from the generic profile, in place of the card's plan.
     bool fresh = false;    ///< Do not resume an interrupted run.
+    bool save = true;
 };
 
 /// Tunes each kind of card for each algorithm in turn, saves each winner, and hands on each result as it comes.

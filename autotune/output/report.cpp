@@ -117,7 +117,7 @@ std::string report_html(std::span<const Summary> summaries) {
             fmt::arg("driver", escaped(printable(summary.space.device().driver_version))),
             fmt::arg("finalists", table("finalists", finalist_rows(summary))),
             fmt::arg("intensity", intensity_chart(summary)), fmt::arg("knobs", knob_figures(summary)),
-            fmt::arg("failures", failures(summary)), fmt::arg("config", escaped(thread_config(summary))));
+            fmt::arg("failures", failures(summary)), fmt::arg("config", escaped(winner_config(summary))));
     }
     return html + "</html>\n";
 }

@@ -37,20 +37,47 @@ std::vector<std::string> finalist_row(const RankedCandidate& each, const Decisio
             describe(each.candidate, decision.usual.candidate)};
 }
 
-Json threads_json(const Summary& summary) {
+/// An entry for each card, with the winner's values.
+Json card_entries(const Summary& summary, const Json& after_algo) {
     const Candidate& best = summary.decision.winner->candidate;
     const Algorithm& algorithm = summary.space.algorithm();
     KnobValues values = values_of(best.settings);
     for (const Knob& knob : knobs()) {
         if (!knob.matters(algorithm, best.settings)) values.erase(knob.key);
     }
-    Json threads = Json::array();
+    Json entries = Json::array();
     for (const opencl::Description& card : summary.cards) {
-        Json thread{{"device", card.pci.empty() ? Json(card.index) : Json(card.pci)}, {"algo", algorithm.name}};
-        thread.update(values_to_json(values));
-        threads.insert(threads.end(), best.streams, thread);
+        Json& entry = entries.emplace_back(
+            Json{{"device", card.pci.empty() ? Json(card.index) : Json(card.pci)}, {"algo", algorithm.name}});
+        entry.update(after_algo);
+        entry.update(values_to_json(values));
+    }
+    return entries;
+}
+
+Json devices_json(const Summary& summary) {
+    return card_entries(summary, {{"streams", summary.decision.winner->candidate.streams}});
+}
+
+Json threads_json(const Summary& summary) {
+    Json threads = Json::array();
+    for (const Json& entry : card_entries(summary, Json::object())) {
+        threads.insert(threads.end(), summary.decision.winner->candidate.streams, entry);
     }
     return threads;
+}
+
+std::string_view saving_text(Saving saving) {
+    switch (saving) {
+        case Saving::saved:
+            return "This is saved, and cnocl uses it from now on.";
+        case Saving::faster_exists:
+            return "This is not saved, since the saved result is faster; cnocl tuned forget removes that one.";
+        case Saving::not_wanted:
+        case Saving::too_short:
+            break;
+    }
+    return "This is not saved.";
 }
 
 Json ranked_json(const RankedCandidate& entry) {
@@ -73,6 +100,8 @@ Json summary_json(const Summary& summary) {
                 {"best", ranked_json(*summary.decision.winner)},
                 {"default", ranked_json(summary.decision.usual)},
                 {"threads", threads_json(summary)},
+                {"devices", devices_json(summary)},
+                {"saved", summary.saving == Saving::saved},
                 {"journal", summary.journal.string()},
                 {"resumed_trials", summary.resumed}};
     for (const RankedCandidate& each : summary.decision.finalists) object["finalists"].push_back(ranked_json(each));
@@ -97,6 +126,10 @@ std::string headline(const Summary& summary) {
         return fmt::format("{}: {} in {} over the default.", rate, gain_text(best, usual),
                            summary.objective == Objective::speed ? "speed" : "efficiency");
     }
+    if (summary.saving == Saving::too_short) {
+        return rate + "; there was time to measure only the default. Run it again with more --seconds.";
+    }
+    if (summary.saving == Saving::faster_exists) return rate + "; nothing in this run beat its starting point.";
     if (usual.rate.count < 2)
         return rate + "; the default stays, since time ran out before the finals. Raise --seconds.";
     const RankedCandidate& leader = summary.decision.finalists.front();
@@ -119,23 +152,15 @@ std::vector<std::vector<std::string>> finalist_rows(const Summary& summary) {
     return rows;
 }
 
-std::string thread_config(const Summary& summary) {
-    return json_text({{"version", config_version}, {"threads", threads_json(summary)}}, 2);
+std::string winner_config(const Summary& summary) {
+    return json_text({{"version", config_version}, {"devices", devices_json(summary)}}, 2);
 }
 
 std::string summary_text(const Summary& summary) {
     const std::vector<std::vector<std::string>> rows = finalist_rows(summary);
-    std::vector<std::size_t> widths(rows.front().size() - 1);
-    for (const auto& row : rows) {
-        for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-    }
-    std::string text = fmt::format("{}, after {} trials\n\n", title(summary.space), summary.trials.size());
-    for (const auto& row : rows) {
-        for (std::size_t i = 0; i < widths.size(); ++i) text += fmt::format("{:>{}}  ", row[i], widths[i]);
-        text += row.back() + "\n";
-    }
-    return text + fmt::format("\n{}\nThis is saved, and cnocl uses it from its next start. As a config:\n\n{}\n",
-                              headline(summary), thread_config(summary));
+    return fmt::format("{}, after {} trials\n\n{}\n{}\n{} As a config:\n\n{}\n", title(summary.space),
+                       summary.trials.size(), table_text(rows, std::string(rows.front().size() - 1, '>') + '<'),
+                       headline(summary), saving_text(summary.saving), winner_config(summary));
 }
 
 std::string summaries_json(std::span<const Summary> summaries) {

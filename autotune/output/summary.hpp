@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/search/ranking.hpp"
+#include "autotune/search/tuning_run.hpp"
 
 namespace cnocl::autotune {
 
@@ -18,6 +18,7 @@ struct Summary {
     std::size_t resumed = 0;  ///< How many of them came from an interrupted run.
     Decision decision;
     std::filesystem::path journal;
+    Saving saving = Saving::saved;
 };
 
 /// "cn/2 on device 0 (NVIDIA H100 80GB HBM3)".
@@ -29,8 +30,8 @@ struct Summary {
 /// The table of finalists, headings first.
 [[nodiscard]] std::vector<std::vector<std::string>> finalist_rows(const Summary& summary);
 
-/// The winner as a config, one thread a line.
-[[nodiscard]] std::string thread_config(const Summary& summary);
+/// The winner as a config, which leaves all other cards and algorithms as they are.
+[[nodiscard]] std::string winner_config(const Summary& summary);
 
 /// All of those, for a terminal.
 [[nodiscard]] std::string summary_text(const Summary& summary);

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "backend/config/descriptions.hpp"
 #include "backend/plan/tuned.hpp"
@@ -26,40 +27,66 @@ std::string file_name(const TunedKey& key) {
     return name + ".jsonl";
 }
 
-/// `in_run` is whether the lines that follow belong to the last of `runs`.
-void take(const Json& entry, std::vector<TuningRun>& runs, bool& in_run) {
-    if (entry.contains("version")) {
-        in_run = false;
+/// Builds up the runs from the lines of a journal.
+struct JournalReader {
+    void take(const Json& entry) {
+        if (entry.contains("version")) return begin_run(entry);
+        if (!in_run) return;
+        TuningRun& run = runs.back();
+        if (entry.contains("started")) {
+            run.fatal.push_back(candidate_from_json(entry["started"]));
+            last_is_under_way = true;
+            return;
+        }
+        const bool was_under_way = std::exchange(last_is_under_way, false);
+        if (entry.contains("state")) {
+            run.state = entry["state"] == "decided" ? TuningRun::State::decided : TuningRun::State::closed;
+            run.was_decided = run.was_decided || run.state == TuningRun::State::decided;
+        } else if (entry.contains("stopped")) {
+            if (was_under_way) run.fatal.pop_back();
+        } else {
+            const Trial& trial = run.trials.emplace_back(trial_from_json(entry));
+            const bool survived = trial.status != TrialStatus::crashed;
+            if (was_under_way && survived && run.fatal.back() == trial.candidate) run.fatal.pop_back();
+        }
+    }
+
+    void begin_run(const Json& entry) {
+        in_run = last_is_under_way = false;
         if (!runs.empty()) runs.back().state = TuningRun::State::closed;
         if (entry["version"] != format_version) return;
         const Document device{json_line(entry.at("device")), "the journal"};
         runs.push_back({parse_descriptions(device).front(), entry.at("algo"), entry.at("setup"),
                         candidate_from_json(entry.at("default"))});
         in_run = true;
-    } else if (in_run && entry.contains("state")) {
-        runs.back().state = entry["state"] == "decided" ? TuningRun::State::decided : TuningRun::State::closed;
-    } else if (in_run) {
-        runs.back().trials.push_back(trial_from_json(entry));
     }
-}
+
+    std::vector<TuningRun> runs;
+    bool in_run = false;  ///< Whether the lines that follow belong to the last of the runs.
+    bool last_is_under_way = false;
+};
 
 }  // namespace
 
 Journal::Journal(const opencl::Description& device, const Algorithm& algorithm)
     : file_{os::data_folder() / "journals" / file_name(tuned_key(device, algorithm))} {}
 
+std::unique_ptr<os::FileLock> Journal::try_lock() const {
+    auto lock = std::make_unique<os::FileLock>(file_.parent_path().parent_path() / "locks" / file_.filename());
+    return lock->try_lock() ? std::move(lock) : nullptr;
+}
+
 std::vector<TuningRun> Journal::read() const {
-    std::vector<TuningRun> runs;
-    bool in_run = false;
+    JournalReader reader;
     std::ifstream file{file_, std::ios::binary};
     for (std::string line; std::getline(file, line);) {
         try {
-            take(parse_json(line), runs, in_run);
+            reader.take(parse_json(line));
         } catch (const std::exception&) {
             continue;  // It costs one trial, which will be run again.
         }
     }
-    return runs;
+    return reader.runs;
 }
 
 void Journal::begin(const TuningRun& run) const {
@@ -72,6 +99,21 @@ void Journal::begin(const TuningRun& run) const {
 
 void Journal::add(const Trial& trial) const {
     append(trial_to_json(trial));
+}
+
+// The candidate may take the whole machine down, so the line must reach the disk first.
+void Journal::note_start(const Candidate& candidate) const {
+    append({{"started", candidate_to_json(candidate)}});
+    try {
+        os::flush_to_disk(file_);
+    } catch (const std::system_error& error) {
+        throw Error{Status::file_failed,
+                    fmt::format("cannot write the journal {}: {}", file_.string(), error.code().message())};
+    }
+}
+
+void Journal::note_stop() const {
+    append({{"stopped", true}});
 }
 
 void Journal::mark(TuningRun::State state) const {

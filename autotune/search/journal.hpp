@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "autotune/search/trial.hpp"
+#include "support/file_lock.hpp"
 
 namespace cnocl::autotune {
 
@@ -22,6 +24,8 @@ struct TuningRun {
     Candidate usual;
     std::vector<Trial> trials;
     State state = State::open;
+    bool was_decided = false;
+    std::vector<Candidate> fatal;  ///< Those that were being tried inside a process when it died.
 };
 
 /// A file of runs, one JSON object a line, that is only ever appended to.
@@ -34,12 +38,17 @@ public:
 
     [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
+    /// Only one tuner at a time may use a journal. Null if another has it. Throws Error (file_failed).
+    [[nodiscard]] std::unique_ptr<os::FileLock> try_lock() const;
+
     /// Passes over damaged lines, such as the one that a kill cut short, and over the runs of newer formats.
     [[nodiscard]] std::vector<TuningRun> read() const;
 
     /// These throw Error (file_failed). Trials and states belong to the run that began last.
     void begin(const TuningRun& run) const;
     void add(const Trial& trial) const;
+    void note_start(const Candidate& candidate) const;  ///< It counts as fatal unless add() or note_stop() follows.
+    void note_stop() const;
     void mark(TuningRun::State state) const;
 
 private:

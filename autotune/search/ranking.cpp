@@ -1,6 +1,7 @@
 #include "autotune/search/ranking.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace cnocl::autotune {
@@ -25,10 +26,19 @@ RankedCandidate combine_trials(const Space& space, const Candidate& candidate, s
 
 }  // namespace
 
+double useful_share(std::uint64_t hashes_in_flight, double hashes_per_s) {
+    constexpr double job_seconds = 60;
+    // Batches are half done on average, and the streams take time to fill again. This is as measured on an H100.
+    constexpr double lost_share_of_a_round = 0.7;
+    if (hashes_per_s <= 0) return 0;
+    return std::exp(-lost_share_of_a_round * static_cast<double>(hashes_in_flight) / hashes_per_s / job_seconds);
+}
+
 double score_of(const Trial& trial, Objective objective) {
     if (trial.status != TrialStatus::ok) return 0;
     const bool by_speed = objective == Objective::speed || trial.stage == TrialStage::screen;
-    return by_speed ? trial.hashes_per_s : trial.hashes_per_joule();
+    return (by_speed ? trial.hashes_per_s : trial.hashes_per_joule()) *
+           useful_share(trial.candidate.hashes(), trial.hashes_per_s);
 }
 
 const Trial* disqualifying_trial(const Space& space, std::span<const Trial> trials, const Candidate& candidate) {

@@ -12,6 +12,11 @@ namespace cnocl::autotune {
 
 enum class Objective { speed, efficiency };
 
+/// The share of a card's hashes that come back while their job is current, at one new job a minute. A new job drops the
+/// hashes in flight, so a slow card loses by keeping many.
+[[nodiscard]] double useful_share(std::uint64_t hashes_in_flight, double hashes_per_s);
+
+/// Useful hashes per second, or per joule.
 /// More is better, and a failure is 0. A screen is too short for a power reading, so it always counts by speed.
 [[nodiscard]] double score_of(const Trial& trial, Objective objective);
 

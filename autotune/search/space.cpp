@@ -12,6 +12,7 @@
 #include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/defines.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 
@@ -32,9 +33,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> leading_
     {"layout", "chunk_bytes"},
     {"tables", "worksize"},
 }};
-
-constexpr std::uint64_t most_hashes_per_gpu_unit = 1024;
-constexpr std::uint64_t most_hashes_per_cpu_core = 64;
 
 void sort_unique(std::vector<std::uint32_t>& values) {
     std::sort(values.begin(), values.end());
@@ -65,10 +63,11 @@ void Candidate::set(const Knob& knob, std::uint32_t value) {
 }
 
 std::span<const Knob> candidate_knobs() {
-    static const std::vector<Knob> all = [] {
-        std::vector<Knob> list{knobs().begin(), knobs().end()};
+    // Never destroyed: tuning while mining may outlast main().
+    static const std::vector<Knob>& all = []() -> std::vector<Knob>& {
+        auto& list = *new std::vector<Knob>{knobs().begin(), knobs().end()};
         list.insert(list.begin(), Knob{.key = "streams",
-                                       .help = "Streams on the device, which run out of step.",
+                                       .help = "How many batches the card works on at once.",
                                        .least = 1,
                                        .most = 16,
                                        .candidates = {1, 2, 3, 4, 6, 8}});
@@ -86,11 +85,14 @@ std::string describe(const Candidate& candidate, const Candidate& usual) {
     return text;
 }
 
-Space::Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins)
+Space::Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins,
+             const Room& room)
     : device_{std::move(device)},
       algorithm_{algorithm},
       intensity_pinned_{pins.contains("intensity")},
-      memory_bytes_{intensity_pinned_ ? memory_limit(device_) : std::max(memory_budget(device_), bytes(usual))} {
+      memory_bytes_{intensity_pinned_ ? memory_limit(device_)
+                                      : std::max(room.bytes != 0 ? room.bytes : memory_budget(device_), bytes(usual))},
+      most_hashes_{std::max<std::uint64_t>(room.hashes, usual.hashes())} {
     for (const Knob& knob : candidate_knobs()) {
         Axis axis{&knob, knob.candidates};
         if (is_feature(knob)) {
@@ -114,11 +116,10 @@ Space::Space(opencl::Description device, const Algorithm& algorithm, const Candi
 /// Hashes on the device: 2, 3, 4, 6, 8, 12... per compute unit, which load all units evenly, and the most that fit.
 std::vector<std::uint32_t> Space::ladder(const Candidate& usual) const {
     const std::uint64_t units = single_units(device_);
-    const std::uint64_t per_unit = device_.device_type == "CPU" ? most_hashes_per_cpu_core : most_hashes_per_gpu_unit;
-    const std::uint64_t most = std::min(units * per_unit, memory_bytes_ / (algorithm_.reachable_bytes() + slot_bytes));
+    const std::uint64_t most = std::min(most_hashes_, most_tuned_hashes(device_, algorithm_, memory_bytes_));
     std::vector<std::uint32_t> rungs{usual.hashes()};
     const auto add = [&](std::uint64_t hashes) {
-        // A rung beside another would only look like the end of the climb.
+        // Skip sizes within 5% of an existing one: they measure the same, and the search would stop there.
         const auto near = [&](std::uint64_t rung) { return 20 * std::min(hashes, rung) > 19 * std::max(hashes, rung); };
         if (hashes <= most && hashes >= usual.hashes() / 8 && std::none_of(rungs.begin(), rungs.end(), near)) {
             rungs.push_back(static_cast<std::uint32_t>(hashes));

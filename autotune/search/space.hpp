@@ -45,11 +45,18 @@ struct Axis {
     bool swept = true;         ///< A sweep leaves a feature as it is, unless the feature is pinned.
 };
 
+/// What candidates may take. The usual one always fits.
+struct Room {
+    std::uint64_t bytes = 0;            ///< 0 stands for all that automatic settings may take on the device.
+    std::uint64_t hashes = UINT64_MAX;  ///< In flight.
+};
+
 /// The candidates for one algorithm that fit one device.
 class Space {
 public:
     /// Throws Error (bad_input) if the pins leave nothing that fits.
-    Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins = {});
+    Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins = {},
+          const Room& room = {});
 
     [[nodiscard]] const opencl::Description& device() const { return device_; }
     [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
@@ -89,6 +96,7 @@ private:
     Algorithm algorithm_;
     bool intensity_pinned_;
     std::uint64_t memory_bytes_;  ///< For all streams together.
+    std::uint64_t most_hashes_;
     std::vector<Axis> axes_;
     Candidate start_;
 };

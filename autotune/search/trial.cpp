@@ -29,6 +29,13 @@ std::string_view name_of(TrialStatus status) {
     return status_names.at(static_cast<std::size_t>(status));
 }
 
+TrialStatus trial_status(Status status) {
+    if (status == Status::wrong_result) return TrialStatus::wrong;
+    if (status == Status::build_failed) return TrialStatus::build_failed;
+    return status == Status::out_of_memory || status == Status::host_short ? TrialStatus::out_of_memory
+                                                                           : TrialStatus::failed;
+}
+
 Json candidate_to_json(const Candidate& candidate) {
     return {{"streams", candidate.streams}, {"settings", settings_to_json(candidate.settings)}};
 }

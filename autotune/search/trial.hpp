@@ -6,6 +6,7 @@
 
 #include "autotune/search/space.hpp"
 #include "backend/config/json.hpp"
+#include "support/error.hpp"
 
 namespace cnocl::autotune {
 
@@ -19,6 +20,9 @@ enum class TrialStatus { ok, wrong, build_failed, out_of_memory, failed, crashed
 
 [[nodiscard]] std::string_view name_of(TrialStage stage);
 [[nodiscard]] std::string_view name_of(TrialStatus status);
+
+/// For a trial that ended with this failure.
+[[nodiscard]] TrialStatus trial_status(Status status);
 
 /// One measurement of one candidate. A failure is a result too.
 struct Trial {

@@ -50,6 +50,10 @@ Tuner::Tuner(const Space& space, const Goal& goal, TrialRunner& runner, std::vec
 void Tuner::run() {
     const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
     measure_default();
+    if (!goal_.screens) {
+        search(space_, TrialStage::full, start_of_finals());
+        return run_finals();
+    }
     if (goal_.sweep) sweep(swept);
     const Space same_streams = space_.narrowed(space_.start(), {{"streams", {space_.start().streams}}});
     double start = trials_.front().seconds;  // The first trial's slow builds do not count as screening.
@@ -77,6 +81,7 @@ double Tuner::start_of_finals() const {
 /// The screen runs first and compiles the kernels, so that the full trial takes as long as later full trials will.
 void Tuner::measure_default() {
     for (const TrialStage stage : {TrialStage::screen, TrialStage::full}) {
+        if (stage == TrialStage::screen && !goal_.screens) continue;
         if (tried(stage, space_.start()) || attempt(stage, {&space_.start(), 1}, goal_.sweep ? HUGE_VAL : end_))
             continue;
         throw Error{Status::bad_input,
@@ -84,7 +89,8 @@ void Tuner::measure_default() {
                                 space_.algorithm().name, label(space_.device()))};
     }
     timeout_s_ = std::clamp(goal_.seconds / 4, 5.0, 30.0);
-    for (const Trial& trial : std::span{trials_}.first(2)) {
+    for (const Trial& trial : trials_) {
+        if (trial.candidate != space_.start() || trial.stage == TrialStage::final) continue;
         // Even a failed trial shows how long this driver takes to compile. One that hung does not.
         timeout_s_ = std::max(timeout_s_, trial.status == TrialStatus::timeout ? 30 : 3 * trial.seconds);
     }
@@ -122,8 +128,8 @@ void Tuner::search(const Space& space, TrialStage stage, double until) {
 /// The space to search at full size: every intensity and number of streams, and the other values that screened well.
 Space Tuner::contenders() const {
     std::vector<RankedCandidate> screened = ranking(space_, trials_, TrialStage::screen, goal_.objective);
+    if (screened.empty() || screened.front().status != TrialStatus::ok) return space_;
     const RankedCandidate best = screened.front();
-    if (best.status != TrialStatus::ok) return space_;
     std::erase_if(screened, [&](const RankedCandidate& each) {
         return each.status != TrialStatus::ok || each.score.mean < best.score.mean * contender_share;
     });

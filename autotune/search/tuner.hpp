@@ -18,7 +18,7 @@ struct TrialRequest {
     std::vector<Candidate> upcoming;  ///< Likely to be asked for next, so worth compiling meanwhile.
 };
 
-/// Where trials run: on a device, or on a recording.
+/// Where trials run: in a child process, while mining, or on a recording.
 class TrialRunner {
 public:
     virtual ~TrialRunner() = default;
@@ -33,7 +33,8 @@ public:
 struct Goal {
     double seconds = 240;
     Objective objective = Objective::speed;
-    bool sweep = false;  ///< Screen every candidate first, outside the budget.
+    bool sweep = false;   ///< Screen every candidate first, outside the budget.
+    bool screens = true;  ///< False where every trial must be real mining.
 };
 
 /// Shares the budget among the stages: the default, screening, a search at full size, and the finals.

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "backend/api/boundary.hpp"
-#include "backend/core/algorithm.hpp"
 #include "opencl/runtime/device.hpp"
 #include "support/error.hpp"
 
@@ -34,18 +33,6 @@ cnocl_device to_c(const opencl::Description& device) {
 }
 
 }  // namespace
-
-uint32_t cnocl_api_version() {
-    return CNOCL_API_VERSION;
-}
-
-const char* cnocl_version() {
-    return CNOCL_VERSION;
-}
-
-const char* cnocl_algorithm_name(uint32_t index) {
-    return index < algorithms().size() ? algorithms()[index].name.data() : nullptr;  // The names are literals.
-}
 
 cnocl_status cnocl_device_count(uint32_t* count) {
     return api::guarded([&] {

@@ -22,8 +22,9 @@ WorkerHandle::BusyGuard::~BusyGuard() {
     handle_.busy_ = false;
 }
 
-WorkerHandle::WorkerHandle(const DeviceChoice& choice, Recheck recheck)
-    : card_{choose_cards(choice).front()}, worker_{shared_engine(card_, choice.config), recheck} {}
+WorkerHandle::WorkerHandle(const DeviceChoice& choice, Recheck recheck, Autotune autotune)
+    : card_{choose_cards(choice).front()},
+      worker_{shared_engine(std::make_shared<LiveSettings>(card_), autotune), recheck} {}
 
 void WorkerHandle::clear_job() {
     job_.reset();
@@ -42,8 +43,8 @@ const Job& WorkerHandle::job() const {
 
 Hash WorkerHandle::hash() {
     check_hashable(job());
-    const Hash result = worker_.hash();
-    stop_if_cancelled();
+    Hash result{};
+    run_cancellable([&] { result = worker_.hash(); });
     return result;
 }
 
@@ -54,11 +55,39 @@ void WorkerHandle::scan(Range range, std::uint64_t target, const Worker::OnWinne
         stop_if_cancelled();
         return range.take_front(most);
     };
-    worker_.scan(next_range, target, [&](const Winner& winner) {
-        stop_if_cancelled();
-        on_winner(winner);
+    run_cancellable([&] {
+        worker_.scan(next_range, target, [&](const Winner& winner) {
+            stop_if_cancelled();
+            on_winner(winner);
+        });
     });
-    stop_if_cancelled();
+}
+
+void WorkerHandle::hash_many(const Algorithm& algorithm, std::size_t count, const Worker::BlobAt& blob_at,
+                             const Worker::OnHash& on_hash) {
+    const auto next_blob = [&](std::size_t position) {
+        stop_if_cancelled();
+        return blob_at(position);
+    };
+    run_cancellable([&] { worker_.hash_many(algorithm, count, next_blob, on_hash); });
+}
+
+void WorkerHandle::run_cancellable(const std::function<void()>& call) {
+    try {
+        stop_if_cancelled();
+        call();
+        stop_if_cancelled();
+    } catch (const Error& error) {
+        const std::scoped_lock lock{mutex_};
+        if (error.status() == Status::cancelled) cancel_requested_ = false;
+        throw;
+    }
+}
+
+void WorkerHandle::request_cancel() {
+    const std::scoped_lock lock{mutex_};
+    cancel_requested_ = true;
+    worker_.cancel();
 }
 
 void WorkerHandle::cancel() {
@@ -70,7 +99,7 @@ void WorkerHandle::cancel() {
 
 void WorkerHandle::stop_if_cancelled() {
     const std::scoped_lock lock{mutex_};
-    if (cancelled_) throw Error{Status::cancelled, "the call was cancelled"};
+    if (cancelled_ || cancel_requested_) throw Error{Status::cancelled, "the call was cancelled"};
 }
 
 Phases& WorkerHandle::start_batch(Range range) {

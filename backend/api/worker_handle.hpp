@@ -5,10 +5,11 @@
 
 #include "backend/engine/phases.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/mining/mined_card.hpp"
 
 namespace cnocl::api {
 
-/// What a cnocl_worker stands for. All calls but cancel() and worker() need a BusyGuard.
+/// What a cnocl_worker stands for. All calls but the cancellations and worker() need a BusyGuard.
 class WorkerHandle {
 public:
     /// Marks the handle as being inside a call. Throws Busy if it is inside another.
@@ -23,7 +24,7 @@ public:
         WorkerHandle& handle_;
     };
 
-    WorkerHandle(const DeviceChoice& choice, Recheck recheck);
+    WorkerHandle(const DeviceChoice& choice, Recheck recheck, Autotune autotune);
 
     void clear_job();
     void set_job(const Job& job);
@@ -31,7 +32,14 @@ public:
 
     [[nodiscard]] Hash hash();
     void scan(Range range, std::uint64_t target, const Worker::OnWinner& on_winner);
+    void hash_many(const Algorithm& algorithm, std::size_t count, const Worker::BlobAt& blob_at,
+                   const Worker::OnHash& on_hash);
+
+    /// Only a call that is under way.
     void cancel();
+
+    /// That, or else the next one.
+    void request_cancel();
 
     /// Loads a new batch for the phase calls.
     Phases& start_batch(Range range);
@@ -41,6 +49,7 @@ public:
 
 private:
     void stop_if_cancelled();
+    void run_cancellable(const std::function<void()>& call);
 
     Card card_;
     Worker worker_;
@@ -51,6 +60,7 @@ private:
     std::mutex mutex_;
     bool busy_ = false;
     bool cancelled_ = false;
+    bool cancel_requested_ = false;  ///< Until a call has ended as cancelled.
 };
 
 }  // namespace cnocl::api

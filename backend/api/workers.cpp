@@ -43,7 +43,7 @@ cnocl_options read_options(const cnocl_options* given) {
     cnocl_options options{};
     if (given == nullptr) return options;
     api::require_size(given->size, first_options_size, "cnocl_options");
-    if (given->size > sizeof options || (given->flags & ~CNOCL_UNCHECKED) != 0) {
+    if (given->size > sizeof options || (given->flags & ~(CNOCL_UNCHECKED | CNOCL_AUTOTUNE)) != 0) {
         throw Error{Status::unsupported, "the options have a size or a flag that cnocl " CNOCL_VERSION
                                          " does not know; set them as cnocl.h says, or use a later release"};
     }
@@ -73,6 +73,16 @@ cnocl_statistics statistics_of(const WorkerHandle& handle) {
     return result;
 }
 
+void check_blobs(const Algorithm& algorithm, std::span<const cnocl_blob> blobs) {
+    for (std::size_t position = 0; position < blobs.size(); ++position) {
+        try {
+            check_hashable({algorithm, copy_blob(blobs[position].data, blobs[position].bytes)});
+        } catch (const Error& error) {
+            throw Error{error.status(), fmt::format("blob {}: {}", position, error.what())};
+        }
+    }
+}
+
 void run_phase(Phases& batch, Phase phase, double* seconds) {
     const double taken = batch.run(phase);
     if (seconds != nullptr) *seconds = taken;
@@ -85,7 +95,8 @@ cnocl_status cnocl_worker_open(const cnocl_options* options, cnocl_worker** work
         require(worker != nullptr, "worker");
         const cnocl_options known = read_options(options);
         const Recheck recheck = (known.flags & CNOCL_UNCHECKED) == 0 ? Recheck::on : Recheck::off;
-        *worker = WorkerHandles::all().add(std::make_shared<WorkerHandle>(choice_of(known), recheck));
+        const Autotune autotune = (known.flags & CNOCL_AUTOTUNE) == 0 ? Autotune::off : Autotune::any;
+        *worker = WorkerHandles::all().add(std::make_shared<WorkerHandle>(choice_of(known), recheck, autotune));
     });
 }
 
@@ -110,6 +121,24 @@ cnocl_status cnocl_hash(cnocl_worker* worker, uint8_t hash[CNOCL_HASH_BYTES]) {
     });
 }
 
+cnocl_status cnocl_hash_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs, size_t count,
+                             uint8_t* hashes) {
+    return exclusively(worker, [&](WorkerHandle& handle) {
+        require(algorithm != nullptr, "algorithm");
+        require(blobs != nullptr || count == 0, "blobs");
+        require(hashes != nullptr || count == 0, "hashes");
+        const Algorithm& named = algorithm_named(algorithm);
+        check_blobs(named, {blobs, count});
+        const auto blob_at = [&](std::size_t position) {
+            const cnocl_blob& blob = blobs[position];
+            return Worker::Blob{{static_cast<const std::uint8_t*>(blob.data), blob.bytes}, blob.height};
+        };
+        handle.hash_many(named, count, blob_at, [&](std::size_t position, const Hash& hash) {
+            std::ranges::copy(hash, hashes + position * CNOCL_HASH_BYTES);
+        });
+    });
+}
+
 cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t count, uint64_t target,
                         cnocl_winner_fn on_winner, void* user) {
     return exclusively(worker, [&](WorkerHandle& handle) {
@@ -121,6 +150,10 @@ cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t cou
 
 cnocl_status cnocl_cancel(cnocl_worker* worker) {
     return api::guarded([&] { open_or_throw(WorkerHandles::all().find(worker))->cancel(); });
+}
+
+cnocl_status cnocl_request_cancel(cnocl_worker* worker) {
+    return api::guarded([&] { open_or_throw(WorkerHandles::all().find(worker))->request_cancel(); });
 }
 
 cnocl_status cnocl_get_statistics(cnocl_worker* worker, cnocl_statistics* statistics) {

@@ -42,9 +42,16 @@ void ConfigEntry::update(const ConfigEntry& other) {
     for (const auto& [key, line] : other.lines) lines[key] = line;
 }
 
+void ConfigEntry::override_with(const ConfigEntry& flags) {
+    if (flags.values.contains("intensity") && !is_one_stream()) adjusts_intensity = true;
+    update(flags);
+    for (const auto& [key, value] : flags.values) lines[std::string{key}] = 0;
+}
+
 std::string ConfigEntry::place(std::string_view key) const {
     const auto found = lines.contains(key) ? lines.find(key) : lines.find("device");
     if (found == lines.end()) return fmt::format("\"{}\"", key);
+    if (found->second == 0) return fmt::format("--{}", key);
     return fmt::format("{}, line {}: \"{}\"", file, found->second, key);
 }
 
@@ -87,6 +94,7 @@ ConfigEntry adjustments_for(const Config& config, const opencl::Description& dev
             entry.algo.empty() || entry.algo == algorithm.name || entry.algo == family_pattern(algorithm);
         if (covers && selects(entry.device, device)) merged.update(entry);
     }
+    merged.adjusts_intensity = merged.values.contains("intensity");
     return merged;
 }
 
@@ -95,6 +103,7 @@ std::vector<ConfigEntry> adjusted(std::vector<ConfigEntry> entries, const Config
     for (ConfigEntry& entry : entries) {
         ConfigEntry merged = adjustments;
         merged.update(entry);
+        merged.adjusts_intensity = merged.adjusts_intensity && !entry.values.contains("intensity");
         entry = merged;
     }
     return entries;

@@ -21,14 +21,21 @@ struct ConfigEntry {
     KnobValues values;
     KnobValues options;  ///< Of device_options(), which only `devices` may have.
     std::string file;
-    std::map<std::string, std::size_t, std::less<>> lines;  ///< Of each key that the file gave.
+    std::map<std::string, std::size_t, std::less<>> lines;  ///< Of each key that the file gave; 0 for a flag.
+    bool adjusts_intensity = false;  ///< Its intensity is from `devices`, and so is that of each of the card's streams.
 
     bool operator==(const ConfigEntry&) const = default;
+
+    /// An entry of `threads` that sets an intensity is exactly one stream.
+    [[nodiscard]] bool is_one_stream() const { return values.contains("intensity") && !adjusts_intensity; }
 
     [[nodiscard]] std::optional<std::uint32_t> option(std::string_view key) const;
 
     /// Takes over all that the other entry sets.
     void update(const ConfigEntry& other);
+
+    /// The same for values from the command line, which no line of the file should be blamed for.
+    void override_with(const ConfigEntry& flags);
 
     /// How an error about that key begins: `config.json, line 4: "worksize"`.
     [[nodiscard]] std::string place(std::string_view key) const;

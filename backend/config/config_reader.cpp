@@ -168,10 +168,6 @@ private:
 
     [[nodiscard]] std::string read_device(const Node& member) const {
         const std::size_t first = member.text.find_first_not_of(' ');
-        const Names parts = split_words(member.text, ", ");
-        if (member.kind == Kind::list || (parts.size() > 1 && std::ranges::all_of(parts, is_index))) {
-            throw document_.bad_value(member, "one device, or \"all\"; write an entry for each device");
-        }
         if (member.kind == Kind::text && first != std::string::npos) {
             return member.text.substr(first, member.text.find_last_not_of(' ') + 1 - first);
         }

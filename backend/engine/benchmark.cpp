@@ -4,16 +4,17 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
+#include <span>
 
 #include "backend/core/words.hpp"
+#include "backend/engine/rate_meter.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/gpus/sensors.hpp"
 #include "support/os.hpp"
 
 namespace cnocl {
 namespace {
-
-/// Streams of unequal sizes may never complete a round together, so the wait for that is limited to this many.
-constexpr std::uint64_t most_extra_rounds = 3;
 
 struct Sample {
     Statistics totals;
@@ -21,42 +22,60 @@ struct Sample {
     double cpu_time = os::process_cpu_seconds();
 };
 
+class PowerMeter {
+public:
+    explicit PowerMeter(const opencl::Description& device) : sensor_{find_sensors(device.pci).watts} {}
+
+    void read() {
+        if (const std::optional<double> watts = reading_of(sensor_); watts > 0) readings_.push_back(*watts);
+    }
+
+    /// Of the later half of the readings, since they lag behind the load. 0 if there are none.
+    [[nodiscard]] double mean() const {
+        const std::span later = std::span{readings_}.subspan(readings_.size() / 2);
+        return later.empty() ? 0 : std::accumulate(later.begin(), later.end(), 0.0) / static_cast<double>(later.size());
+    }
+
+private:
+    Sensor sensor_;
+    std::vector<double> readings_;
+};
+
 class Benchmark {
 public:
     Benchmark(const Card& card, const Algorithm& algorithm, const BenchmarkOptions& options)
-        : options_{options}, job_{sample_job(algorithm)}, worker_{std::make_shared<Engine>(card, options.on_fault)} {
+        : options_{options},
+          device_{card.device.description},
+          job_{sample_job(algorithm)},
+          worker_{std::make_shared<Engine>(card, options.on_fault)} {
         worker_.set_job(job_);
     }
 
     /// Nothing if recovery changed the plan meanwhile.
     std::optional<BenchmarkResult> steady_rate() {
         const SharedPlan plan = plan_in_use();
-        const std::size_t streams = plan->streams.size();
         const Statistics before = worker_.engine().statistics();
-        Sample first = next_batch();
-        while (!first.totals.verified || first.totals.batches - before.batches <= streams) first = next_batch();
-
-        Sample last = first;
-        const auto measured_s = [&] { return seconds_between(first.totals.last_batch_at, last.totals.last_batch_at); };
-        do {
-            options_.on_progress(measured_s());
+        PowerMeter power{device_};
+        RateMeter meter{before, plan->streams.size(), options_.seconds};
+        Sample first;
+        Sample last;
+        std::optional<double> rate;
+        while (!rate && plan_in_use() == plan) {
             last = next_batch();
-        } while (measured_s() < options_.seconds && plan_in_use() == plan);
-
-        // Streams finish at uneven intervals, so the span runs from one stream's batch to a batch of the same stream.
-        const std::uint64_t limit = last.totals.batches + most_extra_rounds * streams;
-        while ((last.totals.batches - first.totals.batches) % streams != 0 && last.totals.batches < limit) {
-            options_.on_progress(options_.seconds);
-            last = next_batch();
+            if (!meter.has_warmed_up()) first = last;
+            rate = meter.add(last.totals);
+            if (!meter.has_warmed_up()) continue;
+            power.read();
+            options_.on_progress(std::min(meter.measured_seconds(), options_.seconds));
         }
 
         if (plan_in_use() != plan) return std::nullopt;
         if (last.totals.errors > before.errors) fail(last.totals.errors);
-        return BenchmarkResult{
-            .plan = *plan,
-            .hashes_per_s = static_cast<double>(last.totals.hashes - first.totals.hashes) / measured_s(),
-            .host_cores = (last.cpu_time - first.cpu_time) / (last.time - first.time),
-            .totals = last.totals};
+        return BenchmarkResult{.plan = *plan,
+                               .hashes_per_s = *rate,
+                               .host_cores = (last.cpu_time - first.cpu_time) / (last.time - first.time),
+                               .watts = power.mean(),
+                               .totals = last.totals};
     }
 
     /// Like XMRig, it sees a new job only between two calls.
@@ -113,6 +132,7 @@ private:
     }
 
     const BenchmarkOptions& options_;
+    opencl::Description device_;
     Job job_;
     Worker worker_;
     std::uint64_t next_nonce_ = 0;

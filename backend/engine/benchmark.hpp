@@ -27,6 +27,7 @@ struct BenchmarkResult {
     Plan plan;  ///< That was measured. Recovery may have changed it from the card's own.
     double hashes_per_s = 0;
     double host_cores = 0;  ///< Processor time of this whole process, per second.
+    double watts = 0;       ///< By the card's own sensor; 0 if it has none.
     Statistics totals;
 
     /// With new jobs: the rate of the hashes that came back while their job was still current.

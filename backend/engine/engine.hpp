@@ -1,8 +1,6 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
-#include <optional>
 #include <thread>
 
 #include "backend/engine/device_loop.hpp"
@@ -27,17 +25,14 @@ public:
     /// memory that still fit are kept.
     void set_plan(const Algorithm& algorithm, Plan plan);
 
-    [[nodiscard]] Statistics statistics() const;
+    [[nodiscard]] Statistics statistics() const { return state_->snapshot(); }
+
+    /// For those who watch over the engine, and must not keep it alive.
+    [[nodiscard]] const std::shared_ptr<EngineState>& state() const { return state_; }
 
 private:
-    friend class Worker;
     std::shared_ptr<EngineState> state_;
     std::thread thread_;
 };
-
-/// The one engine that this process runs on the card's device; it and its memory go with its last user. `config` is the
-/// file that the card was chosen with. Throws Error (bad_input) if the device is in use with another. Thread-safe.
-[[nodiscard]] std::shared_ptr<Engine> shared_engine(const Card& card,
-                                                    const std::optional<std::filesystem::path>& config = {});
 
 }  // namespace cnocl

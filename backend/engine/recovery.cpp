@@ -1,157 +1,164 @@
 #include "backend/engine/recovery.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <array>
+#include <chrono>
 #include <utility>
 
-#include "backend/gpus/features.hpp"
-#include "backend/plan/resources.hpp"
+#include "backend/engine/lower_plan.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {
 namespace {
 
-constexpr unsigned most_strikes = 3;
+using namespace std::chrono_literals;
 
-/// A driver's reset can take seconds. Pauses double from the first, to half a minute in all.
-constexpr Recovery::Pause first_pause{250};
-constexpr unsigned most_absences = 6;
+/// The first four add up to 10 s, and all five to 30 s. The last one repeats.
+constexpr std::array<Clock::duration, 5> pauses{250ms, 750ms, 2250ms, 6750ms, 20s};
+
+constexpr unsigned most_strikes = 5;
+constexpr unsigned most_strikes_at_plainest = 3;
+constexpr unsigned most_absences = 5;
+constexpr unsigned most_refusals = 3;
+
+constexpr Clock::duration first_quiet_period = 30s;
+constexpr Clock::duration longest_quiet_period = 16min;
+
+/// A step up that has held for this long has not failed, whatever comes later.
+constexpr Clock::duration lasting = 1h;
 
 constexpr const char* no_kernel_works =
     "the plainest kernel fails too; remove any overclock, try another driver, and run cnocl check";
 
-/// The default settings, in as much memory as `tried` had. A workaround for the card's compiler stays on.
-Settings plainest(const opencl::Description& device, const Algorithm& algorithm, const Settings& tried) {
-    Settings settings;
-    settings.cn2_key_first = tried.cn2_key_first;
-    settings.launch_ms = tried.launch_ms;
-    settings.deadline_ms = tried.deadline_ms;
-    settings.interpreted = true;
-    const auto fitting = [&] { return largest_intensity(device, algorithm, settings, stream_bytes(algorithm, tried)); };
-    while (settings.worksize > 1 && (fitting() == 0 || find_misfit(device, algorithm, settings))) {
-        settings.worksize /= 2;
-        settings.fill_worksize /= 2;
-    }
-    settings.intensity = std::max(fitting(), settings.worksize);
-    return settings;
+/// After the first, second or later fault of one kind.
+Clock::duration pause_after(unsigned count) {
+    return pauses.at(std::min<std::size_t>(count, pauses.size()) - 1);
 }
 
 }  // namespace
 
-Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory)
-    : device_{std::move(device)}, algorithm_{algorithm}, measure_memory_{std::move(measure_memory)} {}
+Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory, TimeSource now)
+    : device_{std::move(device)},
+      algorithm_{algorithm},
+      measure_memory_{std::move(measure_memory)},
+      now_{std::move(now)},
+      quiet_period_{first_quiet_period} {}
 
-Recovery::Pause Recovery::respond(const Error& fault, Plan& plan) {
-    switch (fault.status()) {
-        case Status::device_failed:
-        case Status::out_of_memory:
-            return respond_to_failed_call(fault, plan);
-        case Status::build_failed:
-            if (!use_plainer_kernel(fault, plan)) give_up(fault, no_kernel_works);
-            return {};
-        case Status::wrong_result:
-            strike(fault, plan);
-            return {};
-        default:
-            throw fault;
-    }
+void Recovery::note_success(const Plan& plan) {
+    if (trouble_.is_lost || trouble_.absences > 0) log::info("{} mines again", label(device_));
+    if (way_back_) log::info("{} is back at full speed, with {}", label(device_), describe_sizes(plan));
+    trouble_ = {};
+    way_back_.reset();
+    has_worked_ = true;
+    doubts_kernels_ = doubts_kernels_ && plan.is_lowered;
 }
 
-// CL_OUT_OF_RESOURCES can mean a lost card, too little memory or a bad kernel. Once it repeats, measuring the free
-// memory tells which.
-Recovery::Pause Recovery::respond_to_failed_call(const Error& fault, Plan& plan) {
-    const bool refused = fault.status() == Status::out_of_memory;
-    const std::uint64_t wanted = bytes_of(plan);
-    const std::uint64_t granted = strikes_ == 0 && !refused ? wanted : measure_memory_(wanted);
-    if (granted == 0) {
-        if (++absences_ > most_absences) {
-            give_up(
-                fault,
-                "the card is lost or has no free memory; check its power, riser and overclock, and restart the miner");
-        }
-        const Pause pause = first_pause * (1U << absences_);
-        log::warning("{} runs nothing ({}); trying again in {} ms", label(device_), fault.what(), pause.count());
-        return pause;
-    }
-    if (refused || granted < wanted) {
-        use_less_memory(Error{Status::out_of_memory, fault.what()}, granted, plan);
+Recovery::Response Recovery::respond(const Error& fault, Plan& plan) {
+    if (fault.status() == Status::bad_input || fault.status() == Status::unsupported) throw fault;
+    last_fault_at_ = now_();
+    ++trouble_.faults;
+
+    // A lack of memory is measured anew, since more may be free than before.
+    const std::optional<Plan> way_back = std::exchange(way_back_, std::nullopt);
+    if (way_back && fault.status() != Status::out_of_memory) {
+        plan = *way_back;
+        mark_lowered(plan);
+        log::warning("{}: {}; going back to the slower settings", label(device_), fault.what());
         return {};
     }
-    strike(fault, plan);
-    return first_pause;
+    if (fault.status() == Status::build_failed && !has_worked_) {
+        if (!use_plainer_kernel(fault, plan)) throw verdict(fault, no_kernel_works);
+        return {};
+    }
+    if (fault.status() == Status::host_short) return wait_for_card(fault);
+    return trouble_.faults == 1 && !way_back ? strike(fault, plan) : diagnose(fault, plan);
 }
 
-// The plainest kernel gets three strikes of its own, beyond the three that it takes to make any kernel plainer.
-void Recovery::strike(const Error& fault, Plan& plan) {
-    if (++strikes_ >= most_strikes && use_plainer_kernel(fault, plan)) return;
-    if (strikes_ >= std::max(plainest_since_, most_strikes) + most_strikes) give_up(fault, no_kernel_works);
-    log::warning("{}: {}; starting its unfinished work again", label(device_), fault.what());
+// CL_OUT_OF_RESOURCES can mean a lost card, too little memory or a bad kernel.
+Recovery::Response Recovery::diagnose(const Error& fault, Plan& plan) {
+    const bool refused = fault.status() == Status::out_of_memory;
+    const std::uint64_t wanted = refused || fault.status() == Status::device_failed ? plan_bytes(algorithm_, plan) : 1;
+    const std::uint64_t granted = measure_memory_(wanted);
+    if (granted == 0) return wait_for_card(fault);
+    if (granted < wanted || (refused && ++trouble_.refusals >= most_refusals)) {
+        return use_less_memory({Status::out_of_memory, fault.what()}, granted, plan);
+    }
+    return refused ? try_again(fault, trouble_.refusals) : strike(fault, plan);
+}
+
+Recovery::Response Recovery::wait_for_card(const Error& fault) {
+    const bool host = fault.status() == Status::host_short;
+    if (++trouble_.absences >= most_absences) {
+        return lose(fault, host ? "close other programs, or raise the miner's limits on memory and threads"
+                                : "the card is lost or has no free memory; check its power, riser and overclock");
+    }
+    const Clock::duration pause = pause_after(trouble_.absences + 1);
+    log::warning("{} {} ({}); trying again in {:g} s", label(device_), host ? "has to wait" : "runs nothing",
+                 fault.what(), std::chrono::duration<double>{pause}.count());
+    return {pause};
+}
+
+Recovery::Response Recovery::use_less_memory(const Error& fault, std::uint64_t granted, Plan& plan) {
+    const std::uint64_t wanted = plan_bytes(algorithm_, plan);
+    if (!make_smaller(algorithm_, granted, plan)) return lose(fault, memory_advice(device_, algorithm_, granted, plan));
+    mark_lowered(plan);
+    log::warning("{} refused {} MiB ({}); going on with {}", label(device_), wanted >> 20U, fault.what(),
+                 describe_sizes(plan));
+    return {};
+}
+
+Recovery::Response Recovery::strike(const Error& fault, Plan& plan) {
+    if (++trouble_.strikes < most_strikes) return try_again(fault, trouble_.strikes);
+    if (use_plainer_kernel(fault, plan)) return {};
+    if (++trouble_.strikes_at_plainest < most_strikes_at_plainest)
+        return try_again(fault, trouble_.strikes_at_plainest);
+    if (!has_worked_) throw verdict(fault, no_kernel_works);
+    return lose(fault, no_kernel_works);
 }
 
 /// False if the kernel is the plainest already.
 bool Recovery::use_plainer_kernel(const Error& fault, Plan& plan) {
-    const std::vector<StreamPlan> before = plan.streams;
-    std::set<std::string_view> dropped;
-    for (StreamPlan& stream : plan.streams) {
-        if (const auto feature = drop_one_feature(device_, algorithm_, stream.settings)) dropped.insert(*feature);
-    }
-    if (dropped.empty()) {
-        for (StreamPlan& stream : plan.streams) stream.settings = plainest(device_, algorithm_, stream.settings);
-    }
-    if (plan.streams == before) return false;
-
-    plainest_since_ = strikes_;
-    const std::string kernel =
-        dropped.empty() ? "the plainest kernel" : fmt::format("a kernel without {}", fmt::join(dropped, " and "));
-    log::warning("{}: {}; falling back to {} for {}, which is slower", label(device_), fault.what(), kernel,
+    const std::optional<std::string> kernel = make_plainer(device_, algorithm_, plan);
+    if (!kernel) return false;
+    mark_lowered(plan);
+    doubts_kernels_ = true;
+    log::warning("{}: {}; falling back to {} for {}, which is slower", label(device_), fault.what(), *kernel,
                  algorithm_.name);
     return true;
 }
 
-void Recovery::use_less_memory(const Error& fault, std::uint64_t granted, Plan& plan) const {
-    const std::uint64_t wanted = bytes_of(plan);
-    // Free memory is measured in small pieces, which fit where large buffers may not. So leave a margin, or guess if
-    // all the pieces fitted.
-    const std::uint64_t usable = granted < wanted ? granted / 16 * 15 : wanted / 4 * 3;
-    const double share = static_cast<double>(usable) / static_cast<double>(wanted);
-    bool lowered = false;
-    for (StreamPlan& stream : plan.streams) {
-        Settings& settings = stream.settings;
-        if (stream.explicit_intensity() || settings.intensity <= settings.worksize) continue;
-        const auto groups = static_cast<std::uint32_t>(share * settings.intensity) / settings.worksize;
-        settings.intensity = std::max(groups, 1U) * settings.worksize;
-        lowered = true;
-    }
-    if (!lowered && plan.streams.size() > 1 && !plan.streams.back().explicit_intensity()) {
-        plan.streams.pop_back();
-        lowered = true;
-    }
-    if (!lowered) give_up(fault, memory_advice(plan, granted, std::min(granted, usable)));
-    log::warning("{} refused {} MiB ({}); going on with {} streams of intensity {}", label(device_), wanted >> 20U,
-                 fault.what(), plan.streams.size(), plan.streams.front().settings.intensity);
+Recovery::Response Recovery::try_again(const Error& fault, unsigned count) const {
+    log::warning("{}: {}; starting its unfinished work again", label(device_), fault.what());
+    return {pause_after(count)};
 }
 
-std::uint64_t Recovery::bytes_of(const Plan& plan) const {
-    std::uint64_t bytes = 0;
-    for (const StreamPlan& stream : plan.streams) bytes += stream_bytes(algorithm_, stream.settings);
-    return bytes;
+// The card may stay lost for months, so that is logged only once.
+Recovery::Response Recovery::lose(const Error& fault, const std::string& cure) {
+    const Error loss = verdict(fault, cure);
+    if (!std::exchange(trouble_.is_lost, true)) log::warning("{}", loss.what());
+    return {pause_after(trouble_.faults), loss};
 }
 
-std::string Recovery::memory_advice(const Plan& plan, std::uint64_t granted, std::uint64_t usable) const {
-    const std::uint64_t wanted = bytes_of(plan);
-    const std::uint32_t fits =
-        largest_intensity(device_, algorithm_, plan.streams.front().settings, usable / plan.streams.size());
-    const std::string advice = fits == 0 ? "lower worksize, use fewer streams"
-                                         : fmt::format("set intensity to {} or less, leave it out of the config", fits);
-    return fmt::format("it wants {} MiB and the device allowed {} MiB{}; {}, or close other programs that use the card",
-                       wanted >> 20U, granted >> 20U, granted == wanted ? " only in small pieces" : "", advice);
+Error Recovery::verdict(const Error& fault, const std::string& cure) const {
+    return {fault.status(), fmt::format("{} with driver {} cannot run {}: {}: {}", label(device_),
+                                        device_.driver_version, algorithm_.name, fault.what(), cure)};
 }
 
-void Recovery::give_up(const Error& fault, const std::string& cure) const {
-    throw Error{fault.status(), fmt::format("{} with driver {} cannot run {}: {}: {}", label(device_),
-                                            device_.driver_version, algorithm_.name, fault.what(), cure)};
+void Recovery::mark_lowered(Plan& plan) {
+    plan.is_lowered = true;
+    const std::optional<Clock::time_point> stepped_up_at = std::exchange(stepped_up_at_, std::nullopt);
+    if (!stepped_up_at) return;
+    const bool failed = now_() - *stepped_up_at < lasting;
+    quiet_period_ = failed ? std::min(2 * quiet_period_, longest_quiet_period) : first_quiet_period;
+}
+
+bool Recovery::steps_up_from(const Plan& plan) {
+    if (!plan.is_lowered || trouble_.faults > 0 || now_() - last_fault_at_ < quiet_period_) return false;
+    way_back_ = plan;
+    stepped_up_at_ = now_();
+    return true;
 }
 
 }  // namespace cnocl

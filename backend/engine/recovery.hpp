@@ -1,49 +1,84 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "backend/plan/plan.hpp"
 #include "opencl/runtime/description.hpp"
+#include "support/clock.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {
 
-/// Decides what to try next when a device fails at one algorithm: the same again, a pause, less memory, one of the
-/// GPU's features fewer, or the plainest kernel. A fault that nothing else explains is a strike, and three strikes in a
-/// row count against the kernel.
+/// Decides what to try next when a device fails at one algorithm. After a first fault the same plan is tried again.
+/// If the fault repeats, a trivial kernel tells its cause:
+///
+///     That fails too         The card is away, or the host is short. Wait, at growing intervals, for ever.
+///     It gets less memory    Step down, unless the config has set the intensity.
+///     It runs                A strike. Strikes that outlast ten seconds of pauses lead to a plainer kernel.
+///
+/// After a quiet period, a plan that was lowered steps back up. That period doubles whenever the step fails.
 class Recovery {
 public:
     /// As Driver::measure_free_memory.
     using MeasureMemory = std::function<std::uint64_t(std::uint64_t wanted)>;
-    using Pause = std::chrono::milliseconds;
 
-    Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory);
+    struct Response {
+        Clock::duration pause{};
 
-    /// For when all streams have passed their self-tests.
-    void note_success() { strikes_ = plainest_since_ = absences_ = 0; }
+        /// Set once the card counts as lost, for callers that cannot wait for ever. It names the card and the cure.
+        std::optional<Error> loss;
+    };
 
-    /// Changes the plan that failed, if that may help, logs what will be tried, and returns how long to wait first.
-    /// Throws Error, naming the card and the cure, if nothing is left to try. All device memory must have been freed.
-    [[nodiscard]] Pause respond(const Error& fault, Plan& plan);
+    Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory, TimeSource now);
+
+    /// For when all streams of the plan in use have passed their self-tests.
+    void note_success(const Plan& plan);
+
+    /// Changes the plan that failed, if that may help, and logs what will be tried. All device memory must have been
+    /// freed. Throws Error if waiting cannot help: the card has never computed this algorithm, and no kernel works.
+    [[nodiscard]] Response respond(const Error& fault, Plan& plan);
+
+    /// Whether it is time to leave this plan for the preferred one. If so, the caller must.
+    [[nodiscard]] bool steps_up_from(const Plan& plan);
+
+    /// Whether the preferred plan's kernels have been given up once, and have not proved themselves since.
+    [[nodiscard]] bool doubts_kernels() const { return doubts_kernels_; }
 
 private:
-    [[nodiscard]] Pause respond_to_failed_call(const Error& fault, Plan& plan);
-    void strike(const Error& fault, Plan& plan);
+    /// The faults since the last success.
+    struct Trouble {
+        unsigned faults = 0;
+        unsigned absences = 0;
+        unsigned refusals = 0;  ///< Of memory that the card did grant in small pieces.
+        unsigned strikes = 0;
+        unsigned strikes_at_plainest = 0;
+        bool is_lost = false;
+    };
+
+    [[nodiscard]] Response diagnose(const Error& fault, Plan& plan);
+    [[nodiscard]] Response wait_for_card(const Error& fault);
+    [[nodiscard]] Response use_less_memory(const Error& fault, std::uint64_t granted, Plan& plan);
+    [[nodiscard]] Response strike(const Error& fault, Plan& plan);
     [[nodiscard]] bool use_plainer_kernel(const Error& fault, Plan& plan);
-    void use_less_memory(const Error& fault, std::uint64_t granted, Plan& plan) const;
-    [[nodiscard]] std::uint64_t bytes_of(const Plan& plan) const;
-    [[nodiscard]] std::string memory_advice(const Plan& plan, std::uint64_t granted, std::uint64_t usable) const;
-    [[noreturn]] void give_up(const Error& fault, const std::string& cure) const;
+    [[nodiscard]] Response try_again(const Error& fault, unsigned count) const;
+    [[nodiscard]] Response lose(const Error& fault, const std::string& cure);
+    [[nodiscard]] Error verdict(const Error& fault, const std::string& cure) const;
+    void mark_lowered(Plan& plan);
 
     opencl::Description device_;
     Algorithm algorithm_;
     MeasureMemory measure_memory_;
-    unsigned strikes_ = 0;
-    unsigned plainest_since_ = 0;  ///< How many of the strikes came before the kernel was last made plainer.
-    unsigned absences_ = 0;
+    TimeSource now_;
+    Trouble trouble_;
+    bool has_worked_ = false;
+    bool doubts_kernels_ = false;
+    Clock::time_point last_fault_at_;
+    Clock::duration quiet_period_;
+    std::optional<Clock::time_point> stepped_up_at_;
+    std::optional<Plan> way_back_;  ///< The lowered plan, while the step up from it is unproven.
 };
 
 }  // namespace cnocl

@@ -6,6 +6,7 @@
 
 #include "backend/engine/stream/errors.hpp"
 #include "backend/plan/resources.hpp"
+#include "support/log.hpp"
 
 namespace cnocl {
 namespace {
@@ -18,6 +19,19 @@ constexpr double stagger = 0.8;
 
 /// Memory that a new plan does not need is kept this long, in case the old plan comes back.
 constexpr auto surplus_lifetime = 10s;
+
+/// How many hangs may each leave their context and memory behind.
+constexpr std::size_t most_set_aside = 2;
+
+/// A launch that failed has ended too.
+bool has_come_to_rest(Stream& stream) {
+    try {
+        translating_errors([&] { stream.collect(); });
+    } catch (const Error& error) {
+        log::debug("while stopping: {}", error.what());
+    }
+    return stream.idle();
+}
 
 }  // namespace
 
@@ -68,11 +82,16 @@ void Scheduler::advance() {
     publish_state();
 }
 
+void Scheduler::hold() {
+    for (std::size_t i = 0; i < planned_streams_; ++i) streams_[i].stream->collect();
+}
+
 void Scheduler::advance(StreamState& state) {
     Stream& stream = *state.stream;
     if (state.batch && !queue_.is_wanted(*state.batch)) {
         stream.abandon();
         state.batch.reset();
+        statistics_.update([](Statistics& totals) { ++totals.interruptions; });
     }
     stream.advance();
     statistics_.update([times = stream.take_times()](Statistics& totals) {
@@ -97,15 +116,25 @@ void Scheduler::finish(StreamState& state) {
     const Clock::time_point now = now_();
     batch_time_ = now - state.started_at;
 
+    const double under_way = hashes_under_way() - batch.size() * state.stream->progress();
+
     // The totals come first, so that a worker that has its results finds them counted.
     publish_state();
     statistics_.update([&](Statistics& totals) {
         totals.hashes += batch.size() - canaries;
         ++totals.batches;
         totals.last_batch_at = now;
+        totals.hashes_under_way = under_way;
     });
     queue_.deliver(batch, results);
     state.batch.reset();
+}
+
+double Scheduler::hashes_under_way() const {
+    double hashes = 0;
+    for (const StreamState& state : streams_)
+        hashes += state.batch ? state.batch->size() * state.stream->progress() : 0;
+    return hashes;
 }
 
 // Streams take turns, or a small and quick one could keep a large one from ever getting a batch.
@@ -148,14 +177,21 @@ void Scheduler::stop() {
 }
 
 bool Scheduler::has_stopped() {
-    for (StreamState& state : streams_) {
-        try {
-            translating_errors([&] { state.stream->advance(); });
-        } catch (const Error&) {
-            continue;  // A launch that failed has ended too.
-        }
+    return std::ranges::all_of(streams_, [](StreamState& state) { return has_come_to_rest(*state.stream); });
+}
+
+bool Scheduler::set_streams_aside() {
+    if (set_aside_.size() == most_set_aside) return false;
+    set_aside_.push_back(std::exchange(streams_, {}));
+    return true;
+}
+
+bool Scheduler::free_streams_set_aside() {
+    for (std::vector<StreamState>& streams : set_aside_) {
+        std::erase_if(streams, [](const StreamState& state) { return has_come_to_rest(*state.stream); });
     }
-    return idle();
+    if (std::erase_if(set_aside_, [](const auto& streams) { return streams.empty(); }) > 0) publish_state();
+    return set_aside_.empty();
 }
 
 void Scheduler::reset() {
@@ -168,6 +204,15 @@ void Scheduler::reset() {
 
 bool Scheduler::idle() const {
     return std::ranges::all_of(streams_, &StreamState::is_free);
+}
+
+bool Scheduler::is_running() const {
+    return std::ranges::any_of(streams_, [](const StreamState& state) { return !state.stream->idle(); });
+}
+
+bool Scheduler::is_proven() const {
+    const auto is_trusted = [&](const StreamState& state) { return state.path && verifier_.trusts(*state.path); };
+    return planned_streams_ > 0 && std::ranges::all_of(std::span{streams_}.first(planned_streams_), is_trusted);
 }
 
 // A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches.
@@ -190,6 +235,9 @@ Clock::time_point Scheduler::deadline() const {
 void Scheduler::publish_state() {
     std::uint64_t bytes = 0;
     for (const StreamState& state : streams_) bytes += state.stream->memory_bytes();
+    for (const std::vector<StreamState>& streams : set_aside_) {
+        for (const StreamState& state : streams) bytes += state.stream->memory_bytes();
+    }
     statistics_.update([&](Statistics& totals) {
         totals.memory_bytes = bytes;
         totals.verified = verified_;

@@ -27,6 +27,9 @@ public:
     /// Moves every stream on, and delivers the batches that are finished and verified.
     void advance();
 
+    /// Only takes note of the launches that have ended, so that the device comes to rest. The batches stay.
+    void hold();
+
     /// Starts a batch if a stream is free, its turn has come and the queue has one.
     void feed();
 
@@ -36,13 +39,25 @@ public:
     /// After stop(): whether the last launches have ended.
     [[nodiscard]] bool has_stopped();
 
-    /// After has_stopped(): drops the streams, and with them the plan.
+    /// After stop(), for streams that hang: puts them aside, since freeing what a hung launch uses would hang too.
+    /// False if too many have been put aside already.
+    [[nodiscard]] bool set_streams_aside();
+
+    /// Frees those whose launches have ended at last. Returns whether none is left.
+    bool free_streams_set_aside();
+
+    /// After has_stopped() or set_streams_aside(): drops the streams, and with them the plan.
     void reset();
 
     [[nodiscard]] bool idle() const;
 
-    /// Whether every stream that has had a batch is trusted. One sound stream must not excuse another.
-    [[nodiscard]] bool is_verified() const { return verified_; }
+    /// Whether a launch has yet to end.
+    [[nodiscard]] bool is_running() const;
+
+    /// Whether every stream of the plan has had a batch, and is trusted. One sound stream must not excuse another.
+    [[nodiscard]] bool is_proven() const;
+
+    void distrust() { verifier_.distrust(); }
 
     /// How long the caller may sleep before the next advance().
     [[nodiscard]] Clock::duration poll_interval() const;
@@ -66,6 +81,7 @@ private:
     [[nodiscard]] std::optional<std::size_t> next_free_stream() const;
     [[nodiscard]] std::uint64_t planned_bytes(const StreamState& state) const;
     void free_surplus_memory();
+    [[nodiscard]] double hashes_under_way() const;
     void publish_state();
 
     opencl::Description device_;
@@ -76,8 +92,9 @@ private:
     Verifier verifier_;
     Algorithm algorithm_;
     std::vector<StreamState> streams_;
-    std::size_t planned_streams_ = 0;    ///< The first of streams_.
-    std::optional<std::size_t> latest_;  ///< The stream that was last given a batch.
+    std::vector<std::vector<StreamState>> set_aside_;  ///< The streams of each hang.
+    std::size_t planned_streams_ = 0;                  ///< The first of streams_.
+    std::optional<std::size_t> latest_;                ///< The stream that was last given a batch.
     std::optional<Clock::duration> batch_time_;
     Clock::time_point plan_changed_at_;
     bool verified_ = false;

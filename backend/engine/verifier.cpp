@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <utility>
 
 #include "backend/engine/stream/batch_format.hpp"
@@ -40,6 +41,15 @@ const char* find_fault(const Batch& batch, std::span<const Result> results) {
     return nullptr;
 }
 
+/// For each number of blocks that Keccak absorbs in the batch, one slot where it does.
+std::map<std::uint32_t, std::uint32_t> slots_by_blocks(const Batch& batch) {
+    const std::uint32_t size = batch.size();
+    if (!batch.has_own_blobs()) return {{batch_format::blob_blocks(*batch.job), size - 1}};
+    std::map<std::uint32_t, std::uint32_t> slots;
+    for (std::uint32_t slot = 0; slot < size; ++slot) slots[batch_format::blob_blocks(batch.job_at(slot))] = slot;
+    return slots;
+}
+
 }  // namespace
 
 CodePath code_path(const opencl::Description& device, std::size_t stream, const Settings& settings, const Batch& batch,
@@ -47,11 +57,14 @@ CodePath code_path(const opencl::Description& device, std::size_t stream, const 
     const Job& job = *batch.job;
     Settings sized = settings;
     sized.intensity = batch.size();
+    std::set<std::uint32_t> blob_blocks;
+    for (const auto& [blocks, slot] : slots_by_blocks(batch)) blob_blocks.insert(blocks);
     return {.stream = stream,
             .algorithm = job.algorithm,
             .settings = settings,
             .height = job.algorithm.quirks.program ? job.height : 0,
-            .blob_blocks = batch_format::blob_blocks(job),
+            .own_blobs = batch.has_own_blobs(),
+            .blob_blocks = blob_blocks,
             .buffers = static_cast<std::uint32_t>(buffer_hashes(device, job.algorithm, sized).size()),
             .final_kernels = final_kernels};
 }
@@ -73,7 +86,7 @@ bool Verifier::wants_canary() const {
 
 void Verifier::add_canary(Batch& batch) {
     if (!canary_job_ || *canary_job_ != *batch.job) return;
-    batch.insert_canary(next_slot(batch.size() + 1), canary_);
+    batch.insert_canary(next_slot(batch.size() + 1), canary_, canary_hash_);
     last_canary_ = now_();
 }
 
@@ -92,6 +105,9 @@ void Verifier::add_audits(Batch& batch, const CodePath& path) {
         // Evenly spaced down from the last slot, which puts one into each buffer.
         const std::uint32_t count = std::min(std::max(path.buffers, audits_owed_), size);
         for (std::uint32_t i = 0; i < count; ++i) slots.push_back(size - 1 - i * size / count);
+        for (const auto& [blocks, slot] : slots_by_blocks(batch)) {
+            if (std::ranges::count(slots, slot) == 0) slots.push_back(slot);
+        }
     } else if (audit_is_due()) {
         slots.push_back(next_slot(size));
     }
@@ -102,8 +118,7 @@ void Verifier::add_audits(Batch& batch, const CodePath& path) {
 }
 
 std::shared_future<Hash> Verifier::start_audit(const Batch& batch, std::uint32_t slot) {
-    const bool has_nonce = batch.job->blob.size() >= shortest_scan_blob;
-    const auto audit = [this, job = has_nonce ? batch.job->with_nonce(batch.at(slot).nonce) : *batch.job] {
+    const auto audit = [this, job = batch.job_at(slot)] {
         const Clock::time_point start = now_();
         const Hash hash = reference::hash(job);
         audit_seconds_ = seconds_between(start, now_());
@@ -116,7 +131,7 @@ std::shared_future<Hash> Verifier::start_audit(const Batch& batch, std::uint32_t
 
 std::optional<Error> Verifier::judge(const Batch& batch, const CodePath& path, std::span<const Result> results) {
     if (const char* const fault = find_fault(batch, results)) {
-        audits_owed_ = audits_after_wrong_hash;
+        distrust();
         return Error{Status::wrong_result, fault};
     }
     learn_from(batch, path, *hash_in(results, 0));
@@ -133,13 +148,15 @@ void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& 
     // The answer is kept for the whole job, so that a device that goes wrong later cannot vouch for itself.
     if (!canary_job_ || *canary_job_ != *batch.job) {
         canary_job_ = batch.job;
-        canary_ = {batch.at(0).nonce, first_hash};
+        canary_ = batch.canary_like(0);
+        canary_hash_ = first_hash;
         canary_is_audited_ = false;
     }
-    const bool confirmed_by_canary = canary_is_audited_ && batch.canary && batch.canary->expected.get() == canary_.hash;
+    const bool confirmed_by_canary = canary_is_audited_ && batch.canary && batch.canary->expected.get() == canary_hash_;
     if (confirmed_by_canary || !batch.audits.empty()) last_confirmed_ = now_();
     if (!batch.audits.empty()) {
-        canary_ = {batch.at(batch.audits.front().slot).nonce, batch.audits.front().expected.get()};
+        canary_ = batch.canary_like(batch.audits.front().slot);
+        canary_hash_ = batch.audits.front().expected.get();
         canary_is_audited_ = true;
     }
 }

@@ -7,6 +7,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -24,10 +25,11 @@ struct CodePath {
     std::size_t stream = 0;
     Algorithm algorithm;
     Settings settings;
-    std::uint64_t height = 0;       ///< Of cn/r; otherwise 0.
-    std::uint32_t blob_blocks = 0;  ///< That Keccak absorbs.
-    std::uint32_t buffers = 0;      ///< That the scratchpads lie in.
-    bool final_kernels = true;      ///< As Stream::choose_kernels() says.
+    std::uint64_t height = 0;  ///< Of cn/r; otherwise 0.
+    bool own_blobs = false;
+    std::set<std::uint32_t> blob_blocks;  ///< Each number of blocks that Keccak absorbs in some slot.
+    std::uint32_t buffers = 0;            ///< That the scratchpads lie in.
+    bool final_kernels = true;            ///< As Stream::choose_kernels() says.
 
     bool operator==(const CodePath&) const = default;
 };
@@ -38,7 +40,8 @@ struct CodePath {
 /// Decides which hashes of which batches are checked, and judges them. There are two kinds of check.
 ///
 /// An audit has the reference hash one of the batch's nonces on another thread while the device works. The first batch
-/// on each code path is a self-test, with an audit in each of its buffers. Later audits are rationed spot checks.
+/// on each code path is a self-test, with an audit in each of its buffers and for each length of blob. Later audits are
+/// rationed spot checks.
 ///
 /// A canary is a nonce of the job whose hash an earlier batch gave, done again in another slot. It costs no CPU.
 /// Until one of the job's hashes has been audited, it shows only that the device agrees with itself.
@@ -68,6 +71,9 @@ public:
     /// Whether the path has passed its self-test, and no wrong hash has cast doubt on it since.
     [[nodiscard]] bool trusts(const CodePath& path) const;
 
+    /// Asks for as many audits as after a wrong hash, before kernels that once failed are trusted again.
+    void distrust() { audits_owed_ = audits_after_wrong_hash; }
+
     /// For a new context, whose kernels must be tested again.
     void forget_tests();
 
@@ -81,7 +87,8 @@ private:
     std::deque<CodePath> tested_;
     std::uint32_t audits_owed_ = 0;
     std::shared_ptr<const Job> canary_job_;
-    Winner canary_;
+    Batch::Part canary_;
+    Hash canary_hash_{};
     bool canary_is_audited_ = false;
     std::uint64_t slots_chosen_ = 0;
     Clock::time_point last_canary_ = now_();

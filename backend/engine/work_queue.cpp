@@ -12,10 +12,11 @@ namespace cnocl {
 namespace {
 
 constexpr std::chrono::milliseconds hang_check_period{250};
+constexpr std::chrono::seconds longest_close_while_down{2};
 
 }  // namespace
 
-bool WorkQueue::Client::may_return() const {
+bool WorkQueue::Client::has_enough() const {
     if (error || unfinished.empty()) return true;
     return waiting == Wait::for_room && more_wanted && unfinished.size() < most_ranges_in_flight;
 }
@@ -47,9 +48,9 @@ void WorkQueue::Client::drop_ranges() {
     unfinished.clear();
 }
 
-WorkQueue::WorkerId WorkQueue::add_worker() {
+WorkQueue::WorkerId WorkQueue::add_worker(Patience patience) {
     const std::scoped_lock lock{mutex_};
-    return clients_.try_emplace(++last_id_).first->first;
+    return clients_.try_emplace(++last_id_, Client{patience}).first->first;
 }
 
 void WorkQueue::remove_worker(WorkerId id) {
@@ -60,45 +61,53 @@ void WorkQueue::remove_worker(WorkerId id) {
 void WorkQueue::set_job(WorkerId id, std::shared_ptr<const Job> job) {
     const std::scoped_lock lock{mutex_};
     Client& client = clients_.at(id);
-    client = {.job = std::move(job), .finished = client.finished};
+    client = {.patience = client.patience,
+              .job = std::move(job),
+              .range_size = client.range_size,
+              .finished = client.finished};
     wake_device();
 }
 
-void WorkQueue::post(WorkerId id, Range range, std::optional<std::uint64_t> target, Wait wait) {
+void WorkQueue::post(WorkerId id, Range range, std::optional<std::uint64_t> target, Wait wait,
+                     std::shared_ptr<const BlobList> blobs) {
     const std::scoped_lock lock{mutex_};
     Client& client = clients_.at(id);
+    if (hung_ && client.patience == Patience::bounded) client.error = hang_error();
     if (range.count > 0 && !client.error) {
-        client.pending.push_back({range, target, ++last_id_});
+        client.pending.push_back({range, target, ++last_id_, std::move(blobs)});
         client.unfinished[last_id_] = client.range_size = range.count;
     }
     client.waiting = wait;
+    client.waiting_since = now_();
     client.more_wanted = false;
     wake_device();
 }
 
 bool WorkQueue::may_return(WorkerId id) {
     const std::scoped_lock lock{mutex_};
-    return hung_ || clients_.at(id).may_return();
+    return may_return(clients_.at(id));
+}
+
+bool WorkQueue::may_return(const Client& client) const {
+    if (client.patience == Patience::bounded || !(down_ || hung_)) return client.has_enough();
+    return client.error || now_() - client.waiting_since >= longest_wait_while_down;
 }
 
 template <typename Done>
-std::unique_lock<std::mutex> WorkQueue::wait_unless_hung(const Done& done) {
+std::unique_lock<std::mutex> WorkQueue::wait_watching(const Done& done) {
     while (true) {
         std::unique_lock lock{mutex_};
-        if (for_workers_.wait_for(lock, hang_check_period, [&] { return hung_ || done(); })) return lock;
+        if (for_workers_.wait_for(lock, hang_check_period, done)) return lock;
         lock.unlock();
         check_for_hang();
     }
 }
 
 void WorkQueue::wait(WorkerId id) {
-    const std::unique_lock lock = wait_unless_hung([&] { return clients_.at(id).may_return(); });
+    const std::unique_lock lock = wait_watching([&] { return may_return(clients_.at(id)); });
     Client& client = clients_.at(id);
     client.waiting.reset();
-    if (hung_) {
-        client.drop_ranges();
-        throw Error{Status::device_failed, hang_message()};
-    }
+    if (client.unfinished.size() >= most_ranges_in_flight) client.drop_ranges();
     if (const std::optional<Error> error = std::exchange(client.error, std::nullopt)) throw Error{*error};
 }
 
@@ -113,7 +122,9 @@ void WorkQueue::cancel(WorkerId id) {
 
 WorkQueue::Delivery WorkQueue::collect(WorkerId id) {
     const std::scoped_lock lock{mutex_};
-    return std::exchange(clients_.at(id).delivery, {});
+    Client& client = clients_.at(id);
+    client.delivery.ranges_left = client.unfinished.size();
+    return std::exchange(client.delivery, {});
 }
 
 std::uint64_t WorkQueue::finished(WorkerId id) {
@@ -128,6 +139,22 @@ std::optional<Algorithm> WorkQueue::due_algorithm() {
         if (client.waiting && !client.pending.empty() && client.is_older_than(oldest)) oldest = &client;
     }
     return oldest != nullptr ? std::optional{oldest->job->algorithm} : std::nullopt;
+}
+
+bool WorkQueue::has_ranges() {
+    const std::scoped_lock lock{mutex_};
+    return std::ranges::any_of(clients_, [](const auto& entry) { return !entry.second.unfinished.empty(); });
+}
+
+std::uint64_t WorkQueue::most_in_flight(const Algorithm& algorithm) {
+    const std::scoped_lock lock{mutex_};
+    std::uint64_t nonces = 0;
+    for (const auto& [id, client] : clients_) {
+        if (!client.runs(algorithm)) continue;
+        if (client.patience == Patience::bounded) return UINT64_MAX;
+        nonces += most_ranges_in_flight * client.range_size;
+    }
+    return nonces;
 }
 
 std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t capacity, std::size_t streams) {
@@ -150,7 +177,7 @@ std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t c
     for (Client* const client : candidates) {
         if (client->pending.empty()) continue;
         const bool no_more_coming =
-            client->waiting == Wait::for_results || client->unfinished.size() >= most_ranges_in_flight;
+            down_ || client->waiting == Wait::for_results || client->unfinished.size() >= most_ranges_in_flight;
         const bool ready = other_algorithm_waits || no_more_coming || client->pending_nonces() >= batch_size(*client);
         if (ready && client->is_older_than(chosen)) chosen = client;
     }
@@ -181,7 +208,8 @@ void WorkQueue::deliver(const Batch& batch, std::span<const Result> results) {
     if (client == nullptr) return;
     for (const auto& [slot, hash] : results) {
         const auto [part, nonce] = batch.at(slot);
-        if (!part.target) client->delivery.hash = hash;
+        if (!part.target && part.blobs) client->delivery.listed.emplace_back(part.blobs->entries[nonce].position, hash);
+        if (!part.target && !part.blobs) client->delivery.hash = hash;
         if (part.target && meets(hash, *part.target)) client->delivery.winners.push_back({nonce, hash});
     }
     for (const Batch::Part& part : batch.parts) {
@@ -208,14 +236,19 @@ void WorkQueue::report_failed_spot_check(const Batch& batch) {
     if (Client* const client = owner_of(batch)) client->delivery.may_lack_winners = true;
 }
 
-void WorkQueue::fail(const Algorithm& algorithm, const Error& error) {
+void WorkQueue::fail(const Algorithm& algorithm, const Error& error, Patience up_to) {
     const std::scoped_lock lock{mutex_};
     for (auto& [id, client] : clients_) {
-        if (client.unfinished.empty() || !client.runs(algorithm)) continue;
+        if (client.unfinished.empty() || !client.runs(algorithm) || client.patience > up_to) continue;
         client.drop_ranges();
         client.error = error;
     }
     for_workers_.notify_all();
+}
+
+void WorkQueue::set_down(bool down) {
+    const std::scoped_lock lock{mutex_};
+    if (std::exchange(down_, down) != down) for_workers_.notify_all();
 }
 
 void WorkQueue::expect_device_by(Clock::time_point deadline) {
@@ -231,7 +264,11 @@ bool WorkQueue::check_for_hang() {
     if (!overdue_since_) overdue_since_ = now;
     if (now - *overdue_since_ < hang_check_period) return false;
     hung_ = true;
-    log::error("{}", hang_message());
+    log::error("{}", hang_error().what());
+    for (auto& [id, client] : clients_) {
+        if (!client.unfinished.empty() && client.patience == Patience::bounded) client.error = hang_error();
+        client.drop_ranges();
+    }
     for_workers_.notify_all();
     return true;
 }
@@ -241,17 +278,23 @@ bool WorkQueue::is_hung() {
     return hung_;
 }
 
-std::string WorkQueue::hang_message() const {
-    return fmt::format(
-        "{} stopped answering: a launch outlasted deadline_ms, or the driver is stuck; lower the card's overclock "
-        "and restart the miner",
-        label_);
+void WorkQueue::end_hang() {
+    const std::scoped_lock lock{mutex_};
+    hung_ = false;
+    overdue_since_.reset();
+}
+
+Error WorkQueue::hang_error() const {
+    return {Status::device_failed,
+            fmt::format("{} stopped answering: a launch outlasted deadline_ms, or the driver is stuck; if this happens "
+                        "again, lower the card's overclock",
+                        label_)};
 }
 
 bool WorkQueue::sleep(Clock::duration longest) {
     wakeup_.wait_for(longest);
     const std::scoped_lock lock{mutex_};
-    return !closed_ && !hung_;
+    return !closed_;
 }
 
 bool WorkQueue::close() {
@@ -260,14 +303,14 @@ bool WorkQueue::close() {
         closed_ = true;
     }
     wake_device();
-    const std::unique_lock lock = wait_unless_hung([&] { return ended_; });
+    const Clock::time_point limit = now_() + longest_close_while_down;
+    const std::unique_lock lock = wait_watching([&] { return ended_ || hung_ || (down_ && now_() >= limit); });
     return ended_;
 }
 
 void WorkQueue::device_ended() {
     const std::scoped_lock lock{mutex_};
     ended_ = true;
-    hung_ = hung_ || !closed_;  // Nobody will answer a worker now.
     for_workers_.notify_all();
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "backend/plan/host_batch.hpp"
@@ -10,8 +12,11 @@
 
 namespace cnocl {
 
-Worker::Worker(std::shared_ptr<Engine> engine, Recheck recheck)
-    : engine_{std::move(engine)}, recheck_{recheck}, queue_{engine_->state_->queue}, id_{queue_.add_worker()} {}
+Worker::Worker(std::shared_ptr<Engine> engine, Recheck recheck, WorkQueue::Patience patience)
+    : engine_{std::move(engine)},
+      recheck_{recheck},
+      queue_{engine_->state()->queue},
+      id_{queue_.add_worker(patience)} {}
 
 Worker::~Worker() {
     queue_.remove_worker(id_);
@@ -32,11 +37,14 @@ std::uint64_t Worker::range_size() const {
     return cnocl::range_size(*engine_->plan(job().algorithm));
 }
 
-WorkQueue::Delivery Worker::run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait) {
+WorkQueue::Delivery Worker::run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait,
+                                std::shared_ptr<const BlobList> blobs) {
     check_range(range);
-    queue_.post(id_, range, target, wait);
+    queue_.post(id_, range, target, wait, std::move(blobs));
     queue_.wait(id_);
-    return queue_.collect(id_);
+    WorkQueue::Delivery delivery = queue_.collect(id_);
+    ranges_left_ = delivery.ranges_left;
+    return delivery;
 }
 
 std::vector<Winner> Worker::submit(Range range, std::uint64_t target) {
@@ -72,10 +80,51 @@ Hash Worker::hash() {
     return *hash;
 }
 
+void Worker::hash_many(const Algorithm& algorithm, std::size_t count, const BlobAt& blob_at, const OnHash& on_hash) {
+    // A batch has one height, so cn/r's blobs are grouped by theirs. Doing that for so many at a time bounds the
+    // memory.
+    constexpr std::size_t most_grouped = 1U << 18U;
+    try {
+        if (!algorithm.quirks.program) hash_at_one_height({algorithm}, count, std::identity{}, blob_at, on_hash);
+        for (std::size_t first = 0; algorithm.quirks.program && first < count; first += most_grouped) {
+            std::map<std::uint64_t, std::vector<std::size_t>> by_height;
+            for (std::size_t i = first; i < std::min(count, first + most_grouped); ++i) {
+                by_height[blob_at(i).height].push_back(i);
+            }
+            for (const auto& group : by_height) {
+                const auto position_of = [&](std::size_t i) { return group.second[i]; };
+                hash_at_one_height({algorithm, {}, group.first}, group.second.size(), position_of, blob_at, on_hash);
+            }
+        }
+    } catch (...) {
+        queue_.set_job(id_, job_);
+        throw;
+    }
+    queue_.set_job(id_, job_);
+}
+
+void Worker::hash_at_one_height(const Job& kind, std::size_t count,
+                                const std::function<std::size_t(std::size_t)>& position_of, const BlobAt& blob_at,
+                                const OnHash& on_hash) {
+    queue_.set_job(id_, std::make_shared<const Job>(kind));
+    for (std::size_t next = 0; next < count;) {
+        const std::size_t end = std::min(count, next + cnocl::range_size(*engine_->plan(kind.algorithm)));
+        const auto list = std::make_shared<BlobList>();
+        for (; next < end; ++next) {
+            const ByteView bytes = blob_at(position_of(next)).bytes;
+            list->entries.push_back({position_of(next), {bytes.begin(), bytes.end()}});
+        }
+        const auto wait = end < count ? WorkQueue::Wait::for_room : WorkQueue::Wait::for_results;
+        const WorkQueue::Delivery delivery = run({0, list->entries.size()}, std::nullopt, wait, list);
+        if (delivery.may_lack_winners) throw wrong_hash_error();
+        for (const auto& [position, hash] : delivery.listed) on_hash(position, hash);
+    }
+}
+
 bool Worker::passes_recheck(const Job& job, const Hash& hash) {
     if (recheck_ == Recheck::off) return true;
     const bool right = reference::hash(job) == hash;
-    EngineState& state = *engine_->state_;
+    EngineState& state = *engine_->state();
     state.statistics.update([&](Statistics& totals) {
         ++totals.checks;
         totals.errors += right ? 0 : 1;
@@ -89,9 +138,10 @@ bool Worker::passes_recheck(const Job& job, const Hash& hash) {
 
 Error Worker::wrong_hash_error() const {
     return {Status::wrong_result,
-            fmt::format("{} computed a wrong hash, so results may be missing; lower its clocks or change its driver, "
-                        "and run cnocl check",
-                        label(engine_->state_->device))};
+            fmt::format(
+                "{} computed a wrong hash, so results may be wrong or missing; lower its clocks or change its driver, "
+                "and run cnocl check",
+                label(engine_->state()->device))};
 }
 
 }  // namespace cnocl

@@ -22,7 +22,16 @@ public:
     using NextRange = std::function<Range(std::uint64_t most)>;
     using OnWinner = std::function<void(const Winner&)>;
 
-    explicit Worker(std::shared_ptr<Engine> engine, Recheck recheck = Recheck::off);
+    /// One of many blobs to hash.
+    struct Blob {
+        ByteView bytes;
+        std::uint64_t height = 0;
+    };
+    using BlobAt = std::function<Blob(std::size_t position)>;
+    using OnHash = std::function<void(std::size_t position, const Hash&)>;
+
+    explicit Worker(std::shared_ptr<Engine> engine, Recheck recheck = Recheck::off,
+                    WorkQueue::Patience patience = WorkQueue::Patience::bounded);
     ~Worker();
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
@@ -46,6 +55,13 @@ public:
     /// The hash of the job's blob as it is. Throws Error (wrong_result) if it fails its recheck.
     [[nodiscard]] Hash hash();
 
+    /// Hashes `count` blobs as they are, which must have passed check_hashable(), and reports each hash as it arrives.
+    /// None is rechecked, so after a failed spot check it throws Error (wrong_result). The worker's job stays.
+    void hash_many(const Algorithm& algorithm, std::size_t count, const BlobAt& blob_at, const OnHash& on_hash);
+
+    /// During a scan: all ranges but this many of the latest are finished, and their winners reported.
+    [[nodiscard]] std::size_t ranges_left() const { return ranges_left_; }
+
     /// Drops all ranges. A call that is waiting for the device throws Error (cancelled).
     void cancel() { queue_.cancel(id_); }
 
@@ -55,7 +71,11 @@ public:
 
 private:
     [[nodiscard]] const Job& job() const;
-    [[nodiscard]] WorkQueue::Delivery run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait);
+    [[nodiscard]] WorkQueue::Delivery run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait,
+                                          std::shared_ptr<const BlobList> blobs = nullptr);
+    void hash_at_one_height(const Job& kind, std::size_t count,
+                            const std::function<std::size_t(std::size_t)>& position_of, const BlobAt& blob_at,
+                            const OnHash& on_hash);
     [[nodiscard]] bool passes_recheck(const Job& job, const Hash& hash);
     [[nodiscard]] Error wrong_hash_error() const;
 
@@ -64,6 +84,7 @@ private:
     WorkQueue& queue_;
     WorkQueue::WorkerId id_;
     std::shared_ptr<const Job> job_;
+    std::size_t ranges_left_ = 0;
     std::atomic<std::uint32_t> refuted_ = 0;
 };
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/plan/plan.hpp"
+#include "backend/plan/device_selection.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace cnocl {
 namespace {
@@ -39,12 +40,62 @@ void try_plan(const opencl::Description& device, const Algorithm& algorithm, con
     }
 }
 
+/// An entry for one card beside an entry for "all" reads like an adjustment, but in `threads` it is a further stream.
+void warn_of_lone_values(const std::vector<ConfigEntry>& entries, Findings& findings) {
+    const auto is_for_all = [](const ConfigEntry& entry) { return lower_case(entry.device) == "all"; };
+    if (std::ranges::none_of(entries, is_for_all)) return;
+    for (const ConfigEntry& entry : entries) {
+        if (is_for_all(entry) || entry.values.empty() || entry.values.contains("intensity")) continue;
+        add_once(findings.warnings,
+                 fmt::format("{} is set for only one of this card's {} streams, since each entry of \"threads\" is a "
+                             "stream of its own; to change the whole card, rename the list to \"devices\"",
+                             entry.place(entry.values.begin()->first), entries.size()));
+    }
+}
+
+/// Returns whether any entry names a device that is here, or could name none on any rig.
+bool warn_of_absent(const std::vector<ConfigEntry>& entries, const std::vector<opencl::Description>& devices,
+                    Findings& findings) {
+    bool meant_for_here = entries.empty();
+    std::vector<std::string> absent;
+    for (const ConfigEntry& entry : entries) {
+        const auto selected = [&](const opencl::Description& device) { return selects(entry.device, device); };
+        const bool present = std::ranges::any_of(devices, selected);
+        const bool several = !present && entry.device.find(',') != std::string::npos;
+        meant_for_here = meant_for_here || present || several;
+        if (present || std::ranges::count(absent, entry.device) > 0) continue;
+        absent.push_back(entry.device);
+        findings.warnings.push_back(
+            several ? unmatched_text(entry, devices)
+                    : fmt::format("{} {:?} matches no device here, so its memory and work-group sizes are not checked",
+                                  entry.place("device"), entry.device));
+    }
+    return meant_for_here;
+}
+
+void find_mining_devices(const Config& config, const std::vector<opencl::Description>& devices, bool meant_for_here,
+                         Findings& findings) {
+    const auto any_on = [](const ConfigEntry& entry) { return entry.enabled; };
+    if (config.threads && std::ranges::none_of(*config.threads, any_on)) meant_for_here = true;
+    if (devices.empty() && !config.threads) return;
+    try {
+        for (const std::size_t position : choose_devices(devices, config, {}))
+            findings.mining.push_back(devices[position]);
+    } catch (const Error& error) {
+        if (meant_for_here) findings.errors.emplace_back(error.what());
+    }
+}
+
 void check_device(const Config& config, const opencl::Description& device, std::span<const Algorithm> wanted,
                   Findings& findings) {
     std::map<std::string, FitCount> counts;
     for (const Algorithm& algorithm : wanted) {
         const std::vector<ConfigEntry> entries = entries_for(config, device, algorithm);
-        if (!entries.empty()) try_plan(device, algorithm, entries, counts[entries.front().algo], findings);
+        const ConfigEntry adjustments = adjustments_for(config, device, algorithm);
+        if (entries.empty() && adjustments.device.empty()) continue;
+        warn_of_lone_values(entries, findings);
+        const std::vector<ConfigEntry> merged = adjusted(entries, adjustments);
+        try_plan(device, algorithm, merged, counts[merged.front().algo], findings);
     }
     for (const auto& [algo, count] : counts) {
         if (count.failing.empty()) continue;
@@ -62,18 +113,9 @@ void check_device(const Config& config, const opencl::Description& device, std::
 Findings check_config(const Config& config, const std::vector<opencl::Description>& devices,
                       std::span<const Algorithm> wanted) {
     Findings findings;
-    if (!config.threads) return findings;
-    if (config.threads->empty())
-        findings.warnings.push_back(config.file + ": \"threads\" is empty, so no device is used");
-    std::vector<std::string> absent;
-    for (const ConfigEntry& entry : *config.threads) {
-        const auto selected = [&](const opencl::Description& device) { return selects(entry.device, device); };
-        if (std::ranges::any_of(devices, selected) || std::ranges::count(absent, entry.device) > 0) continue;
-        absent.push_back(entry.device);
-        findings.warnings.push_back(
-            fmt::format("{} {:?} matches no device here, so its memory and work-group sizes are not checked",
-                        entry.place("device"), entry.device));
-    }
+    warn_of_absent(config.devices, devices, findings);
+    const bool meant_for_here = !config.threads || warn_of_absent(*config.threads, devices, findings);
+    find_mining_devices(config, devices, meant_for_here, findings);
     for (const opencl::Description& device : devices) check_device(config, device, wanted, findings);
     return findings;
 }

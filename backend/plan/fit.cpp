@@ -68,6 +68,12 @@ std::uint64_t left_of(std::uint64_t bytes, std::uint64_t taken) {
     return bytes - std::min(bytes, taken);
 }
 
+/// All the memory that the device and the config allow.
+std::uint64_t configured_limit(const opencl::Description& device, const Draft& draft) {
+    const std::optional<std::uint32_t> most = draft.entry.option("max_memory_mib");
+    return most ? std::min(memory_limit(device), *most * mebibyte) : memory_limit(device);
+}
+
 /// Cuts an automatic intensity to `bytes`. False if no hash fits.
 bool cut_intensity(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t bytes, Draft& draft) {
     Settings& settings = draft.stream.settings;
@@ -90,8 +96,11 @@ Error no_room(const opencl::Description& device, const Algorithm& algorithm, con
         draft.stream.settings.worksize, algorithm.name, bytes / mebibyte, device.max_alloc / mebibyte);
     if (draft.entry.device.empty())
         return {Status::out_of_memory, cause + "; use an algorithm with smaller scratchpads"};
+    if (draft.entry.option("max_memory_mib")) {
+        return {Status::bad_input, fmt::format("{}: {}; raise it", draft.entry.place("max_memory_mib"), cause)};
+    }
     return {Status::bad_input,
-            fmt::format("{}: {}; lower it, or use fewer or smaller threads",
+            fmt::format("{}: {}; lower it, or use fewer or smaller streams",
                         draft.entry.place(is_pinned(draft, "worksize") ? "worksize" : "intensity"), cause)};
 }
 
@@ -120,7 +129,8 @@ void check_memory(const opencl::Description& device, const Algorithm& algorithm,
     for (const Draft& draft : drafts) {
         if (!draft.stream.explicit_intensity()) continue;
         const Settings& settings = draft.stream.settings;
-        const std::uint64_t left = left_of(memory_limit(device), taken);
+        const std::uint64_t limit = configured_limit(device, draft);
+        const std::uint64_t left = left_of(limit, taken);
         const std::uint32_t most = largest_intensity(device, algorithm, settings, left);
         taken += stream_bytes(algorithm, settings);
         if (settings.intensity <= most) continue;
@@ -128,9 +138,10 @@ void check_memory(const opencl::Description& device, const Algorithm& algorithm,
                     fmt::format("{} {} needs {} MiB of memory for {}, and {} allows {} MiB{}, in {} buffers of at most "
                                 "{} MiB; the largest intensity that fits is {}",
                                 draft.entry.place("intensity"), draft.entry.values.at("intensity"),
-                                mebibytes_needed(stream_bytes(algorithm, settings)), algorithm.name, label(device),
-                                left / mebibyte, left < memory_limit(device) ? " beside the threads before it" : "",
-                                most_buffers, device.max_alloc / mebibyte, most)};
+                                mebibytes_needed(stream_bytes(algorithm, settings)), algorithm.name,
+                                limit < memory_limit(device) ? "max_memory_mib" : label(device), left / mebibyte,
+                                left < limit ? " beside the streams before it" : "", most_buffers,
+                                device.max_alloc / mebibyte, most)};
     }
 }
 
@@ -144,7 +155,7 @@ void share_memory(const opencl::Description& device, const Algorithm& algorithm,
         if (cut_intensity(device, algorithm, left_of(budget, pinned) / automatic, draft)) continue;
         // Not even one hash fits the budget. Take from the desktop's share, but only for one work-group.
         draft.stream.settings.intensity = 1;
-        const std::uint64_t last_resort = left_of(memory_limit(device), pinned) / automatic;
+        const std::uint64_t last_resort = left_of(configured_limit(device, draft), pinned) / automatic;
         if (!cut_intensity(device, algorithm, last_resort, draft)) throw no_room(device, algorithm, draft, last_resort);
     }
 }

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "backend/config/device_options.hpp"
 #include "backend/gpus/family.hpp"
 #include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
@@ -14,6 +15,7 @@
 #include "backend/plan/defines.hpp"
 #include "backend/plan/fit.hpp"
 #include "backend/plan/resources.hpp"
+#include "backend/plan/shape.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {
@@ -32,7 +34,15 @@ void overlay(StreamPlan& stream, const KnobValues& values, Origin origin) {
 }
 
 Profile profile_on(const opencl::Description& device, std::string_view family, const Algorithm& algorithm) {
+    // Each group of 8 hashes takes a wave, and an AMD compute unit holds 16 of the main loop's waves.
+    constexpr std::uint32_t most_resident = 112;
+
     Profile profile = profile_for(family, algorithm, device.nv_compute_capability);
+    const std::uint32_t per_unit = std::min(profile.least_hashes / single_units(device), most_resident);
+    if (per_unit > profile.streams * profile.hashes_per_unit) {
+        profile.hashes_per_unit = per_unit / profile.streams;
+        profile.reasons.emplace_back("with so few compute units, it takes more hashes on each to keep the memory busy");
+    }
     if (driver_quirks(device).queues_take_turns) {
         profile.hashes_per_unit *= std::exchange(profile.streams, 1);
         profile.reasons.emplace_back("this driver runs one queue at a time, so one stream gets all the hashes");
@@ -40,9 +50,10 @@ Profile profile_on(const opencl::Description& device, std::string_view family, c
     return profile;
 }
 
-Baseline from_profile(const opencl::Description& device, const Profile& profile) {
+Baseline from_profile(const opencl::Description& device, const Profile& profile, const ConfigEntry& entry) {
     Baseline baseline{profile.streams, {profile.settings}, memory_budget(device)};
     baseline.stream.settings.intensity = profile.hashes_per_unit * single_units(device);
+    if (const auto most = entry.option("max_memory_mib")) baseline.budget = std::min(baseline.budget, *most * mebibyte);
     return baseline;
 }
 
@@ -68,7 +79,7 @@ void adopt_tuning(const opencl::Description& device, const Algorithm& algorithm,
     }
     if (tuned.streams * stream_bytes(algorithm, tuned.stream.settings) > tuned.budget) {
         notes.push_back(
-            fmt::format("the tuned intensity is lowered to fit {} MiB, which is what a desktop and other "
+            fmt::format("the tuned intensity is lowered to fit {} MiB, which is what the config, a desktop and other "
                         "programs leave; to use more, set \"intensity\" in the config",
                         tuned.budget / mebibyte));
     }
@@ -76,10 +87,15 @@ void adopt_tuning(const opencl::Description& device, const Algorithm& algorithm,
     baseline = tuned;
 }
 
+/// Whether the entries leave the number of streams to cnocl.
+bool leave_streams_open(const std::vector<ConfigEntry>& entries) {
+    return entries.size() == 1 && !entries.front().is_one_stream() && !entries.front().option("streams");
+}
+
 /// The baseline's streams, or fewer if the memory would not hold a work-group for each.
 std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline, const ConfigEntry& entry) {
     Settings one_group = with_values(baseline.stream.settings, entry.values);
-    one_group.intensity = one_group.worksize;
+    if (!entry.values.contains("intensity")) one_group.intensity = one_group.worksize;
     const std::uint64_t groups = baseline.budget / stream_bytes(algorithm, one_group);
     return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(groups, 1, baseline.streams));
 }
@@ -88,12 +104,11 @@ std::uint32_t count_streams(const Algorithm& algorithm, const Baseline& baseline
 std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& baseline,
                                  std::vector<ConfigEntry> entries) {
     if (entries.size() > most_streams) {
-        throw Error{Status::bad_input, fmt::format("{} has {} threads, and at most {} are allowed",
+        throw Error{Status::bad_input, fmt::format("{} has {} streams, and at most {} are allowed",
                                                    entries.back().place("device"), entries.size(), most_streams)};
     }
-    if (entries.empty()) entries.emplace_back();
-    if (entries.size() == 1 && !entries.front().values.contains("intensity")) {
-        entries.resize(count_streams(algorithm, baseline, entries.front()), ConfigEntry{entries.front()});
+    if (const ConfigEntry only = entries.front(); entries.size() == 1 && !only.is_one_stream()) {
+        entries.resize(only.option("streams").value_or(count_streams(algorithm, baseline, only)), only);
     }
     const std::uint64_t in_flight = std::uint64_t{baseline.streams} * baseline.stream.settings.intensity;
     std::vector<Draft> drafts;
@@ -105,18 +120,9 @@ std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& bas
     return drafts;
 }
 
-std::string describe_choice(const Algorithm& algorithm, const std::vector<StreamPlan>& streams) {
-    std::vector<std::uint32_t> intensities;
-    std::uint64_t bytes = 0;
-    for (const StreamPlan& stream : streams) {
-        intensities.push_back(stream.settings.intensity);
-        bytes += stream_bytes(algorithm, stream.settings);
-    }
-    const Settings& first = streams.front().settings;
-    const bool equal = std::ranges::all_of(intensities, [&](std::uint32_t each) { return each == first.intensity; });
-    const std::string hashes = equal ? fmt::format("{} x {}", streams.size(), first.intensity)
-                                     : fmt::format("{}", fmt::join(intensities, " + "));
-    std::string text = fmt::format("{} hashes in {} MiB", hashes, mebibytes_needed(bytes));
+std::string describe_choice(const Algorithm& algorithm, const Plan& plan) {
+    const std::vector<StreamPlan>& streams = plan.streams;
+    std::string text = fmt::format("{} in {} MiB", describe_sizes(plan), mebibytes_needed(plan_bytes(algorithm, plan)));
     for (const std::string_view key : {"worksize", "layout", "aes_order"}) {
         std::set<std::string> values;
         for (const StreamPlan& stream : streams)
@@ -126,7 +132,11 @@ std::string describe_choice(const Algorithm& algorithm, const std::vector<Stream
     return text;
 }
 
-std::string describe_origins(const std::vector<Draft>& drafts, std::string_view family, std::string_view measured_on) {
+bool is_measured(const opencl::Description& device, const Profile& profile) {
+    return !profile.measured_on.empty() && device.device_name.find(profile.measured_on) != std::string::npos;
+}
+
+std::string describe_origins(const std::vector<Draft>& drafts, std::string_view family, bool measured) {
     std::set<Origin> origins;
     for (const Draft& draft : drafts) {
         for (const Knob& knob : knobs()) origins.insert(draft.stream.origin(knob.key));
@@ -136,8 +146,8 @@ std::string describe_origins(const std::vector<Draft>& drafts, std::string_view 
     if (origins.contains(Origin::config)) sources.push_back(file.empty() ? "the config" : "the config " + file);
     if (origins.contains(Origin::tuned)) sources.emplace_back("the tuned results");
     if (origins.contains(Origin::profile)) {
-        sources.push_back(fmt::format("the {} profile ({}{})", family,
-                                      measured_on.empty() ? "unmeasured" : "measured on ", measured_on));
+        sources.push_back(
+            fmt::format("the {} profile ({})", family, measured ? "measured on this chip" : "unmeasured"));
     }
     return fmt::format("{}", fmt::join(sources, ", then "));
 }
@@ -145,14 +155,19 @@ std::string describe_origins(const std::vector<Draft>& drafts, std::string_view 
 /// Says what will make a plan slower than its user may expect.
 void add_speed_notes(const opencl::Description& device, const Algorithm& algorithm, Plan& plan) {
     const Settings& first = plan.streams.front().settings;
+    if (is_translation_layer(device)) {
+        plan.notes.push_back(
+            fmt::format("{} is a translation layer, which hides the card's compute units and is far "
+                        "slower; install the OpenCL driver of the card's vendor",
+                        device.platform_name));
+    }
     if (algorithm.base == Base::gpu && !device.exact_division &&
         !uses_feature(device, algorithm, first, feature_named("short_division"))) {
         plan.notes.emplace_back(
             "the device announces no exact float division, so cn/gpu checks each quotient in integers, which is "
             "slower");
     }
-    std::uint64_t bytes = 0;
-    for (const StreamPlan& stream : plan.streams) bytes += stream_bytes(algorithm, stream.settings);
+    const std::uint64_t bytes = plan_bytes(algorithm, plan);
     if (device.free_mem != 0 && bytes > device.free_mem) {
         plan.notes.push_back(fmt::format(
             "these streams need {} MiB and only {} MiB are free, so the driver may move scratchpads to the host's "
@@ -168,7 +183,42 @@ opencl::Description without_assumed_memory(opencl::Description device, const ope
     return device;
 }
 
+RunLimits limits_from(const ConfigEntry& entry) {
+    constexpr std::uint32_t usual_gap = 10;
+    RunLimits limits{.load_percent = entry.option("load_percent").value_or(100)};
+    limits.stop_celsius = entry.option("stop_celsius").value_or(limits.stop_celsius);
+    limits.resume_celsius =
+        entry.option("resume_celsius").value_or(limits.stop_celsius - std::min(limits.stop_celsius, usual_gap));
+    limits.heat_limit_is_set = entry.option("stop_celsius") || entry.option("resume_celsius");
+    if (limits.resume_celsius < limits.stop_celsius) return limits;
+    throw Error{Status::bad_input,
+                fmt::format("{} is {}, but must be below stop_celsius, which is {}", entry.place("resume_celsius"),
+                            limits.resume_celsius, limits.stop_celsius)};
+}
+
+TuningTerms tuning_terms(const std::vector<ConfigEntry>& entries, const Baseline& baseline) {
+    const std::optional<std::uint32_t> wanted = entries.front().option("autotune");
+    return {.while_mining = wanted ? std::optional{*wanted != 0} : std::nullopt,
+            .seconds = entries.front().option("autotune_seconds").value_or(TuningTerms::default_seconds),
+            .memory_bytes = baseline.budget,
+            .streams_are_set = !leave_streams_open(entries)};
+}
+
 }  // namespace
+
+std::uint64_t plan_bytes(const Algorithm& algorithm, const Plan& plan) {
+    std::uint64_t bytes = 0;
+    for (const StreamPlan& stream : plan.streams) bytes += stream_bytes(algorithm, stream.settings);
+    return bytes;
+}
+
+std::string describe_sizes(const Plan& plan) {
+    std::vector<std::uint32_t> sizes;
+    for (const StreamPlan& stream : plan.streams) sizes.push_back(stream.settings.intensity);
+    if (std::ranges::count(sizes, sizes.front()) == std::ssize(sizes)) sizes.resize(1);
+    return fmt::format("{} stream{} of intensity {}", plan.streams.size(), plan.streams.size() == 1 ? "" : "s",
+                       fmt::join(sizes, ", "));
+}
 
 Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, const PlanSources& sources) {
     Plan plan{.family = std::string{identify(given).family}};
@@ -183,21 +233,30 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     const opencl::Description device = with_assumptions(given, plan.notes);
     static_cast<void>(kernel_defines(device, algorithm, {}));  // Refuses a device that would compute wrong hashes.
 
-    const std::string_view family = sources.generic_profile ? generic_family : plan.family;
+    // What concerns the whole card is the same in every entry.
+    const std::vector<ConfigEntry> entries = sources.entries.empty() ? std::vector<ConfigEntry>(1) : sources.entries;
+    const std::optional<std::uint32_t> named_profile = entries.front().option("profile");
+    std::string_view family = named_profile ? family_names().at(*named_profile) : plan.family;
+    if (sources.generic_profile) family = generic_family;
     const Profile profile = profile_on(device, family, algorithm);
-    Baseline baseline = from_profile(device, profile);
+    Baseline baseline = from_profile(device, profile, entries.front());
     if (sources.tuning) adopt_tuning(device, algorithm, *sources.tuning, baseline, plan.notes);
 
-    std::vector<Draft> drafts = draft_streams(algorithm, baseline, sources.entries);
+    std::vector<Draft> drafts = draft_streams(algorithm, baseline, entries);
     for (Draft& draft : drafts) fit_groups(device, algorithm, draft, plan.notes);
     check_memory(without_assumed_memory(device, given), algorithm, drafts);
+    reshape_for_memory(device, algorithm, baseline.budget, leave_streams_open(entries), drafts);
     share_memory(device, algorithm, baseline.budget, drafts);
 
     for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
     add_speed_notes(device, algorithm, plan);
     plan.reasons = profile.reasons;
-    plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan.streams),
-                               describe_origins(drafts, family, profile.measured_on));
+    plan.limits = limits_from(entries.front());
+    plan.tuning = tuning_terms(entries, baseline);
+    const bool measured = is_measured(device, profile);
+    plan.tuning.is_needed = !measured && !sources.tuning;
+    plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan),
+                               describe_origins(drafts, family, measured));
     return plan;
 }
 

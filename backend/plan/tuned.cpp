@@ -3,18 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
+#include "backend/config/jsonc.hpp"
 #include "backend/gpus/family.hpp"
 #include "backend/gpus/limits.hpp"
 #include "opencl/runtime/source.hpp"
 #include "support/checksum.hpp"
 #include "support/error.hpp"
+#include "support/file_lock.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/os.hpp"
+#include "support/text.hpp"
+#include "support/wakeup.hpp"
 
 namespace cnocl {
 namespace {
@@ -22,9 +25,27 @@ namespace {
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t most_bytes = 4 * mebibyte;
 
+/// The object with its own keys in lower case. Of two that differ only in case, the later one is left as it is.
+Json with_lower_case_keys(const Json& object) {
+    if (!object.is_object()) return object;
+    Json lower = Json::object();
+    for (const auto& [key, value] : object.items())
+        lower[lower.contains(lower_case(key)) ? key : lower_case(key)] = value;
+    return lower;
+}
+
+/// The file may have been edited by hand, so it is read as leniently as a config. Null if it is no JSON.
+Json parse_leniently(std::string_view text) {
+    try {
+        return with_lower_case_keys(parse_json(plain_json(text)));
+    } catch (const SyntaxFault&) {
+        return {};
+    }
+}
+
 /// The whole file, if this version may read and rewrite it. Throws Error.
 Json parse_document(std::string_view text) {
-    Json document = parse_json(text);
+    Json document = parse_leniently(text);
     if (!document.is_object() || !document["version"].is_number_unsigned()) {
         throw Error{Status::bad_input, "it is damaged (not a JSON object with a version, or far too deep or wide)"};
     }
@@ -34,34 +55,52 @@ Json parse_document(std::string_view text) {
                                 document["version"].dump(), format_version)};
     }
     if (!document["results"].is_array()) throw Error{Status::bad_input, "it is damaged (no list of results)"};
+    for (Json& entry : document["results"]) entry = with_lower_case_keys(entry);
     return document;
 }
 
+/// Null if there is none.
+Json member_of(const Json& entry, const char* key) {
+    return entry.contains(key) ? entry.at(key) : Json();
+}
+
+std::string text_of(const Json& entry, const char* key, bool required) {
+    const Json value = member_of(entry, key);
+    if (value.is_string()) return value;
+    if (required) throw Error{Status::bad_input, fmt::format("\"{}\" must be text", key)};
+    return {};
+}
+
 std::uint64_t whole_number(const Json& entry, const char* key, std::uint64_t least, std::uint64_t most) {
-    const Json& value = entry.at(key);
+    const Json value = member_of(entry, key);
     if (value.is_number_unsigned() && value.get<std::uint64_t>() >= least && value.get<std::uint64_t>() <= most)
         return value;
     throw Error{Status::bad_input, fmt::format("\"{}\" must be a whole number from {} to {}", key, least, most)};
 }
 
 TunedKey key_from_json(const Json& entry) {
-    return {entry.at("chip"), static_cast<std::uint32_t>(whole_number(entry, "compute_units", 0, UINT32_MAX)),
-            whole_number(entry, "memory_mib", 0, UINT64_MAX), entry.at("algo")};
+    const std::string algo = text_of(entry, "algo", true);
+    const Algorithm* const known = find_algorithm(algo);
+    return {lower_case(text_of(entry, "chip", true)),
+            static_cast<std::uint32_t>(whole_number(entry, "compute_units", 0, UINT32_MAX)),
+            whole_number(entry, "memory_mib", 0, UINT64_MAX), known != nullptr ? std::string{known->name} : algo};
 }
 
 TunedResult result_from_json(const Json& entry) {
+    const Json rate = member_of(entry, "hashes_per_s");
     return {key_from_json(entry),
             {.streams = static_cast<std::uint32_t>(whole_number(entry, "streams", 1, most_streams)),
-             .values = values_from_json(entry.at("settings")),
-             .hashes_per_s = entry.value("hashes_per_s", 0.0)},
-            entry.value("driver_version", ""),
-            entry.value("kernels", "")};
+             .values = values_from_json(member_of(entry, "settings")),
+             .hashes_per_s = rate.is_number() ? rate.get<double>() : 0},
+            text_of(entry, "driver_version", false),
+            lower_case(text_of(entry, "kernels", false)),
+            text_of(entry, "device_name", false)};
 }
 
 bool has_key(const Json& entry, const TunedKey& key) {
     try {
         return key_from_json(entry).matches(key);
-    } catch (const std::exception&) {
+    } catch (const Error&) {
         return false;  // A damaged entry matches no card, so it is never replaced.
     }
 }
@@ -81,6 +120,22 @@ Json document_to_update(const std::filesystem::path& file) {
                                 "it away to start a new one",
                                 file.string(), error.what())};
     }
+}
+
+/// Lets `change` edit the list of results, while no other thread or process does.
+void update_results(const std::filesystem::path& file, const std::function<void(Json&)>& change) {
+    os::FileLock lock{std::filesystem::path{file} += ".lock"};
+    for (const auto end = Clock::now() + std::chrono::seconds{30}; !lock.try_lock();) {
+        if (Clock::now() > end) {
+            throw Error{Status::file_failed, fmt::format("another cnocl has been writing {} for 30 s; stop it, and try "
+                                                         "again",
+                                                         file.string())};
+        }
+        os::sleep_for(std::chrono::milliseconds{5});
+    }
+    Json document = document_to_update(file);
+    change(document["results"]);
+    replace_file(file, json_text(document));
 }
 
 }  // namespace
@@ -119,7 +174,7 @@ std::vector<TunedResult> parse_tuned(std::string_view text, std::vector<std::str
     for (std::size_t position = 0; position < entries.size(); ++position) {
         try {
             results.push_back(result_from_json(entries[position]));
-        } catch (const std::exception& error) {
+        } catch (const Error& error) {
             warnings.push_back(fmt::format("result {} is damaged and not used ({})", position + 1, error.what()));
         }
     }
@@ -167,25 +222,44 @@ void check_tuned_file(const std::filesystem::path& file) {
 
 void save_tuning(const opencl::Description& device, const Algorithm& algorithm, const Tuning& tuning,
                  const std::filesystem::path& file) {
-    static std::mutex one_at_a_time;
-    const std::scoped_lock lock{one_at_a_time};
-
     const TunedKey key = tuned_key(device, algorithm);
-    Json document = document_to_update(file);
-    Json& entries = document["results"];
-    const auto old = std::find_if(entries.begin(), entries.end(), [&](const Json& each) { return has_key(each, key); });
-    Json& entry = old != entries.end() ? *old : entries.emplace_back(Json::object());
-    entry.update({{"chip", key.chip},
-                  {"compute_units", key.compute_units},
-                  {"memory_mib", key.memory_mib},
-                  {"algo", key.algo},
-                  {"streams", tuning.streams},
-                  {"settings", values_to_json(tuning.values)},
-                  {"hashes_per_s", tuning.hashes_per_s},
-                  {"device_name", device.device_name},
-                  {"driver_version", device.driver_version},
-                  {"kernels", kernels_fingerprint()}});
-    replace_file(file, json_text(document));
+    update_results(file, [&](Json& entries) {
+        const auto old =
+            std::find_if(entries.begin(), entries.end(), [&](const Json& each) { return has_key(each, key); });
+        Json& entry = old != entries.end() ? *old : entries.emplace_back(Json::object());
+        entry.update({{"chip", key.chip},
+                      {"compute_units", key.compute_units},
+                      {"memory_mib", key.memory_mib},
+                      {"algo", key.algo},
+                      {"streams", tuning.streams},
+                      {"settings", values_to_json(tuning.values)},
+                      {"hashes_per_s", tuning.hashes_per_s},
+                      {"device_name", device.device_name},
+                      {"driver_version", device.driver_version},
+                      {"kernels", kernels_fingerprint()}});
+    });
+}
+
+std::vector<TunedResult> forget_tunings(const std::function<bool(const TunedResult&)>& unwanted,
+                                        const std::filesystem::path& file) {
+    std::vector<TunedResult> forgotten;
+    if (is_missing(file)) return forgotten;
+    const auto goes = [&](const Json& entry) {
+        try {
+            const TunedResult result = result_from_json(entry);
+            if (unwanted(result)) forgotten.push_back(result);
+            return unwanted(result);
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    update_results(file, [&](Json& entries) { std::erase_if(entries.get_ref<Json::array_t&>(), goes); });
+    return forgotten;
+}
+
+bool is_for(const TunedResult& result, const opencl::Description& device) {
+    const Algorithm* const algorithm = find_algorithm(result.key.algo);
+    return algorithm != nullptr && result.key.matches(tuned_key(device, *algorithm));
 }
 
 }  // namespace cnocl

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "backend/config/device_options.hpp"
 #include "backend/core/algorithm.hpp"
 #include "backend/core/knob_values.hpp"
 #include "opencl/runtime/description.hpp"
@@ -26,9 +28,6 @@ struct TunedKey {
 
 [[nodiscard]] TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm);
 
-/// On one device.
-inline constexpr std::uint32_t most_streams = 64;
-
 /// Equal streams, and how fast they ran.
 struct Tuning {
     std::uint32_t streams = 1;
@@ -42,6 +41,7 @@ struct TunedResult {
     Tuning tuning;
     std::string driver_version;
     std::string kernels;  ///< kernels_fingerprint() at the time.
+    std::string device_name;
 };
 
 /// Changes whenever the kernels' text does.
@@ -62,9 +62,17 @@ struct TunedResult {
 /// Throws as save_tuning() would for what the file holds now, so that a tuner can say so before it starts.
 void check_tuned_file(const std::filesystem::path& file = tuned_file());
 
-/// Replaces the result with this key in one step, keeping all else in the file, known or not.
-/// Throws Error (file_failed) and leaves the file intact if it is damaged, newer or cannot be written.
+/// Replaces the result with this key in one step, keeping all else in the file, known or not, and whatever another
+/// process saves meanwhile. Throws Error (file_failed) and leaves the file intact if it is damaged, newer or cannot be
+/// written.
 void save_tuning(const opencl::Description& device, const Algorithm& algorithm, const Tuning& tuning,
                  const std::filesystem::path& file = tuned_file());
+
+/// Removes the results that `unwanted` picks, in the same way, and returns them.
+std::vector<TunedResult> forget_tunings(const std::function<bool(const TunedResult&)>& unwanted,
+                                        const std::filesystem::path& file = tuned_file());
+
+/// Whether the result is for this kind of card.
+[[nodiscard]] bool is_for(const TunedResult& result, const opencl::Description& device);
 
 }  // namespace cnocl

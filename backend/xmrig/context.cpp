@@ -66,7 +66,7 @@ void Context::check_enabled(const Algorithm& algorithm) const {
 void Context::recommend(std::uint32_t algorithm_id) {
     if (is_other_family(algorithm_id)) throw Declined{"cnocl mines CryptoNight algorithms only"};
     const Algorithm& algorithm = algorithm_of(algorithm_id);
-    const std::optional<HostBatch> batch = recommended_batch(shared_card().card().planner, algorithm);
+    const std::optional<HostBatch> batch = recommended_batch(shared_card().card(), algorithm);
     if (!batch) check_enabled(algorithm);  // It throws the reason.
     batch_ = batch.value();
 }

@@ -33,6 +33,7 @@ public:
     void forget_job() { announced_.reset(); }
 
     /// Hands over one batch. Returns how many winners, of this or earlier batches of the job, it put into `nonces`.
+    /// While the card is down or cooling, it takes 7 s and hashes nothing. It throws only for what waiting cannot cure.
     std::uint32_t hash(std::uint32_t first_nonce, std::uint64_t height, std::uint64_t target,
                        std::span<std::uint32_t, most_nonces_per_call> nonces);
 
@@ -46,6 +47,8 @@ private:
     };
 
     [[nodiscard]] bool continues(const Call& call) const;
+    void start_job(const Job& job);
+    void exit_if_lost();
     void add_to_backlog(const std::vector<Winner>& winners);
 
     SharedCard& shared_card_;
@@ -57,6 +60,8 @@ private:
     std::deque<std::uint32_t> backlog_;
     std::uint64_t dropped_ = 0;
     Clock::time_point quiet_until_;
+    std::optional<Algorithm> algorithm_;         ///< Of the last job.
+    Clock::time_point sound_at_ = Clock::now();  ///< When the card was last seen not to be down.
 };
 
 }  // namespace cnocl::xmrig

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include <thread>
 
 #include "backend/xmrig/context.hpp"
 #include "support/error.hpp"
@@ -43,6 +44,8 @@ bool attempt(XmrigContext* handle, const Call& call) noexcept {
         return true;
     } catch (const xmrig::Declined& reason) {
         held->fail(log::Level::debug, reason.what());
+    } catch (const std::bad_alloc&) {
+        held->fail(log::Level::error, "the computer is short of memory; close other programs");
     } catch (const std::exception& error) {
         held->fail(log::Level::error, error.what());
     } catch (...) {
@@ -138,7 +141,13 @@ bool cnHash(XmrigContext* handle, std::uint32_t first_nonce, std::uint64_t heigh
     return attempt(handle, [&](Context& context) {
         if (count == nullptr || nonces == nullptr) throw Error{Status::bad_input, "cnHash was given a null pointer"};
         const std::span<std::uint32_t, xmrig::most_nonces_per_call> results{nonces, xmrig::most_nonces_per_call};
-        *count = context.thread().hash(first_nonce, height, target, results);
+        try {
+            *count = context.thread().hash(first_nonce, height, target, results);
+        } catch (const std::bad_alloc&) {
+            // That may pass, and XMRig never starts a thread again that has failed.
+            log::write(log::Level::error, "the computer is short of memory; close other programs");
+            std::this_thread::sleep_for(WorkQueue::longest_wait_while_down);
+        }
     });
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/plan/host_batch.hpp"
+#include "support/error.hpp"
 #include "support/log.hpp"
 
 namespace cnocl::xmrig {
@@ -32,17 +33,31 @@ void SharedCard::leave(std::uint64_t batch) {
     batches_ -= batch;
 }
 
-void SharedCard::advise(const Algorithm& algorithm, const Plan& plan) {
+void SharedCard::advise(const Algorithm& algorithm) {
+    const Card now = settings_->card();
+    const Plan plan = now.planner(algorithm);
+    if (plan.streams.empty() && card_.planner(algorithm).streams.empty()) throw Error{Status::bad_input, plan.summary};
+
     const std::scoped_lock lock{mutex_};
     if (!judged_.emplace(algorithm.id, batches_).second) return;
     const std::uint64_t allowed = most_ranges_in_flight * batches_;
     const std::uint64_t planned = hashes_in_flight(plan);
     if (allowed >= planned) return;
-    const HostBatch better = recommended_batch(card_.planner, algorithm).value();
+    const HostBatch better = recommended_batch(now, algorithm).value();
     log::warning(
         "{}: the miner's batch allows only {} of {} hashes in flight; for full speed set \"blocks\": {}, "
         "\"threads\": {} in its profile for {}, or run cnocl config xmrig",
         label(card_.device.description), allowed, planned, better.blocks, better.threads, algorithm.name);
+}
+
+void SharedCard::mention_if_idle(const Algorithm& algorithm) {
+    const std::scoped_lock lock{mutex_};
+    if (batches_ > 0 || mentioned_ || plan_or_nothing(card_.planner, algorithm).streams.empty()) return;
+    mentioned_ = true;
+    log::warning(
+        "{} is idle, since the miner's profile for {} does not list it, as happens to a card that was added "
+        "later; delete the profiles from the miner's \"cuda\" section, or paste those of cnocl config xmrig",
+        label(card_.device.description), algorithm.name);
 }
 
 ChosenCards& ChosenCards::get() {

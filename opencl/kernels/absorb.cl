@@ -24,16 +24,19 @@ KERNEL(BRIEF_GROUP) cn0_absorb(BATCH_PARAMETERS) {
     const ulong nonce_in_4 = nonce << 56;
     const ulong nonce_in_5 = nonce >> 8;
 
+    __global const Blob* const blob =
+        input->own_blobs ? (__global const Blob*)(input + 1) + min(hash, input->live_hashes - 1) : &input->blob;
+
     ulong h[25] = {0};
     h[4] = nonce_in_4;
     h[5] = nonce_in_5;
-    ROLLED for (uint block = 0; block < input->blob_blocks; ++block) {
-        UNROLLED for (uint i = 0; i < 17; ++i) h[i] ^= input->blob[17 * block + i];
+    ROLLED for (uint block = 0; block < (uint)blob->blocks; ++block) {
+        UNROLLED for (uint i = 0; i < 17; ++i) h[i] ^= blob->words[17 * block + i];
         keccak_f(h);
     }
 
     __global Slot* const slot = &slots[hash];
     UNROLLED for (uint i = 0; i < 25; ++i) slot->h[i] = h[i];
-    slot->tweak = h[24] ^ (input->blob[4] | nonce_in_4) >> 24 ^ (input->blob[5] | nonce_in_5) << 40;
+    slot->tweak = h[24] ^ (blob->words[4] | nonce_in_4) >> 24 ^ (blob->words[5] | nonce_in_5) << 40;
     slot->tally = input->batch_id + 1;
 }

@@ -8,11 +8,17 @@ typedef struct {
     uint first_nonce;
 } Run;
 
+// Padded for Keccak.
 typedef struct {
-    ulong blob[3 * 17];  // Padded for Keccak, with zeros for the nonce.
-    ulong threshold;     // Hashes up to this value are reported, and those of the watched slots.
+    ulong words[3 * 17];
+    ulong blocks;
+} Blob;
+
+typedef struct {
+    Blob blob;        // With zeros for the nonce.
+    ulong threshold;  // Hashes up to this value are reported, and those of the watched slots.
     uint watched[3];
-    uint blob_blocks;
+    uint own_blobs;    // If not 0, a Blob for each live hash follows this struct, and counts instead.
     uint live_hashes;  // Further slots only pad the last work-group.
     uint batch_id;     // Each slot's tally starts from this number.
     uint steps;        // What all launches before the final hash should add to a tally.

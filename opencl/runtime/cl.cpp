@@ -65,4 +65,12 @@ std::string describe(const cl::Error& error) {
     return fmt::format("{} gave {} ({})", error.what(), name_of(error.err()), error.err());
 }
 
+Error to_error(const cl::Error& error) {
+    if (error.err() == CL_OUT_OF_HOST_MEMORY) {
+        return {Status::host_short, "the computer is short of memory: " + describe(error)};
+    }
+    const bool memory = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE;
+    return {memory ? Status::out_of_memory : Status::device_failed, describe(error)};
+}
+
 }  // namespace cnocl::opencl

@@ -9,9 +9,14 @@
 
 #include <string>
 
+#include "support/error.hpp"
+
 namespace cnocl::opencl {
 
 /// The failed call and its code by name: "clFinish gave CL_OUT_OF_RESOURCES (-5)".
 [[nodiscard]] std::string describe(const cl::Error& error);
+
+/// The same as an Error, with the status that the call's code means.
+[[nodiscard]] Error to_error(const cl::Error& error);
 
 }  // namespace cnocl::opencl

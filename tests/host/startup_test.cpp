@@ -175,7 +175,7 @@ TEST_CASE("the recommended batch suits every algorithm that shares the host's pr
         return plan;
     };
     const auto nonces = [&](const char* name) {
-        return recommended_batch(planner, algorithm_named(name)).value_or(HostBatch{}).nonces();
+        return recommended_batch({.planner = planner}, algorithm_named(name)).value_or(HostBatch{}).nonces();
     };
     CHECK(nonces("cn/2") == 96);
     CHECK(nonces("cn/ccx") == 112);  // An eighth of 9 x 96, in whole work-groups.

@@ -32,7 +32,7 @@ expect backend/core/a.hpp ' #  include <backend/engine/a.hpp>' 'may not include 
 expect backend/core/a.hpp '#include "../engine/a.hpp"' 'may not include from backend/engine'
 expect backend/core/a.hpp '#include <CL/cl.h>' 'may not include from OpenCL'
 expect backend/reference/a.cpp '#include "backend/plan/a.hpp"' 'may not include from backend/plan'
-expect backend/xmrig/a.cpp '#include "autotune/children/a.hpp"' 'may not include from autotune'
+expect backend/xmrig/a.cpp '#include "autotune/children/a.hpp"' 'may not include from autotune/children'
 expect opencl/runtime/a.cpp '#include "backend/core/job.hpp"' 'may not include from backend/core'
 expect autotune/children/a.cpp '#include "cli/command.hpp"' 'may not include from cli'
 expect cli/a.cpp '#include "tests/support/vectors.hpp"' 'may not include from tests'

@@ -17,9 +17,24 @@ Batch::Place Batch::at(std::uint32_t slot) const {
     return {parts[i], parts[i].range.first + slot};
 }
 
-void Batch::insert_canary(std::uint32_t slot, const Winner& known) {
+Job Batch::job_at(std::uint32_t slot) const {
+    const auto [part, nonce] = at(slot);
+    if (part.blobs) return {job->algorithm, part.blobs->entries.at(nonce).blob, job->height};
+    return job->blob.size() >= shortest_scan_blob ? job->with_nonce(nonce) : *job;
+}
+
+bool Batch::has_own_blobs() const {
+    return std::ranges::any_of(parts, [](const Part& part) { return part.blobs != nullptr; });
+}
+
+Batch::Part Batch::canary_like(std::uint32_t slot) const {
+    const auto [part, nonce] = at(slot);
+    return {.range = {nonce, 1}, .target = 0, .blobs = part.blobs};  // No hash meets target 0.
+}
+
+void Batch::insert_canary(std::uint32_t slot, const Part& known, const Hash& hash) {
     std::promise<Hash> expected;
-    expected.set_value(known.hash);
+    expected.set_value(hash);
     canary = {slot, expected.get_future()};
 
     auto part = parts.begin();
@@ -31,7 +46,7 @@ void Batch::insert_canary(std::uint32_t slot, const Winner& known) {
         front.range = part->range.take_front(slot);
         part = parts.insert(part, front) + 1;
     }
-    parts.insert(part, {.range = {known.nonce, 1}, .target = 0});  // No hash meets target 0.
+    parts.insert(part, known);
 }
 
 bool Batch::checks_are_ready() const {

@@ -11,6 +11,16 @@
 
 namespace cnocl {
 
+/// Different blobs of one algorithm and height, which are hashed as they are.
+struct BlobList {
+    struct Entry {
+        std::size_t position = 0;  ///< In the caller's list.
+        Bytes blob;
+    };
+
+    std::vector<Entry> entries;
+};
+
 /// The nonces of one job that a stream hashes together. They take the stream's slots in order.
 struct Batch {
     static constexpr std::size_t most_parts = 16;
@@ -18,8 +28,9 @@ struct Batch {
     /// All or some of a range that a worker handed over, or a canary.
     struct Part {
         Range range;
-        std::optional<std::uint64_t> target;  ///< Without one, the hash itself is wanted.
-        std::uint64_t range_id = 0;           ///< Given by the work queue. A canary belongs to no range, and has 0.
+        std::optional<std::uint64_t> target;    ///< Without one, the hash itself is wanted.
+        std::uint64_t range_id = 0;             ///< Given by the work queue. A canary belongs to no range, and has 0.
+        std::shared_ptr<const BlobList> blobs;  ///< If there are any, the range counts them and not nonces.
 
         [[nodiscard]] bool is_canary() const { return range_id == 0; }
     };
@@ -40,8 +51,16 @@ struct Batch {
     /// What lies in the slot.
     [[nodiscard]] Place at(std::uint32_t slot) const;
 
+    /// What is hashed in the slot, with its nonce in place.
+    [[nodiscard]] Job job_at(std::uint32_t slot) const;
+
+    [[nodiscard]] bool has_own_blobs() const;
+
+    /// A part that hashes the same as the slot, for use as a canary.
+    [[nodiscard]] Part canary_like(std::uint32_t slot) const;
+
     /// Puts a canary into this slot, and moves the later nonces up. That takes up to two more parts.
-    void insert_canary(std::uint32_t slot, const Winner& known);
+    void insert_canary(std::uint32_t slot, const Part& known, const Hash& hash);
 
     /// Whether every check has its expected hash.
     [[nodiscard]] bool checks_are_ready() const;

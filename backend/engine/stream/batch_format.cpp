@@ -3,6 +3,23 @@
 #include <algorithm>
 
 namespace cnocl::batch_format {
+namespace {
+
+Blob padded_blob(const Job& job) {
+    Blob blob{.blocks = blob_blocks(job)};
+    std::ranges::copy(job.blob, blob.padded.begin());
+    blob.padded.at(job.blob.size()) = 0x01;
+    blob.padded.at(blob.blocks * keccak_rate - 1) |= 0x80U;
+    return blob;
+}
+
+}  // namespace
+
+std::vector<Blob> own_blobs(const Batch& batch) {
+    std::vector<Blob> blobs(batch.size());
+    for (std::uint32_t slot = 0; slot < blobs.size(); ++slot) blobs[slot] = padded_blob(batch.job_at(slot));
+    return blobs;
+}
 
 Instruction encode(const reference::Instruction& instruction) {
     const auto op = static_cast<std::uint32_t>(instruction.op);
@@ -11,13 +28,12 @@ Instruction encode(const reference::Instruction& instruction) {
 
 Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps) {
     const Job& job = *batch.job;
-    Input input{.blob_blocks = blob_blocks(job), .batch_id = batch_id, .steps = steps};
-
-    // A blob too short for a nonce gets no runs, and so is hashed as it is.
-    const bool has_nonce = job.blob.size() >= shortest_scan_blob;
-    std::ranges::copy(has_nonce ? job.with_nonce(0).blob : job.blob, input.blob.begin());
-    input.blob.at(job.blob.size()) = 0x01;
-    input.blob.at(input.blob_blocks * keccak_rate - 1) |= 0x80U;
+    // With no runs, blobs are hashed as they are.
+    const bool has_nonce = job.blob.size() >= shortest_scan_blob && !batch.has_own_blobs();
+    Input input{.blob = padded_blob(has_nonce ? job.with_nonce(0) : job),
+                .own_blobs = batch.has_own_blobs() ? 1U : 0U,
+                .batch_id = batch_id,
+                .steps = steps};
 
     for (std::size_t i = 0; i < batch.parts.size(); ++i) {
         const Batch::Part& part = batch.parts[i];

@@ -25,11 +25,16 @@ struct Run {
     std::uint32_t first_nonce = 0;
 };
 
+struct Blob {
+    std::array<std::uint8_t, 3 * keccak_rate> padded{};
+    std::uint64_t blocks = 0;
+};
+
 struct Input {
-    std::array<std::uint8_t, 3 * keccak_rate> blob{};
+    Blob blob;
     std::uint64_t threshold = 0;
     std::array<std::uint32_t, 3> watched{no_slot, no_slot, no_slot};
-    std::uint32_t blob_blocks = 0;
+    std::uint32_t own_blobs = 0;
     std::uint32_t live_hashes = 0;
     std::uint32_t batch_id = 0;
     std::uint32_t steps = 0;
@@ -49,7 +54,7 @@ struct Output {
 inline constexpr std::uint32_t slot_size = 416;
 inline constexpr std::uint32_t tally_offset = 404;
 
-static_assert(sizeof(Input) == 1136 && sizeof(Result) == 36 && offsetof(Output, first_results) == 8);
+static_assert(sizeof(Input) == 1144 && sizeof(Result) == 36 && offsetof(Output, first_results) == 8);
 static_assert(slot_size + sizeof(Result) <= slot_bytes);
 
 [[nodiscard]] Instruction encode(const reference::Instruction& instruction);
@@ -61,5 +66,8 @@ static_assert(slot_size + sizeof(Result) <= slot_bytes);
 
 /// `steps` is what all launches before the final hash add to a slot's tally.
 [[nodiscard]] Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps);
+
+/// One for each slot.
+[[nodiscard]] std::vector<Blob> own_blobs(const Batch& batch);
 
 }  // namespace cnocl::batch_format

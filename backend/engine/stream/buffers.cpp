@@ -16,6 +16,7 @@ void Buffers::Buffer::grow(const cl::Context& context, std::size_t wanted) {
     try {
         *this = {cl::Buffer{context, CL_MEM_READ_WRITE, wanted}, wanted};
     } catch (const cl::Error& error) {
+        if (error.err() == CL_OUT_OF_HOST_MEMORY) throw;
         throw Error{Status::out_of_memory, opencl::describe(error)};
     }
 }
@@ -36,6 +37,10 @@ void Buffers::reserve(const cl::Context& context, const opencl::Description& dev
     slots_.grow(context, hashes * batch_format::slot_size);
     input_.grow(context, sizeof(batch_format::Input));
     output_.grow(context, sizeof(batch_format::Output) + hashes * sizeof(Result));
+}
+
+void Buffers::reserve_blobs(const cl::Context& context, std::size_t hashes) {
+    input_.grow(context, sizeof(batch_format::Input) + hashes * sizeof(batch_format::Blob));
 }
 
 cl_uint Buffers::bind(cl::Kernel& kernel, std::uint32_t hashes, std::uint32_t begin, std::uint32_t end) const {

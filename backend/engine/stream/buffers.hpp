@@ -18,6 +18,9 @@ public:
     void reserve(const cl::Context& context, const opencl::Description& device, const Algorithm& algorithm,
                  const Settings& settings);
 
+    /// Makes room after the input for this many hashes' own blobs.
+    void reserve_blobs(const cl::Context& context, std::size_t hashes);
+
     /// Sets the kernel's BATCH_PARAMETERS, and returns how many those are.
     cl_uint bind(cl::Kernel& kernel, std::uint32_t hashes, std::uint32_t begin, std::uint32_t end) const;
 

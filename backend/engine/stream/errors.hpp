@@ -1,5 +1,7 @@
 #pragma once
 
+#include <new>
+#include <system_error>
 #include <utility>
 
 #include "opencl/runtime/cl.hpp"
@@ -7,14 +9,19 @@
 
 namespace cnocl {
 
-/// Runs `work`, and turns a failed OpenCL call into the Error that it means.
+/// Runs `work`, and turns a failed OpenCL call, or a lack of the host's memory or threads, into the Error that it
+/// means.
 template <typename Work>
 decltype(auto) translating_errors(Work&& work) {
     try {
         return std::forward<Work>(work)();
     } catch (const cl::Error& error) {
-        const bool memory = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE;
-        throw Error{memory ? Status::out_of_memory : Status::device_failed, opencl::describe(error)};
+        throw opencl::to_error(error);
+    } catch (const std::bad_alloc&) {
+        throw Error{Status::host_short, "the computer is short of memory"};
+    } catch (const std::system_error& error) {
+        if (error.code() != std::errc::resource_unavailable_try_again) throw;
+        throw Error{Status::host_short, "the computer is short of threads, or of memory for their stacks"};
     }
 }
 

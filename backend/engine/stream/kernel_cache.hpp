@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <vector>
 
@@ -21,11 +22,18 @@ public:
     /// Throws cl::Error, or Error: build_failed, or wrong_result if the test fails.
     [[nodiscard]] std::shared_ptr<Kernels> get(const Algorithm& algorithm, const Settings& settings);
 
+    /// Has them built on another thread, one set at a time. True once get() would not have to wait for the compiler.
+    [[nodiscard]] bool build_ahead(const Algorithm& algorithm, const Settings& settings);
+
 private:
+    [[nodiscard]] bool is_built_ahead(const Algorithm& algorithm, const Settings& settings) const;
+
     opencl::Device device_;
     cl::Context context_;
     SelfTest test_;
     std::vector<std::shared_ptr<Kernels>> kernels_;  ///< The most recently used is last.
+    std::pair<Algorithm, Settings> ahead_for_;
+    std::future<std::shared_ptr<Kernels>> ahead_;
 };
 
 }  // namespace cnocl

@@ -16,9 +16,9 @@ namespace cnocl {
 namespace {
 
 /// Drivers put off an allocation until a launch uses it.
-constexpr const char* touch_source = "__kernel void touch(__global uint* word) { *word = 0; }";
+constexpr const char* touch_source = "__kernel void touch(__global uint* word, uint value) { *word = value; }";
 
-/// Throws at the first refusal, with `granted` up to date.
+/// Throws at the first refusal or dropped launch, with `granted` up to date.
 void take_memory(const opencl::Device& device, std::uint64_t wanted, std::uint64_t& granted) {
     constexpr std::uint64_t page = 4096;
     const std::uint64_t piece = std::min((wanted / 64 / page + 1) * page, device.description.max_alloc);
@@ -27,9 +27,14 @@ void take_memory(const opencl::Device& device, std::uint64_t wanted, std::uint64
     cl::Kernel touch{opencl::build_program(context, device, touch_source), "touch"};
     for (std::vector<cl::Buffer> held; granted < wanted; granted += piece) {
         touch.setArg(0, held.emplace_back(context, CL_MEM_READ_WRITE, piece));
+        const auto value = static_cast<cl_uint>(Clock::now().time_since_epoch().count()) | 1U;
+        touch.setArg(1, value);
         cl::Event event;
         queue.enqueueNDRangeKernel(touch, cl::NullRange, 1, 1, nullptr, &event);
-        opencl::wait_for(event);
+        opencl::wait_for(event, std::chrono::seconds{30});
+        cl_uint written = 0;
+        queue.enqueueReadBuffer(held.back(), CL_TRUE, 0, sizeof written, &written);
+        if (written != value) throw Error{Status::wrong_result, "a launch ended without doing its work"};
     }
 }
 
@@ -41,6 +46,10 @@ public:
 
     Settings without_failing_features(const Algorithm& algorithm, const Settings& settings) override {
         return cnocl::without_failing_features(cache().context(), device_, algorithm, settings);
+    }
+
+    bool build_ahead(const Algorithm& algorithm, const Settings& settings) override {
+        return cache().build_ahead(algorithm, settings);
     }
 
     void reset() override { cache_.reset(); }

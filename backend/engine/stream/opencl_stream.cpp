@@ -61,6 +61,12 @@ void OpenclStream::start(const Batch& batch, double mark) {
     for (const Stage& stage : stages_) steps += stage.phase == Phase::finalize ? 0 : stage.steps;
     batch_id_ = next_batch_id();
     const batch_format::Input input = batch_format::make_input(batch, batch_id_, steps);
+    if (batch.has_own_blobs()) {
+        const std::vector<batch_format::Blob> blobs = batch_format::own_blobs(batch);
+        buffers_.reserve_blobs(kernels_->context(), settings_.intensity);
+        queue_->handle().enqueueWriteBuffer(buffers_.input(), CL_TRUE, sizeof input, std::span{blobs}.size_bytes(),
+                                            blobs.data());
+    }
     queue_->handle().enqueueWriteBuffer(buffers_.input(), CL_TRUE, 0, sizeof input, &input);
 
     mark_step_ = static_cast<std::uint32_t>(std::ceil(mark * algorithm.iterations));
@@ -70,9 +76,12 @@ void OpenclStream::start(const Batch& batch, double mark) {
     tally_ = batch_id_;
 }
 
+void OpenclStream::collect() {
+    if (queue_) progress_ = std::max(progress_, queue_->collect(longest_launch_s()));
+}
+
 void OpenclStream::advance_through(Phase last) {
-    if (!queue_) return;
-    progress_ = std::max(progress_, queue_->collect(longest_launch_s()));
+    collect();
     while (stage_ < stages_.size() && stages_[stage_].phase <= last && !queue_->is_full(longest_launch_s())) launch();
 }
 

@@ -21,6 +21,7 @@ public:
     bool choose_kernels(const Job& job) override;
     void start(const Batch& batch, double mark) override;
     void advance() override { advance_through(Phase::finalize); }
+    void collect() override;
     void abandon() override { stage_ = stages_.size(); }
     [[nodiscard]] bool idle() const override { return !queue_ || queue_->empty(); }
     [[nodiscard]] double progress() const override { return progress_; }

@@ -39,10 +39,13 @@ public:
     /// Takes note of launches that have ended, and queues more.
     virtual void advance() = 0;
 
+    /// Only takes note of launches that have ended. The batch goes on at the next advance().
+    virtual void collect() = 0;
+
     /// Launches nothing more of this batch.
     virtual void abandon() = 0;
 
-    /// After advance(): whether there is nothing left to wait for.
+    /// Whether no launch is left to wait for. Just after advance(), the batch has then ended.
     [[nodiscard]] virtual bool idle() const = 0;
 
     /// The share of the batch's main loop that has ended.
@@ -71,7 +74,10 @@ public:
     /// The settings without those of the GPU's features that fail a test on this card and driver.
     [[nodiscard]] virtual Settings without_failing_features(const Algorithm& algorithm, const Settings& settings) = 0;
 
-    /// Drops the context and its kernels. All streams must be gone.
+    /// Has kernels built in the background, so that configure() need not wait for them. Call until it is true.
+    [[nodiscard]] virtual bool build_ahead(const Algorithm& algorithm, const Settings& settings) = 0;
+
+    /// Drops the context and its kernels. Streams that are left may only be collected and destroyed.
     virtual void reset() = 0;
 
     /// How much of `wanted` bytes the device grants now. 0 means that it runs nothing at all.

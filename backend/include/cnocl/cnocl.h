@@ -6,8 +6,9 @@
  * - Any thread may call it. A worker runs one call at a time; a second gives CNOCL_BUSY.
  * - It keeps none of the caller's pointers. Text is UTF-8.
  *
- * Structs begin with `size`, which the caller sets to the struct's sizeof. Later releases only append fields, calls
- * and statuses, so a program built with this header keeps working. Treat an unknown status as a failure. */
+ * Structs other than cnocl_blob begin with `size`, which the caller sets to the struct's sizeof. Later releases only
+ * append fields, calls and statuses, so a program built with this header keeps working. Treat an unknown status as a
+ * failure. */
 #ifndef CNOCL_CNOCL_H
 #define CNOCL_CNOCL_H
 
@@ -29,7 +30,7 @@ extern "C" {
 #endif
 
 /* Rises whenever something is added. */
-#define CNOCL_API_VERSION 1
+#define CNOCL_API_VERSION 2
 
 #define CNOCL_HASH_BYTES 32
 #define CNOCL_STATE_BYTES 200
@@ -64,6 +65,23 @@ CNOCL_API const char* cnocl_last_error(void);
 /* The algorithms' names, from index 0; null past the last. */
 CNOCL_API const char* cnocl_algorithm_name(uint32_t index);
 
+enum { CNOCL_LOG_ERROR = 1, CNOCL_LOG_WARNING = 2, CNOCL_LOG_INFO = 3, CNOCL_LOG_DEBUG = 4 };
+
+/* `message` is one line with no newline, valid during the call. */
+typedef void (*cnocl_log_fn)(void* user, int32_t level, const char* message);
+
+/* Sends the log to `on_message` in place of standard error and CNOCL_LOG_FILE; null undoes that. CNOCL_LOG still sets
+ * the level. The library keeps both pointers, and calls from a thread of its own, one message at a time, so a slow
+ * callback never holds up hashing. When this returns, the callback before it is not called any more. Since API 2. */
+CNOCL_API void cnocl_set_log_callback(cnocl_log_fn on_message, void* user);
+
+/* ---- The CPU reference ---- */
+
+/* Hashes one blob on the calling thread, with no device and no worker. It is far slower than a GPU, and is the judge of
+ * a doubtful hash. The arguments are as for cnocl_set_job. Since API 2. */
+CNOCL_API cnocl_status cnocl_hash_reference(const char* algorithm, const void* blob, size_t blob_bytes, uint64_t height,
+                                            uint8_t hash[CNOCL_HASH_BYTES]);
+
 /* ---- Devices ---- */
 
 typedef struct cnocl_device {
@@ -92,6 +110,10 @@ typedef struct cnocl_worker cnocl_worker;
 /* Hands on the device's results without hashing them again on the CPU. */
 #define CNOCL_UNCHECKED 1U
 
+/* Tunes the device during long scans, for each algorithm that has neither tuned nor measured settings on it, and saves
+ * the result. The config's `autotune` goes before this. Since API 2. */
+#define CNOCL_AUTOTUNE 2U
+
 /* Zero in any field but `size` means the default. */
 typedef struct cnocl_options {
     uint32_t size;
@@ -114,6 +136,25 @@ CNOCL_API cnocl_status cnocl_set_job(cnocl_worker* worker, const char* algorithm
 /* Hashes the job's blob as it is. */
 CNOCL_API cnocl_status cnocl_hash(cnocl_worker* worker, uint8_t hash[CNOCL_HASH_BYTES]);
 
+typedef struct cnocl_blob {
+    const void* data; /* May be null if there are no bytes. */
+    size_t bytes;     /* At most 407. */
+    uint64_t height;  /* Matters to cn/r only. */
+} cnocl_blob;
+
+/* Hashes `count` different blobs as they are, and writes CNOCL_HASH_BYTES for each to `hashes`, in order. It needs no
+ * job, and leaves the worker's as it is. A bad blob is named by its position, from 0, before any work starts. After any
+ * other failure, nothing in `hashes` may be relied on. The library's own memory does not grow with the count. cn/r's
+ * blobs are hashed one height after another, so each further height takes as long as a call for one blob.
+ *
+ * How far the hashes are checked, whatever the worker's flags: kernels hand on nothing until some of their hashes, of
+ * each length of blob, have matched the CPU reference; every hash is shown to have run all its steps; and there is a
+ * spot check every few seconds, whose failure gives CNOCL_WRONG_RESULT. The other hashes are NOT computed again, so an
+ * unstable card can give a wrong one unnoticed. Confirm a hash with cnocl_hash_reference before you reject a share or a
+ * block over it. Since API 2. */
+CNOCL_API cnocl_status cnocl_hash_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs,
+                                       size_t count, uint8_t* hashes);
+
 /* `hash` has CNOCL_HASH_BYTES, valid during the call. */
 typedef void (*cnocl_winner_fn)(void* user, uint32_t nonce, const uint8_t* hash);
 
@@ -126,9 +167,14 @@ typedef void (*cnocl_winner_fn)(void* user, uint32_t nonce, const uint8_t* hash)
 CNOCL_API cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t count, uint64_t target,
                                   cnocl_winner_fn on_winner, void* user);
 
-/* Makes a cnocl_scan or cnocl_hash that is under way return CNOCL_CANCELLED; later calls are not affected. The job
- * stays. Never gives CNOCL_BUSY, and may be called from `on_winner`. */
+/* Makes a cnocl_scan, cnocl_hash or cnocl_hash_many that is under way return CNOCL_CANCELLED; later calls are not
+ * affected. The job stays. Never gives CNOCL_BUSY, and may be called from `on_winner`. */
 CNOCL_API cnocl_status cnocl_cancel(cnocl_worker* worker);
+
+/* The same, but never lost: if no such call is under way, the next one returns CNOCL_CANCELLED at once, even after a
+ * cnocl_set_job. Requests that come before a call has been cancelled count as one. To change jobs, store the new one
+ * and then call this; the mining thread fetches the job again after each CNOCL_CANCELLED. Since API 2. */
+CNOCL_API cnocl_status cnocl_request_cancel(cnocl_worker* worker);
 
 /* All but the first two figures are the device's, since the first of its workers was opened. */
 typedef struct cnocl_statistics {

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "autotune/search/journal.hpp"
+#include "autotune/search/tuner.hpp"
+#include "backend/engine/device_loop.hpp"
+
+namespace cnocl::autotune {
+
+/// Runs trials by handing candidates to an engine that is mining, so they hash real nonces with every check on. Its
+/// clock runs only while the card works on the space's algorithm.
+class MiningRunner : public TrialRunner {
+public:
+    /// `wait` is called between two looks at the engine. The plan that is preferred now is the default.
+    MiningRunner(EngineState& engine, const Space& space, const Journal& journal, const TuningRun& run, double spent_s,
+                 std::function<void()> wait);
+
+    /// Puts the preferred plan back in use.
+    ~MiningRunner() override;
+    MiningRunner(const MiningRunner&) = delete;
+    MiningRunner& operator=(const MiningRunner&) = delete;
+
+    [[nodiscard]] double now() const override { return spent_s_; }
+
+    /// Throws what `wait` throws, and Error (cancelled) once the card has moved on to another algorithm, or its plan
+    /// was changed by an edit or by recovery.
+    [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override;
+
+    /// The default plan with the candidate's streams.
+    [[nodiscard]] Plan plan_for(const Candidate& candidate) const;
+
+private:
+    const Statistics& look();
+    std::uint32_t put_in_use(const Candidate& candidate);
+    [[nodiscard]] std::optional<Trial> measure(const TrialRequest& request);
+    [[nodiscard]] bool card_is_sound();
+    void make_up_for_losses(double until);
+    void learn_from(const Trial& trial);
+
+    EngineState& engine_;
+    const Space& space_;
+    const Journal& journal_;
+    std::vector<Candidate> fatal_;
+    std::function<void()> wait_;
+    SharedPlan preferred_;
+    Statistics totals_;
+    Clock::time_point looked_at_;
+    Clock::time_point own_algorithm_at_;
+    double spent_s_;
+    std::optional<Candidate> in_use_;
+    std::uint32_t trial_number_ = 0;
+    bool is_journaled_ = false;         ///< The journal says that a candidate has started, and not yet how it ended.
+    std::vector<Candidate> survivors_;  ///< Those that have run without harm.
+    double usual_rate_ = 0;
+    std::optional<Trial> leader_;
+    double surplus_ = 0;  ///< Hashes beyond the least that the search must deliver.
+};
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,27 @@
+#include "backend/mining/heat_guard.hpp"
+
+#include "support/log.hpp"
+
+namespace cnocl {
+
+bool HeatGuard::is_too_hot(std::optional<double> celsius, const RunLimits& limits, Clock::time_point now) {
+    // amdgpu puts an idle card to sleep, and gives no readings then. Such a card is cooling, so it must not wait for
+    // one.
+    constexpr std::chrono::seconds longest_without_reading{20};
+
+    if (celsius) read_at_ = now;
+    if (!too_hot_ && celsius >= limits.stop_celsius) {
+        too_hot_ = true;
+        log::warning("{} is at {:.0f} C, and pauses until it has cooled to {} C", label_, *celsius,
+                     limits.resume_celsius);
+    } else if (too_hot_ && celsius && *celsius <= limits.resume_celsius) {
+        too_hot_ = false;
+        log::info("{} is at {:.0f} C, and goes on", label_, *celsius);
+    } else if (too_hot_ && now - read_at_ >= longest_without_reading) {
+        too_hot_ = false;
+        log::info("{} gives no temperature while it rests, and goes on", label_);
+    }
+    return too_hot_;
+}
+
+}  // namespace cnocl
