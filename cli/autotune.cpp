@@ -2,30 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <fstream>
 
 #include "autotune/output/report.hpp"
+#include "cli/cards.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
-#include "support/text.hpp"
 
 namespace cnocl::cli {
 namespace {
 
 constexpr double most_seconds = 1e6;
-
-std::vector<Algorithm> chosen_algorithms(const std::vector<std::string>& names) {
-    std::vector<Algorithm> chosen;
-    for (const std::string& name : names) {
-        for (const Algorithm& each : lower_case(name) == "all" ? algorithms() : std::span{&algorithm_named(name), 1}) {
-            if (std::find(chosen.begin(), chosen.end(), each) == chosen.end()) chosen.push_back(each);
-        }
-    }
-    return chosen;
-}
 
 void check_budget(double seconds) {
     if (seconds >= autotune::least_seconds && seconds <= most_seconds) return;

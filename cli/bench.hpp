@@ -3,12 +3,14 @@
 #include <cmath>
 #include <string>
 
+#include "autotune/search/space.hpp"
 #include "backend/plan/device_selection.hpp"
 
 namespace cnocl::cli {
 
 struct BenchOptions {
-    std::string algorithm;
+    std::vector<std::string> algos;
+    autotune::Pins knobs;  ///< Every combination of their values is measured.
     DeviceChoice choice;
     double seconds = 10;
     double job_seconds = 0;

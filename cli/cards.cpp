@@ -1,11 +1,22 @@
 #include "cli/cards.hpp"
 
-#include <cstdio>
+#include <algorithm>
+
+#include "support/text.hpp"
 
 namespace cnocl::cli {
 
-std::vector<Card> cards_for(const DeviceChoice& choice, const Algorithm& algorithm) {
-    std::vector<Card> cards = choose_cards(choice);
+std::vector<Algorithm> chosen_algorithms(const std::vector<std::string>& names) {
+    std::vector<Algorithm> chosen;
+    for (const std::string& name : names) {
+        for (const Algorithm& each : lower_case(name) == "all" ? algorithms() : std::span{&algorithm_named(name), 1}) {
+            if (std::find(chosen.begin(), chosen.end(), each) == chosen.end()) chosen.push_back(each);
+        }
+    }
+    return chosen;
+}
+
+std::vector<Card> cards_for(std::vector<Card> cards, const Algorithm& algorithm) {
     const Planner first = cards.front().planner;
     std::erase_if(cards, [&](const Card& card) { return card.planner(algorithm).streams.empty(); });
     if (cards.empty()) throw Error{Status::bad_input, first(algorithm).summary};
@@ -14,7 +25,6 @@ std::vector<Card> cards_for(const DeviceChoice& choice, const Algorithm& algorit
 
 void throw_if_any(const std::vector<Error>& failures) {
     if (failures.empty()) return;
-    std::fflush(stdout);
     std::string lines;
     for (const Error& failure : failures) lines += std::string{failure.what()} + '\n';
     throw Error{failures.front().status(), lines};

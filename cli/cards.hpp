@@ -12,8 +12,11 @@
 
 namespace cnocl::cli {
 
-/// The chosen cards that the config leaves on for this algorithm. Throws Error if there is none.
-[[nodiscard]] std::vector<Card> cards_for(const DeviceChoice& choice, const Algorithm& algorithm);
+/// The algorithms of a list in which "all" may stand, each once.
+[[nodiscard]] std::vector<Algorithm> chosen_algorithms(const std::vector<std::string>& names);
+
+/// Those of the cards that the config leaves on for this algorithm. Throws Error if there is none.
+[[nodiscard]] std::vector<Card> cards_for(std::vector<Card> cards, const Algorithm& algorithm);
 
 /// Runs `work(card)` for all cards at once, showing `status()` meanwhile if there is one. Returns when all have ended,
 /// with each card's result or exception, in their order.

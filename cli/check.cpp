@@ -25,7 +25,7 @@ const char* word_for(CheckResult result, const char* fail) {
 
 CheckList list_for(const CheckOptions& options) {
     CheckList list;
-    for (const std::string& name : options.algorithms) list.known_answers.push_back(algorithm_named(name));
+    list.known_answers = chosen_algorithms(options.algorithms);
     list.under_load = list.known_answers;
     if (options.algorithms.empty()) {
         list.known_answers.assign(algorithms().begin(), algorithms().end());
@@ -85,6 +85,19 @@ void print_table(const std::vector<CheckReport>& reports) {
     if (!details.empty()) fmt::print("\n{}", details);
 }
 
+void print_verdicts(const std::vector<CheckReport>& reports, std::uint32_t load_seconds) {
+    fmt::print("\n");
+    for (const CheckReport& report : reports) {
+        const auto failures = std::ranges::count(report.rows, CheckResult::fail, &CheckRow::result);
+        std::string verdict = "computes correctly; to try an overclock, add --seconds 600";
+        if (load_seconds > 0) verdict = fmt::format("is stable: no wrong hash in {} s at full load", load_seconds);
+        if (failures > 0)
+            verdict =
+                fmt::format("FAILED {} of {} checks; do not mine with it like this", failures, report.rows.size());
+        fmt::print("Verdict: {} {}\n", label(report.device), verdict);
+    }
+}
+
 }  // namespace
 
 void run_check(const CheckOptions& options) {
@@ -97,9 +110,9 @@ void run_check(const CheckOptions& options) {
         print_json(reports, failures == 0);
     } else {
         print_table(reports);
+        print_verdicts(reports, options.seconds);
     }
     if (failures == 0) return;
-    std::fflush(stdout);
     throw Error{Status::wrong_result,
                 fmt::format("{} of {} checks failed", failures, reports.size() * reports.front().rows.size())};
 }

@@ -41,6 +41,8 @@ public:
         ++samples_;
     }
 
+    [[nodiscard]] std::uint64_t hashes() const { return hashes_; }
+
     [[nodiscard]] std::string summary() const {
         return fmt::format("{} hashes; {} compared with an earlier pass and {} with the reference", hashes_,
                            hashes_ - seen_.size(), samples_);
@@ -67,15 +69,19 @@ std::string check_under_load(const Card& card, const Algorithm& algorithm, std::
     const Job job = sample_job(algorithm);
     Comparer comparer{job};
     Clock::time_point logged_at = Clock::now();
+    std::uint64_t logged_hashes = 0;
     const auto compare = [&](const std::vector<Winner>& hashes) {
         comparer.add(hashes);
         if (Clock::now() - logged_at < 10s) return;
+        const double rate =
+            static_cast<double>(comparer.hashes() - logged_hashes) / seconds_between(logged_at, Clock::now());
         logged_at = Clock::now();
-        log::info("{}: {}: {}", label(card.device.description), algorithm.name, comparer.summary());
+        logged_hashes = comparer.hashes();
+        log::info("{}: {} at {:.1f} H/s; {}", label(card.device.description), algorithm.name, rate, comparer.summary());
     };
     const BenchmarkResult result = benchmark(card, algorithm, {.seconds = time.count(), .on_hashes = compare});
     comparer.finish_sample();
-    return fmt::format("{}; {:.1f} H/s", comparer.summary(), result.hashes_per_s);
+    return fmt::format("{:.1f} H/s; {}", result.hashes_per_s, comparer.summary());
 }
 
 }  // namespace cnocl::cli

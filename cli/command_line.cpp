@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "autotune/children/measure.hpp"
+#include "cli/algos.hpp"
 #include "cli/autotune.hpp"
 #include "cli/bench.hpp"
 #include "cli/check.hpp"
@@ -21,6 +22,9 @@
 #include "cli/plan.hpp"
 #include "cli/probe.hpp"
 #include "cli/scan.hpp"
+#include "cli/setup.hpp"
+#include "cli/status.hpp"
+#include "cli/tuned.hpp"
 #include "support/error.hpp"
 #include "support/utf8_path.hpp"
 
@@ -47,7 +51,20 @@ void add_device_options(CLI::App& command, DeviceChoice& choice) {
     command.add_option("--device", choice.devices, "Index, PCI address, part of a name, or all; several with commas")
         ->delimiter(',')
         ->allow_extra_args(false);
-    add_path_option(command, "--config", choice.config, "Config file to use");
+    add_path_option(command, "--config", choice.config, "cnocl's own config file, in place of the usual one");
+}
+
+CLI::Option* add_algorithm_list(CLI::App& command, std::vector<std::string>& names, const std::string& help) {
+    return command.add_option("-a,--algo", names, help)->delimiter(',')->allow_extra_args(false);
+}
+
+void add_output_options(CLI::App& command, OutputFile& output) {
+    add_path_option(command, "-o,--output", output.path, "Write to this file, which must not exist")->type_name("FILE");
+    command.add_flag("--force", output.force, "Replace that file if it does exist")->needs("--output");
+}
+
+void add_library_option(CLI::App& command, std::optional<std::filesystem::path>& library) {
+    add_path_option(command, "--library", library, "The library's path, if it was not installed with this command");
 }
 
 /// For `->transform(...)` on whole-number options: decimal or 0x hex, within bounds. CLI11 alone reads 010 as octal.
@@ -68,11 +85,75 @@ CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
 
 /// --algo and --height. The command adds its own option for the blob.
 void add_job_options(CLI::App& command, JobOptions& job) {
-    command.add_option("--algo", job.algorithm, "Algorithm, by name or alias")->required();
+    command.add_option("-a,--algo", job.algorithm, "Algorithm, by name or alias")->required();
     command
         .add_option_function<std::uint64_t>(
             "--height", [&job](std::uint64_t height) { job.height = height; }, "Block height; cn/r needs it")
         ->transform(whole_number(0, UINT64_MAX));
+}
+
+/// --fill-tables for the key fill_tables, which works too.
+void add_pin(CLI::App& command, const Knob& knob, autotune::Pins& pins, const std::string& heading) {
+    const std::string key = "--" + std::string{knob.key};
+    std::string flag = key;
+    std::replace(flag.begin(), flag.end(), '_', '-');
+    const auto pin = [&pins, &knob, flag](const std::vector<std::string>& texts) {
+        for (const std::string& text : texts) {
+            const std::optional<std::uint32_t> value = parse_value(knob, text);
+            if (!value) throw CLI::ValidationError{flag, fmt::format("{:?} is not {}", text, allowed_values(knob))};
+            pins[knob.key].push_back(*value);
+        }
+    };
+    command.add_option_function<std::vector<std::string>>(flag == key ? flag : flag + "," + key, pin)
+        ->description(fmt::format("{}\nEach is {}.", knob.help, allowed_values(knob)))
+        ->type_name("LIST")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->group(heading);
+}
+
+void declare_algos(CLI::App& app) {
+    const auto json = std::make_shared<bool>();
+    add_command(app, "algos", "List the algorithms, their other names and their coins", "cnocl algos", *json)
+        .callback([json] { run_algos(*json); });
+}
+
+void declare_setup(CLI::App& app) {
+    const auto options = std::make_shared<SetupOptions>();
+    CLI::App& command = add_command(app, "setup", "Make XMRig mine through cnocl, by editing its config after a backup",
+                                    "cnocl setup xmrig/config.json --miner xmrig/xmrig", options->json);
+    add_path_option(command, "XMRIG_CONFIG", options->config, "XMRig's config.json")->required();
+    add_path_option(command, "MINER,--miner", options->miner, "XMRig itself, to learn whether it can load cnocl");
+    add_library_option(command, options->library);
+    command.callback([options] { run_setup(*options); });
+}
+
+void declare_status(CLI::App& app) {
+    const auto options = std::make_shared<StatusOptions>();
+    CLI::App& command = add_command(app, "status", "Show the state, rate and heat of each card that is mining",
+                                    "cnocl status", options->json);
+    command.add_flag("--prometheus", options->prometheus, "Print it in Prometheus' text format")->excludes("--json");
+    command.callback([options] { run_status(*options); });
+}
+
+void declare_tuned(CLI::App& app) {
+    const auto options = std::make_shared<TunedOptions>();
+    CLI::App& tuned = add_command(app, "tuned", "Show or remove the settings that tuning has saved", "cnocl tuned list",
+                                  options->json);
+    tuned.require_subcommand(1);
+    CLI::App& list = add_command(tuned, "list", "Show the saved results", "cnocl tuned list", options->json);
+    CLI::App& forget = add_command(tuned, "forget", "Remove saved results, so that those cards are tuned again",
+                                   "cnocl tuned forget --algo cn/gpu --device 0", options->json);
+    for (CLI::App* const command : {&list, &forget}) {
+        add_algorithm_list(*command, options->algos, "Only for these algorithms; several with commas");
+        command
+            ->add_option("--device", options->devices,
+                         "Only for these cards, or for these chips as the list names them")
+            ->delimiter(',');
+    }
+    forget.add_flag("--all", options->all, "Remove every result");
+    list.callback([options] { run_tuned_list(*options); });
+    forget.callback([options] { run_tuned_forget(*options); });
 }
 
 void declare_devices(CLI::App& app) {
@@ -86,10 +167,14 @@ void declare_devices(CLI::App& app) {
 
 void declare_hash(CLI::App& app) {
     const auto options = std::make_shared<HashOptions>();
-    CLI::App& command = add_command(app, "hash", "Hash one blob, as it is",
+    CLI::App& command = add_command(app, "hash", "Hash one blob, or each line of a file",
                                     "cnocl hash --algo cn/0 63617665617420656d70746f72", options->json);
     add_job_options(command, options->job);
-    command.add_option("hex", options->job.blob, "The blob")->required();
+    command.add_option("hex", options->job.blob, "The blob")->each([options](const std::string&) {
+        options->has_blob = true;
+    });
+    add_path_option(command, "--file", options->file,
+                    "Each line is a blob in hex, then perhaps a height; - is standard input");
     command.add_flag("--cpu", options->cpu, "Use the CPU reference, which needs no OpenCL");
     add_device_options(command, options->choice);
     command.callback([options] { run_hash(*options); });
@@ -118,13 +203,13 @@ void declare_scan(CLI::App& app) {
 
 void declare_bench(CLI::App& app) {
     const auto options = std::make_shared<BenchOptions>();
-    CLI::App& command = add_command(app, "bench", "Measure the hash rate, checking hashes as it goes",
-                                    "cnocl bench --algo cn/gpu --seconds 20 --limit", options->json);
+    CLI::App& command = add_command(app, "bench", "Measure the hash rate and the power, checking hashes as it goes",
+                                    "cnocl bench --algo cn/gpu,cn-pico --seconds 20", options->json);
     const auto duration = [](const std::string& text) -> std::string {
         const double seconds = std::strtod(text.c_str(), nullptr);
         return seconds >= 0.1 && seconds <= 1e6 ? "" : fmt::format("{:?} is not 0.1 to 1000000 seconds", text);
     };
-    command.add_option("--algo", options->algorithm, "Algorithm, by name or alias")->required();
+    add_algorithm_list(command, options->algos, "Algorithm, several with commas, or all")->required();
     command.add_option("--seconds", options->seconds, "How long to measure, after warming up (10)")->check(duration);
     command.add_option("--job-seconds", options->job_seconds, "Then measure again, with a new job this often")
         ->check(duration);
@@ -133,6 +218,10 @@ void declare_bench(CLI::App& app) {
         ->needs("--job-seconds");
     command.add_flag("--limit", options->limit, "Also measure the most that the device's hardware allows");
     add_device_options(command, options->choice);
+    for (const Knob& knob : autotune::candidate_knobs()) {
+        add_pin(command, knob, options->knobs,
+                "Settings to use (with commas between several values, each is measured)");
+    }
     command.callback([options] { run_bench(*options); });
 }
 
@@ -140,34 +229,37 @@ void declare_plan(CLI::App& app) {
     const auto options = std::make_shared<PlanOptions>();
     CLI::App& command = add_command(app, "plan", "Show the settings that would be used, and where each came from",
                                     "cnocl plan --algo cn/r --describe tahiti.json", options->json);
-    command.add_option("--algo", options->algo, "Algorithm, by name or alias")->required();
+    command.add_option("-a,--algo", options->algo, "Algorithm, by name or alias")->required();
     add_path_option(command, "--describe", options->describe,
                     "Plan for the device in this file, as cnocl devices --json describes one");
     add_device_options(command, options->choice);
+    command.add_flag("--defines", options->defines, "Also show what the kernels are compiled with");
     command.callback([options] { run_plan(*options); });
 }
 
 void declare_config(CLI::App& app) {
     const auto options = std::make_shared<ConfigOptions>();
     CLI::App& config = add_command(app, "config", "Check a config, or make one from another miner's",
-                                   "cnocl config import amd.txt > config.json", options->json);
+                                   "cnocl config check", options->json);
     config.require_subcommand(1);
 
-    CLI::App& checker = add_command(config, "check", "Say what is wrong with a config, with line and key",
-                                    "cnocl config check config.json", options->json);
+    CLI::App& checker = add_command(config, "check", "Say what is wrong with a config, and which cards will mine",
+                                    "cnocl config check ~/.config/cnocl/config.json", options->json);
     add_path_option(checker, "file,--config", options->file, "The config; without it, the one in use");
-    checker.add_option("--algo", options->algo, "Check that it fits this algorithm, not all that it covers");
+    checker.add_option("-a,--algo", options->algo, "Check that it fits this algorithm, not all that it covers");
     add_path_option(checker, "--describe", options->describe, "Check against the devices in this file, not those here");
     checker.callback([options] { run_config_check(*options); });
 
-    CLI::App& importer = add_command(config, "import", "Print an xmr-stak, xmrig-amd or XMRig file as a cnocl config",
-                                     "cnocl config import amd.txt > config.json", options->json);
-    add_path_option(importer, "file", options->file, "amd.txt or config.json")->required();
+    CLI::App& importer = add_command(config, "import", "Turn the GPU settings of xmr-stak or XMRig into a cnocl config",
+                                     "cnocl config import amd.txt -o ~/.config/cnocl/config.json", options->json);
+    add_path_option(importer, "file", options->file, "amd.txt, nvidia.txt or config.json")->required();
+    add_output_options(importer, options->output);
     importer.callback([options] { run_config_import(*options); });
 
-    add_command(config, "schema", "Print the config's JSON Schema, for editors",
-                "cnocl config schema > config.schema.json", options->json)
-        .callback(run_config_schema);
+    CLI::App& schema = add_command(config, "schema", "Print the config's JSON Schema, for editors",
+                                   "cnocl config schema -o config.schema.json", options->json);
+    add_output_options(schema, options->output);
+    schema.callback([options] { run_config_schema(*options); });
 }
 
 void declare_config_xmrig(CLI::App& app) {
@@ -176,29 +268,9 @@ void declare_config_xmrig(CLI::App& app) {
                                     "Print the \"cuda\" section that makes XMRig mine through cnocl (always JSON)",
                                     "cnocl config xmrig", options->json);
     add_device_options(command, options->choice);
-    add_path_option(command, "--library", options->library,
-                    "The library's path, if it was not installed with this command");
+    add_library_option(command, options->library);
+    add_output_options(command, options->output);
     command.callback([options] { run_config_xmrig(*options); });
-}
-
-/// --fill-tables for the key fill_tables, which works too.
-void add_pin(CLI::App& command, const Knob& knob, autotune::Pins& pins) {
-    const std::string key = "--" + std::string{knob.key};
-    std::string flag = key;
-    std::replace(flag.begin(), flag.end(), '_', '-');
-    const auto pin = [&pins, &knob, flag](const std::vector<std::string>& texts) {
-        for (const std::string& text : texts) {
-            const std::optional<std::uint32_t> value = parse_value(knob, text);
-            if (!value) throw CLI::ValidationError{flag, fmt::format("{:?} is not {}", text, allowed_values(knob))};
-            pins[knob.key].push_back(*value);
-        }
-    };
-    command.add_option_function<std::vector<std::string>>(flag == key ? flag : flag + "," + key, pin)
-        ->description(fmt::format("{}\nEach is {}.", knob.help, allowed_values(knob)))
-        ->type_name("LIST")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->group("Knobs (one value pins, several with commas narrow)");
 }
 
 void declare_autotune(CLI::App& app) {
@@ -206,10 +278,7 @@ void declare_autotune(CLI::App& app) {
     autotune::Options& tuning = options->tuning;
     CLI::App& command = add_command(app, "autotune", "Find and save each card's best settings",
                                     "cnocl autotune --algo cn/gpu --report tuning.html", options->json);
-    command.add_option("--algo", options->algos, "Algorithm, several with commas, or all")
-        ->required()
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    add_algorithm_list(command, options->algos, "Algorithm, several with commas, or all")->required();
     command.add_option("--seconds", tuning.goal.seconds, "Time for each algorithm on each kind of card")
         ->capture_default_str();
     const auto set_objective = [&tuning](const std::string& name) {
@@ -221,9 +290,14 @@ void declare_autotune(CLI::App& app) {
     add_path_option(command, "--report", options->report, "Write an HTML page with charts")->type_name("FILE.html");
     command.add_flag("--generic", tuning.generic, "Start from the generic profile, not from what `cnocl plan` shows");
     command.add_flag("--fresh", tuning.fresh, "Do not resume an interrupted run");
-    command.add_flag("--sweep", tuning.goal.sweep, "First screen every candidate, however long that takes");
+    command.add_flag("--sweep", tuning.goal.sweep, "First try every combination briefly, however long that takes");
+    command.add_flag_callback(
+        "--no-save", [&tuning] { tuning.save = false; }, "Only print the result");
     add_device_options(command, options->choice);
-    for (const Knob& knob : autotune::candidate_knobs()) add_pin(command, knob, tuning.pins);
+    for (const Knob& knob : autotune::candidate_knobs()) {
+        add_pin(command, knob, tuning.pins,
+                "Settings (give one value to fix it, or several with commas to try only those)");
+    }
     command.callback([options] { run_autotune(*options); });
 
     app.add_subcommand(autotune::child_command)
@@ -237,12 +311,8 @@ void declare_check(CLI::App& app) {
     CLI::App& command = add_command(app, "check", "Find out whether each card and its driver compute correctly",
                                     "cnocl check --seconds 600", options->json);
     add_device_options(command, options->choice);
-    command
-        .add_option("--algo", options->algorithms,
-                    "Check only these algorithms, beside the probes; several with commas")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    command.add_option("--seconds", options->seconds, "Then mine at full load for this long, to qualify an overclock")
+    add_algorithm_list(command, options->algorithms, "Check only these algorithms; several with commas");
+    command.add_option("--seconds", options->seconds, "Then mine at full load for this long, to try an overclock")
         ->transform(whole_number(0, UINT32_MAX));
     command.callback([options] { run_check(*options); });
 }
@@ -333,22 +403,34 @@ void refuse_unknown_command(const CLI::App& app) {
 }  // namespace
 
 bool run_command_line(int argc, char** argv) {
-    CLI::App app{"Inspects, checks, times and tunes the cnocl CryptoNight backend.", "cnocl"};
+    CLI::App app{"Sets up, checks, times and tunes GPUs for mining CryptoNight through XMRig.", "cnocl"};
     app.set_version_flag("--version", "cnocl " CNOCL_VERSION);
     app.require_subcommand(1);
-    app.footer("Example:\n  cnocl bench --algo cn/gpu");
+    app.footer("Example:\n  cnocl bench --algo cn/gpu\n\nFor the flags of a command: cnocl help COMMAND");
     declare_devices(app);
     declare_hash(app);
     declare_scan(app);
+    declare_setup(app);
+    declare_status(app);
+    declare_algos(app);
     declare_bench(app);
+    declare_check(app);
+    declare_autotune(app);
+    declare_tuned(app);
     declare_plan(app);
     declare_config(app);
     declare_config_xmrig(app);
-    declare_autotune(app);
-    declare_check(app);
     declare_probe(app);
+
+    // CLI11 takes the arguments last first.
+    std::vector<std::string> arguments{argv + 1, argv + argc};
+    if (arguments.empty() || arguments.front() == "help") {
+        if (!arguments.empty()) arguments.erase(arguments.begin());
+        arguments.emplace_back("--help");
+    }
+    std::ranges::reverse(arguments);
     try {
-        app.parse(argc, argv);
+        app.parse(arguments);
     } catch (const CLI::ParseError& error) {
         if (error.get_exit_code() != 0) refuse_unknown_command(app);
         return app.exit(error) == 0;

@@ -10,20 +10,14 @@
 #include "backend/config/json.hpp"
 #include "backend/plan/config_check.hpp"
 #include "backend/plan/device_selection.hpp"
-#include "support/log.hpp"
+#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
 namespace {
 
 std::vector<opencl::Description> devices_to_check(const ConfigOptions& options) {
-    if (options.describe) return parse_descriptions(Document::read(*options.describe));
-    try {
-        return describe_devices();
-    } catch (const Error& error) {
-        log::warning("{}", error.what());
-        return {};
-    }
+    return options.describe ? parse_descriptions(Document::read(*options.describe)) : describe_devices_if_any();
 }
 
 Findings find_faults(const ConfigOptions& options, std::string& file) {
@@ -41,6 +35,13 @@ Findings find_faults(const ConfigOptions& options, std::string& file) {
     }
 }
 
+void print_verdict(const std::string& file, const std::vector<opencl::Description>& mining) {
+    fmt::print(
+        "{} is valid{}\n", printable(file),
+        mining.empty() ? " for a rig that has its devices, but with it nothing will mine here" : "; these will mine:");
+    for (const opencl::Description& device : mining) fmt::print("  {}\n", printable(label(device)));
+}
+
 }  // namespace
 
 void run_config_check(const ConfigOptions& options) {
@@ -48,10 +49,14 @@ void run_config_check(const ConfigOptions& options) {
     const Findings findings = find_faults(options, file);
     const bool ok = findings.errors.empty();
     if (options.json) {
-        fmt::print("{}", json_text({{"ok", ok}, {"errors", findings.errors}, {"warnings", findings.warnings}}));
+        Json mining = Json::array();
+        for (const opencl::Description& device : findings.mining) mining.push_back(device.index);
+        fmt::print(
+            "{}",
+            json_text({{"ok", ok}, {"errors", findings.errors}, {"warnings", findings.warnings}, {"mining", mining}}));
     } else {
         for (const std::string& warning : findings.warnings) fmt::print("warning: {}\n", printable(warning));
-        if (ok) fmt::print("{} is valid\n", printable(file));
+        if (ok) print_verdict(file, findings.mining);
     }
     if (!ok) throw Error{Status::bad_input, fmt::format("{}", fmt::join(findings.errors, "\n"))};
 }
@@ -59,12 +64,12 @@ void run_config_check(const ConfigOptions& options) {
 void run_config_import(const ConfigOptions& options) {
     const Document document = Document::read(options.file.value_or(""));
     const Imported imported = import_config(document, list_platforms());
-    for (const std::string& note : imported.notes) fmt::print(stderr, "warning: {}\n", printable(note));
-    fmt::print("{}", config_text(imported.config));
+    for (const std::string& note : imported.notes) os::write_to_stderr("warning: " + printable(note) + "\n");
+    options.output.write(config_text(imported.config));
 }
 
-void run_config_schema() {
-    fmt::print("{}", config_schema());
+void run_config_schema(const ConfigOptions& options) {
+    options.output.write(config_schema());
 }
 
 }  // namespace cnocl::cli

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "cli/output.hpp"
+
 namespace cnocl::cli {
 
 struct ConfigOptions {
@@ -11,6 +13,7 @@ struct ConfigOptions {
     std::optional<std::filesystem::path> file;
     std::optional<std::string> algo;
     std::optional<std::filesystem::path> describe;
+    OutputFile output;
 };
 
 /// `cnocl config check`: says what is wrong with a config.
@@ -20,6 +23,6 @@ void run_config_check(const ConfigOptions& options);
 void run_config_import(const ConfigOptions& options);
 
 /// `cnocl config schema`.
-void run_config_schema();
+void run_config_schema(const ConfigOptions& options);
 
 }  // namespace cnocl::cli

@@ -17,19 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Links are left as they are, so that the path survives an upgrade.
-fs::path find_library(const ConfigXmrigOptions& options) {
-    const fs::path folder = os::own_executable().parent_path();
-    std::vector<fs::path> places{folder / CNOCL_LIBRARY_FILE,
-                                 folder / CNOCL_INSTALLED_LIBRARY_FOLDER / CNOCL_LIBRARY_FILE};
-    if (options.library) places = {*options.library};
-    for (const fs::path& place : places) {
-        if (fs::is_regular_file(place)) return fs::absolute(place).lexically_normal();
-    }
-    throw Error{Status::bad_input, fmt::format("there is no library at {}; give its path with --library",
-                                               places.back().lexically_normal().string())};
-}
-
 /// A card that cannot run one algorithm may still run the others.
 bool runs(const Card& card, const Algorithm& algorithm) {
     try {
@@ -54,8 +41,21 @@ Json profile(const std::vector<Card>& cards, const Algorithm& algorithm) {
 
 }  // namespace
 
+/// Links are left as they are, so that the path survives an upgrade.
+fs::path find_library(const std::optional<fs::path>& given) {
+    const fs::path folder = os::own_executable().parent_path();
+    std::vector<fs::path> places{folder / CNOCL_LIBRARY_FILE,
+                                 folder / CNOCL_INSTALLED_LIBRARY_FOLDER / CNOCL_LIBRARY_FILE};
+    if (given) places = {*given};
+    for (const fs::path& place : places) {
+        if (fs::is_regular_file(place)) return fs::absolute(place).lexically_normal();
+    }
+    throw Error{Status::bad_input, fmt::format("there is no library at {}; give its path with --library",
+                                               places.back().lexically_normal().string())};
+}
+
 void run_config_xmrig(const ConfigXmrigOptions& options) {
-    const std::string library = find_library(options).string();
+    const std::string library = find_library(options.library).string();
     const std::vector<Card> cards = choose_cards(options.choice);
     const bool nvidia =
         std::ranges::any_of(cards, [](const Card& card) { return card.device.description.nv_compute_capability != 0; });
@@ -64,7 +64,7 @@ void run_config_xmrig(const ConfigXmrigOptions& options) {
     if (std::none_of(section.begin(), section.end(), std::mem_fn(&Json::is_array))) {
         throw Error{Status::bad_input, "no card can run any algorithm with this config; see cnocl config check"};
     }
-    fmt::print("{}", json_text({{"cuda", section}}, 2));  // A line for each algorithm is easy to paste and edit.
+    options.output.write(json_text({{"cuda", section}}, 2));  // A line for each algorithm is easy to paste and edit.
 
     if (options.choice.config) {
         log::info("start the miner with CNOCL_CONFIG={}", fs::absolute(*options.choice.config).string());

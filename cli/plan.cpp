@@ -13,6 +13,7 @@
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/defines.hpp"
 #include "backend/plan/resources.hpp"
+#include "support/log.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
@@ -83,6 +84,9 @@ void print_stream(const PlanReport& report, const StreamPlan& stream) {
         fmt::print("  {:<15}{:<12}{}{}\n", knob.key, value_text(knob, knob.access.get(stream.settings)),
                    origin_name(stream.origin(knob.key)), matters ? "" : " (no effect here)");
     }
+}
+
+void print_defines(const PlanReport& report, const StreamPlan& stream) {
     std::string line = "  defines       ";
     for (const auto& [name, value] : kernel_defines(report.device, report.algorithm, stream.settings)) {
         if (line.size() + name.size() + value.size() > 98)
@@ -92,20 +96,31 @@ void print_stream(const PlanReport& report, const StreamPlan& stream) {
     fmt::print("{}\n", line);
 }
 
-void print_report(const PlanReport& report) {
+void print_limits(const PlanReport& report) {
+    const RunLimits& limits = report.plan.limits;
+    fmt::print("Works {}% of the time; pauses at {} C and goes on at {} C\n", limits.load_percent, limits.stop_celsius,
+               limits.resume_celsius);
+    if (report.plan.tuning.tunes_under_xmrig(report.device)) {
+        fmt::print("Under XMRig it is tuned while it mines, for at most {} s\n", report.plan.tuning.seconds);
+    }
+}
+
+void print_report(const PlanReport& report, bool with_defines) {
     const std::vector<StreamPlan>& streams = report.plan.streams;
     fmt::print("{}\n", printable(report.plan.summary));
     for (std::size_t first = 0, end = 0; first < streams.size(); first = end) {
         while (end < streams.size() && streams[end] == streams[first]) ++end;
         fmt::print("\n{}:\n",
-                   end - first == 1 ? fmt::format("Thread {}", end) : fmt::format("Threads {} to {}", first + 1, end));
+                   end - first == 1 ? fmt::format("Stream {}", end) : fmt::format("Streams {} to {}", first + 1, end));
         print_stream(report, streams[first]);
+        if (with_defines) print_defines(report, streams[first]);
     }
     if (streams.empty()) return;
     fmt::print("\nMemory: {} MiB of {}; largest buffer {} MiB of {}\n", mebibytes_needed(report.memory_bytes),
                report.device.global_mem / mebibyte, mebibytes_needed(report.largest_buffer_bytes),
                report.device.max_alloc / mebibyte);
-    fmt::print("Profile {}: {}\n", report.plan.family, fmt::join(report.plan.reasons, ";\n  "));
+    print_limits(report);
+    fmt::print("Family {}. Why its profile is so: {}\n", report.plan.family, fmt::join(report.plan.reasons, ";\n  "));
     for (const std::string& note : report.plan.notes) fmt::print("Note: {}\n", printable(note));
 }
 
@@ -119,6 +134,18 @@ std::vector<std::size_t> devices_to_show(const PlanOptions& options, const std::
         if (error.status() != Status::no_device) throw;
         return choose_devices(devices, config, {"all"});
     }
+}
+
+/// A file that was copied from another rig may have been made on other cards.
+void mention_unused(const std::vector<TunedResult>& tuned, const std::vector<opencl::Description>& devices) {
+    const auto is_used = [&](const TunedResult& result) {
+        return std::ranges::any_of(devices, [&](const opencl::Description& device) { return is_for(result, device); });
+    };
+    if (tuned.empty() || std::ranges::any_of(tuned, is_used)) return;
+    log::warning(
+        "the tuned results in {} match no card here, so they are not used; cnocl tuned list shows which cards "
+        "they are for",
+        tuned_file().string());
 }
 
 Plan idle_plan(const opencl::Description& device, const Config& config) {
@@ -144,6 +171,7 @@ void run_plan(const PlanOptions& options) {
         reports.push_back(make_report(
             device, algorithm, idle ? idle_plan(device, config) : make_planner(device, config, tuned)(algorithm)));
     }
+    mention_unused(tuned, devices);
     if (options.json) {
         Json result = report_json(reports.front());
         result["other_devices"] = Json::array();
@@ -154,7 +182,7 @@ void run_plan(const PlanOptions& options) {
     }
     for (const PlanReport& report : reports) {
         if (&report != &reports.front()) fmt::print("\n");
-        print_report(report);
+        print_report(report, options.defines);
     }
 }
 

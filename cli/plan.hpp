@@ -10,6 +10,7 @@ namespace cnocl::cli {
 
 struct PlanOptions {
     bool json = false;
+    bool defines = false;
     std::string algo;
     std::optional<std::filesystem::path> describe;
     DeviceChoice choice;

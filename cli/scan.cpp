@@ -2,19 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <memory>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <tuple>
 
 #include "backend/config/json.hpp"
+#include "backend/core/words.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/mining/mined_card.hpp"
 #include "cli/cards.hpp"
+#include "cli/output.hpp"
+#include "cli/winner_printer.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
+#include "support/process.hpp"
 
 namespace cnocl::cli {
 namespace {
@@ -30,48 +32,43 @@ std::uint64_t target_of(const ScanOptions& options) {
                                                    "digits, the most significant first, or use --difficulty",
                                                    options.target)};
     }
+    // Stratum sends the top half of a target, with its lowest byte first. As a whole target it would find nothing.
+    if (options.target.size() == 8 && text.size() == 8 && target != 0) {
+        const std::uint32_t difficulty = UINT32_MAX / load<std::uint32_t>(from_hex(text).data());
+        throw Error{Status::bad_input,
+                    fmt::format("the target {0:?} has 8 digits, as Stratum writes one, and means difficulty {1}; use "
+                                "--difficulty {1}, or give all 16 digits with the most significant first",
+                                options.target, difficulty)};
+    }
     return target;
 }
 
 /// What one card did. Its winners stand even if it failed later.
 struct CardScan {
     std::uint64_t hashes = 0;
-    std::vector<Winner> winners;
+    std::uint64_t winners = 0;
     std::optional<Error> failure;
 };
 
-/// One range, which the cards take from a little at a time, so that each does as much as its speed allows.
-class SharedRange {
-public:
-    explicit SharedRange(Range range) : total_{range.count}, left_{range} {}
-
-    [[nodiscard]] Range take(std::uint64_t most) {
-        const std::scoped_lock lock{mutex_};
-        return left_.take_front(most);
-    }
-
-    [[nodiscard]] std::string status() {
-        const std::scoped_lock lock{mutex_};
-        return fmt::format("{} of {} nonces begun", total_ - left_.count, total_);
-    }
-
-private:
-    std::mutex mutex_;
-    std::uint64_t total_;
-    Range left_;
-};
-
-CardScan scan_on(const Card& card, const Job& job, std::uint64_t target, Recheck recheck, SharedRange& range) {
-    Worker worker{std::make_shared<Engine>(card), recheck};
+CardScan scan_on(const Card& card, const Job& job, std::uint64_t target, Recheck recheck, WinnerPrinter& printer) {
+    const std::uint32_t index = card.device.description.index;
+    Worker worker{shared_engine(std::make_shared<LiveSettings>(card), Autotune::off), recheck};
     worker.set_job(job);
     CardScan scan;
+    const auto next_range = [&](std::uint64_t most) {
+        if (os::interrupted()) printer.stop();
+        return printer.take(index, worker.ranges_left(), most);
+    };
     try {
-        worker.scan([&](std::uint64_t most) { return range.take(most); }, target,
-                    [&](const Winner& winner) { scan.winners.push_back(winner); });
+        worker.scan(next_range, target, [&](const Winner& winner) {
+            ++scan.winners;
+            printer.add(winner);
+        });
     } catch (const Error& error) {
         scan.failure = error;
-        std::ignore = range.take(UINT64_MAX);  // The other cards stop too.
+        printer.stop();  // The other cards stop too.
     }
+    printer.leave(index);
     scan.hashes = worker.finished();
     return scan;
 }
@@ -85,34 +82,31 @@ void run_scan(const ScanOptions& options) {
     check_range(options.range);
     const Recheck recheck = options.unchecked ? Recheck::off : Recheck::on;
 
-    SharedRange range{options.range};
-    const std::vector<Card> cards = cards_for(options.choice, job.algorithm);
+    WinnerPrinter printer{options.range, options.json};
+    const std::vector<Card> cards = cards_for(choose_cards(options.choice), job.algorithm);
+    os::catch_interrupts();
     auto scans = on_each_card(
-        cards, [&](const Card& card) { return scan_on(card, job, target, recheck, range); },
-        [&] { return range.status(); });
+        cards, [&](const Card& card) { return scan_on(card, job, target, recheck, printer); },
+        [&] { return printer.status(); });
 
-    Json result{{"winners", Json::array()}};
-    std::vector<Winner> winners;
+    Json devices = Json::array();
     std::vector<Error> failures;
     for (std::size_t i = 0; i < cards.size(); ++i) {
         const opencl::Description& device = cards[i].device.description;
         const CardScan scan = scans[i].get();
-        winners.insert(winners.end(), scan.winners.begin(), scan.winners.end());
         if (scan.failure) failures.push_back(*scan.failure);
-        result["devices"].push_back({{"index", device.index}, {"hashes", scan.hashes}});
-        log::info("{}: {} nonces, {} winners", label(device), scan.hashes, scan.winners.size());
+        devices.push_back({{"index", device.index}, {"hashes", scan.hashes}});
+        log::info("{}: {} nonces, {} winners", label(device), scan.hashes, scan.winners);
     }
-    if (winners.empty()) throw_if_any(failures);
-
-    std::ranges::sort(winners);
-    for (const auto& [nonce, hash] : winners) {
-        if (options.json) {
-            result["winners"].push_back({{"nonce", nonce}, {"hash", to_hex(hash)}});
-        } else {
-            fmt::print("{} {}\n", nonce, to_hex(hash));
-        }
+    if (const Range left = printer.left(); left.count > 0 && failures.empty()) {
+        failures.emplace_back(Status::cancelled,
+                              fmt::format("interrupted; all winners so far are printed, and --start {} "
+                                          "--count {} does the rest",
+                                          left.first, left.count));
     }
-    if (options.json) fmt::print("{}", json_text(result));
+    if (options.json && (failures.empty() || printer.json_list().has_begun())) {
+        print_now(printer.json_list().end(",\n  \"devices\": " + json_line(devices)));
+    }
     throw_if_any(failures);
 }
 

@@ -44,7 +44,7 @@ void freeze_environment();
 /// A function of a shared library, which stays loaded; null if there is no such library or function.
 [[nodiscard]] void* find_symbol(const std::string& library, const char* name);
 
-/// From now on Ctrl-C, or a request to terminate, only makes interrupted() true.
+/// From now on Ctrl-C, or a request to terminate, only makes interrupted() true. A second one ends the process.
 void catch_interrupts();
 [[nodiscard]] bool interrupted();
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <system_error>
@@ -22,7 +23,7 @@ using namespace std::chrono_literals;
 constexpr int cannot_run = 127;
 constexpr int signal_base = 128;
 
-volatile std::sig_atomic_t interrupt_seen = 0;
+std::atomic<bool> interrupt_seen = false;
 std::optional<std::vector<std::string>> frozen_environment;
 
 /// As exec takes them, ending in a null.
@@ -123,11 +124,16 @@ void* find_symbol(const std::string& library, const char* name) {
 }
 
 void catch_interrupts() {
-    for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int /*number*/) { interrupt_seen = 1; });
+    for (const int number : {SIGINT, SIGTERM}) {
+        std::signal(number, [](int received) {
+            interrupt_seen = true;
+            std::signal(received, SIG_DFL);
+        });
+    }
 }
 
 bool interrupted() {
-    return interrupt_seen != 0;
+    return interrupt_seen;
 }
 
 }  // namespace cnocl::os

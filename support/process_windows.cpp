@@ -17,8 +17,7 @@ std::atomic<bool> interrupt_seen = false;
 
 BOOL WINAPI note_interrupt(DWORD event) {
     if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) return FALSE;
-    interrupt_seen = true;
-    return TRUE;
+    return interrupt_seen.exchange(true) ? FALSE : TRUE;
 }
 
 /// One word of a command line, as the C runtime splits it: backslashes are special only before a quote.

@@ -225,7 +225,11 @@ std::vector<Candidate> Space::all(std::size_t most) const {
 }
 
 std::string Space::kernels(const Candidate& candidate) const {
-    std::string text;
+    std::vector<std::uint32_t> values;
+    for (const Knob& knob : knobs())
+        values.push_back(knob.key == "intensity" ? 0 : knob.access.get(candidate.settings));
+    std::string& text = (*kernel_texts_)[values];
+    if (!text.empty()) return text;
     for (const auto& [name, value] : kernel_defines(device_, algorithm_, candidate.settings)) (text += value) += ' ';
     return text;
 }

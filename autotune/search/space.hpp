@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -99,6 +100,10 @@ private:
     std::uint64_t most_hashes_;
     std::vector<Axis> axes_;
     Candidate start_;
+
+    /// By the settings' values. The search asks for the same ones again and again, and narrowed spaces share them.
+    using KernelTexts = std::map<std::vector<std::uint32_t>, std::string>;
+    std::shared_ptr<KernelTexts> kernel_texts_ = std::make_shared<KernelTexts>();
 };
 
 }  // namespace cnocl::autotune

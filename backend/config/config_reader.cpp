@@ -7,7 +7,7 @@
 
 #include "backend/config/config_file.hpp"
 #include "backend/config/device_options.hpp"
-#include "support/nearest_word.hpp"
+#include "support/edit_distance.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 #include "support/utf8_path.hpp"
@@ -29,7 +29,8 @@ std::string suggestion(std::string_view word, const Names& names) {
     for (const auto& [theirs, ours] : synonyms) {
         if (word == theirs) word = ours;
     }
-    const std::string_view nearest = nearest_word(word, names);
+    const std::string_view nearest =
+        *std::ranges::min_element(names, {}, [&](std::string_view name) { return edit_distance(word, name); });
     return edit_distance(word, nearest) <= std::max<std::size_t>(2, nearest.size() / 3)
                ? fmt::format("; did you mean \"{}\"?", nearest)
                : "";
@@ -189,8 +190,8 @@ private:
         }
         Names names;
         for (const Algorithm& algorithm : algorithms()) names.push_back(algorithm.name);
-        throw document_.bad_value(member, fmt::format("a family such as cn-heavy/*, or one of {}{}",
-                                                      fmt::join(names, ", "), suggestion(name, names)));
+        throw document_.bad_value(member, fmt::format("a family such as cn-heavy/*, or one of {}; {}",
+                                                      fmt::join(names, ", "), advice_on_name(name)));
     }
 
     const Document& document_;

@@ -4,6 +4,7 @@
 
 #include "backend/config/json.hpp"
 #include "opencl/runtime/device.hpp"
+#include "support/log.hpp"
 
 namespace cnocl {
 
@@ -11,6 +12,15 @@ std::vector<opencl::Description> describe_devices() {
     std::vector<opencl::Description> descriptions;
     for (const opencl::Device& device : opencl::find_devices()) descriptions.push_back(device.description);
     return descriptions;
+}
+
+std::vector<opencl::Description> describe_devices_if_any() {
+    try {
+        return describe_devices();
+    } catch (const Error& error) {
+        log::write(log::Level::warning, error.what());
+        return {};
+    }
 }
 
 std::vector<opencl::Description> parse_descriptions(const Document& document) {

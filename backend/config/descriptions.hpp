@@ -12,6 +12,9 @@ inline constexpr std::size_t most_described_devices = 100;
 /// The descriptions of the devices in this machine. Throws as find_devices() does.
 [[nodiscard]] std::vector<opencl::Description> describe_devices();
 
+/// The same, but with no working driver it logs why and gives none.
+[[nodiscard]] std::vector<opencl::Description> describe_devices_if_any();
+
 /// A file with one device description, or with a list of them as `cnocl devices --json` prints it. Never empty.
 /// Throws Error (bad_input) with the line and the field.
 [[nodiscard]] std::vector<opencl::Description> parse_descriptions(const Document& document);

@@ -76,7 +76,10 @@ public:
     bool end_object() override { return close(); }
     bool end_array() override { return close(); }
     bool key(string_t& name) override {
-        next_ = {.key = lower_case(name), .line = line()};
+        next_ = {.key = lower_case(name),
+                 .line = line(),
+                 .written_key = name,
+                 .begin = text_.find_first_not_of(" \t\r\n:", position())};
         return true;
     }
     bool parse_error(std::size_t /*offset*/, const std::string& /*token*/,
@@ -85,10 +88,14 @@ public:
     }
 
 private:
+    /// How much of the text the parser has read.
+    std::size_t position() {
+        return text_.size() - static_cast<std::size_t>(std::max<std::streamsize>(stream_.rdbuf()->in_avail(), 0));
+    }
+
     /// The line that the parser is on. Its last character does not count: it reads one past a number, maybe a newline.
     std::size_t line() {
-        const auto unread = static_cast<std::size_t>(std::max<std::streamsize>(stream_.rdbuf()->in_avail(), 0));
-        for (; counted_ + 1 < text_.size() - unread; ++counted_) line_ += text_[counted_] == '\n' ? 1 : 0;
+        for (; counted_ + 1 < position(); ++counted_) line_ += text_[counted_] == '\n' ? 1 : 0;
         return line_;
     }
 
@@ -96,6 +103,8 @@ private:
         Node node = std::exchange(next_, {});
         node.kind = kind;
         node.text = std::move(text);
+        node.end = position() - (kind == Kind::number ? 1 : 0);
+        if (kind == Kind::object) node.begin = node.end - 1;
         if (node.line == 0) node.line = line();
         return node;
     }
@@ -116,6 +125,7 @@ private:
     bool close() {
         Node node = std::move(open_.back());
         open_.pop_back();
+        node.end = position();
         open_.back().children.push_back(std::move(node));
         return true;
     }

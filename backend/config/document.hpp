@@ -25,6 +25,9 @@ struct Node {
     std::string text;  ///< Of a text, number or boolean. A whole number is in plain digits, however it was written.
     std::size_t line = 0;
     std::vector<Node> children;
+    std::string written_key;  ///< In the letter case of the file.
+    std::size_t begin = 0;    ///< The offsets of a member's value, or of the root, in a text that has its outer braces.
+    std::size_t end = 0;
 
     /// The value, if it is a whole number that is not negative.
     [[nodiscard]] std::optional<std::uint64_t> whole_number() const;

@@ -8,7 +8,6 @@
 #include <string>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace cnocl {
 namespace {
@@ -43,40 +42,6 @@ constexpr auto table = std::to_array<Algorithm>({
 });
 // clang-format on
 
-struct Aliases {
-    std::string_view name;
-    std::array<std::string_view, 12> others;  ///< XMRig's, then xmr-stak's algorithm and coin names.
-};
-
-constexpr auto aliases = std::to_array<Aliases>({
-    {"cn/0", {"cn", "cryptonight", "cryptonight/0"}},
-    {"cn/1", {"cryptonight/1", "cryptonight-monerov7", "cryptonight_v7", "qrl"}},
-    {"cn/2", {"cryptonight/2", "cryptonight-monerov8", "cryptonight_v8"}},
-    {"cn/r", {"cryptonight/r", "cryptonight_r", "lethean"}},
-    {"cn/fast", {"cryptonight/fast", "cn/msr", "cryptonight/msr", "cryptonight_masari"}},
-    {"cn/half", {"cryptonight/half", "cryptonight_v8_half", "masari", "torque"}},
-    {"cn/xao", {"cryptonight/xao", "cryptonight_alloy"}},
-    {"cn/rto", {"cryptonight/rto"}},
-    {"cn/rwz", {"cryptonight/rwz", "cryptonight_v8_reversewaltz", "graft"}},
-    {"cn/zls", {"cryptonight/zls", "cryptonight_v8_zelerius", "zelerius"}},
-    {"cn/double", {"cryptonight/double", "cryptonight_v8_double"}},
-    {"cn/ccx", {"cryptonight/ccx", "cn/conceal", "cryptonight/conceal", "cryptonight_conceal"}},
-    {"cn-lite/0",
-     {"cn-lite", "cn-light", "cryptonight-lite", "cryptonight-light", "cryptonight-lite/0", "cryptonight_lite"}},
-    {"cn-lite/1", {"cryptonight-lite/1", "cryptonight-aeonv7", "cryptonight_lite_v7", "bbscoin"}},
-    {"cn-heavy/0", {"cn-heavy", "cryptonight-heavy", "cryptonight-heavy/0", "cryptonight_heavy"}},
-    {"cn-heavy/tube", {"cryptonight-heavy/tube", "cryptonight-bittube2", "cryptonight_bittube2", "bittube"}},
-    {"cn-heavy/xhv", {"cryptonight-heavy/xhv", "cryptonight_haven", "haven"}},
-    {"cn-pico",
-     {"cn-pico/0", "cn-pico/trtl", "cryptonight-pico", "cryptonight-pico/trtl", "cn-trtl", "cn_turtle",
-      "cryptonight-turtle", "cryptonight_turtle", "cn-ultralite", "cryptonight-ultralite", "plenteum"}},
-    {"cn-pico/tlo",
-     {"cryptonight-pico/tlo", "cn/ultra", "cryptonight/ultra", "cn-talleo", "cn_talleo", "cryptonight-talleo",
-      "cryptonight_talleo"}},
-    {"cn/upx2", {"cryptonight/upx2", "cryptonight-upx/2", "cn-extremelite/upx2"}},
-    {"cn/gpu", {"cryptonight/gpu", "cryptonight_gpu", "ryo"}},
-});
-
 /// From the top byte down, an id holds the family, log2 of the scratchpad, the base and a tag.
 constexpr bool id_describes(const Algorithm& row) {
     return row.id >> 24 == 0x63 && 1U << (row.id >> 16 & 0xFF) == row.scratchpad_bytes &&
@@ -103,7 +68,6 @@ static_assert(std::ranges::all_of(table, id_describes));
 static_assert(std::ranges::all_of(table, id_is_unique));
 static_assert(std::ranges::all_of(table, mask_fits));
 static_assert(std::ranges::all_of(table, quirks_suit_base));
-static_assert(std::ranges::equal(table, aliases, {}, &Algorithm::name, &Aliases::name));
 
 }  // namespace
 
@@ -124,27 +88,11 @@ std::span<const Algorithm> algorithms() {
     return table;
 }
 
-const Algorithm* find_algorithm(std::string_view name) {
-    if (name.empty()) return nullptr;  // It would match an unused place among the aliases.
-    const std::string wanted = lower_case(name);
-    for (std::size_t i = 0; i < table.size(); ++i) {
-        if (table[i].name == wanted || std::ranges::count(aliases[i].others, wanted) > 0) return &table[i];
-    }
-    return nullptr;
-}
-
 const Algorithm* find_algorithm(std::uint32_t id) {
     for (const Algorithm& row : table) {
         if (row.id == id) return &row;
     }
     return nullptr;
-}
-
-const Algorithm& algorithm_named(std::string_view name) {
-    if (const Algorithm* found = find_algorithm(name)) return *found;
-    std::string names;
-    for (const Algorithm& row : table) names += fmt::format("{}{}", names.empty() ? "" : ", ", row.name);
-    throw Error{Status::bad_input, fmt::format("unknown algorithm {:?}; use one of {}", name.substr(0, 64), names)};
 }
 
 }  // namespace cnocl

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cnocl {
 
@@ -54,13 +55,21 @@ struct Algorithm {
 /// All 21.
 [[nodiscard]] std::span<const Algorithm> algorithms();
 
-/// By name or alias, in any letter case; null if there is none.
+/// The other names that pools and miners have for it, and the coins that use it or did.
+[[nodiscard]] std::vector<std::string_view> aliases_of(const Algorithm& algorithm);
+[[nodiscard]] std::vector<std::string_view> coins_of(const Algorithm& algorithm);
+
+/// By name or alias, in any letter case, with "cn" for "cryptonight" and with '-', '_', '/' or nothing between the
+/// words; null if there is none.
 [[nodiscard]] const Algorithm* find_algorithm(std::string_view name);
 
 /// By XMRig's id; null if there is none.
 [[nodiscard]] const Algorithm* find_algorithm(std::uint32_t id);
 
-/// By name or alias. Throws Error (bad_input), listing the names.
+/// For a name that find_algorithm() does not know: the algorithms that it has meant, or else the nearest name.
+[[nodiscard]] std::string advice_on_name(std::string_view name);
+
+/// By name or alias. Throws Error (bad_input) with that advice.
 [[nodiscard]] const Algorithm& algorithm_named(std::string_view name);
 
 }  // namespace cnocl

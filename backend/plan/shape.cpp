@@ -60,7 +60,8 @@ void reshape_for_memory(const opencl::Description& device, const Algorithm& algo
     if (first.explicit_intensity() || std::ranges::any_of(drafts, differs)) return;
     Shape shape{device, algorithm, budget, static_cast<std::uint32_t>(drafts.size()), first.settings};
     if (shape.room() == first.settings.intensity) return;
-    if (shape.room() * shape.streams >= plenty_of_groups * shape.units * first.settings.worksize) return;
+    const bool has_plenty = shape.room() * shape.streams >= plenty_of_groups * shape.units * first.settings.worksize;
+    if (has_plenty && algorithm.base != Base::gpu) return;
 
     const bool may_shrink_groups = first.origin("worksize") != Origin::config;
     const bool whole_units =

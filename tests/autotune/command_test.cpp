@@ -236,7 +236,7 @@ TEST_CASE("a run resumes after a kill and after Ctrl-C, and its winner is then i
         CHECK(load_tuned(user.home / "cnocl" / "tuned.json").empty());
     }
 
-    const Json result = user.run(arguments + " --seconds 12 --report report.html");
+    const Json result = user.run(arguments + " --seconds 30 --report report.html");
     CHECK(result["resumed_trials"] == kept.size());
     for (std::size_t i = 0; i < kept.size(); ++i) CHECK(trial_from_json(result["trials"].at(i)) == kept[i]);
     CHECK(result["best"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "best")));

@@ -8,7 +8,6 @@
 #include "autotune/output/progress.hpp"
 #include "autotune/output/report.hpp"
 #include "autotune/search/journal.hpp"
-#include "backend/gpus/sensors.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "tests/autotune/fixtures.hpp"
@@ -96,20 +95,6 @@ TEST_CASE("a journal's name stays in its folder, and a failed write is an error"
     CHECK(Journal{card, algorithm_named("cn/2")}.file().filename() == "------a-b-132cu-81920mib-cn-2.jsonl");
     const Scratch folder;
     CHECK_THROWS_WITH_AS(Journal{folder.path()}.add({}), doctest::Contains("cannot write"), Error);
-}
-
-TEST_CASE("power comes from hwmon or NVML, for the card at the address") {
-    const Scratch folder;
-    const PowerSources sources{FAKE_NVML, folder.path()};
-    const std::filesystem::path sensor = sources.pci_devices / "0000:0a:00.0/hwmon/hwmon3/power1_average";
-    replace_file(sensor, "143000000\n");
-    const PowerMeter hwmon = find_power_meter("0000:0a:00.0", sources);
-    CHECK(hwmon() == 143);
-    replace_file(sensor, "99500000\n");
-    CHECK(hwmon() == 99.5);
-    CHECK(find_power_meter("0000:03:00.0", sources)() == 312.5);
-    CHECK_FALSE(find_power_meter("0000:04:00.0", sources));
-    CHECK_FALSE(find_power_meter("0000:03:00.0", {"no-such-library", sources.pci_devices}));
 }
 
 TEST_CASE("progress gives the time left and the best rate of the stage, and a failure its reason") {

@@ -139,12 +139,17 @@ void replay(const Recording& recording) {
     constexpr unsigned replays = 100;
     unsigned near = 0;
     double share = 0;
+    double share_while_mining = 0;
     double random_share = 0;
     for (unsigned seed = 0; seed < replays; ++seed) {
         SimulatedRunner runner = recording.runner(seed);
         // The recorded default may be good already, so each seed starts somewhere else.
         const Space space = recording.space.narrowed(shuffled(recording, seed).front(), {});
         const std::vector<Trial> trials = trials_of(space, {static_cast<double>(allowed)}, runner);
+        SimulatedRunner mining = recording.runner(seed);
+        const Goal while_mining{.seconds = static_cast<double>(allowed), .screens = false};
+        share_while_mining +=
+            recording.rate(winner_of(space, trials_of(space, while_mining, mining))) / recording.optimum / replays;
         CHECK(trials.size() <= allowed);
         const double found = recording.rate(winner_of(space, trials)) / recording.optimum;
         near += found >= 0.98 ? 1 : 0;
@@ -153,13 +158,15 @@ void replay(const Recording& recording) {
     }
     MESSAGE(allowed, " trials of ", size, ": within 2% in ", near, " seeds of ", replays, "; on average ", 100 * share,
             "% of the optimum, and random search ", 100 * random_share, "%");
+    MESSAGE("with no screens, ", 100 * share_while_mining, "%");
     CHECK(share > random_share);
+    CHECK(share_while_mining > random_share);
     CHECK(near >= replays * 85 / 100);  // The share is 95% on one recording and 98% on the other.
 }
 
 }  // namespace
 
-TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random search") {
+TEST_CASE("a fifth of a recorded sweep's trials come within 2% and beat random search" * doctest::test_suite("slow")) {
     int recordings = 0;
     for (const auto& entry : std::filesystem::directory_iterator{CNOCL_SOURCE_DIR "/tests/autotune"}) {
         if (entry.path().extension() != ".jsonl") continue;
@@ -239,10 +246,32 @@ TEST_CASE("where all candidates are alike, noise seldom displaces the default" *
     for (unsigned seed = 0; seed < 50; ++seed) {
         SimulatedRunner runner{seed};
         runner.noise = 0.03;
-        runner.truth = [](const TrialRequest&) { return Trial{.hashes_per_s = 1000, .seconds = 3}; };
+        runner.truth = [](const TrialRequest&) { return Trial{.hashes_per_s = 1e5, .seconds = 3}; };
         kept += winner_of(model_space(), trials_of(model_space(), {}, runner)) == plain ? 1 : 0;
     }
     CHECK(kept >= 42);  // The share is 96%.
+}
+
+TEST_CASE("a slow card keeps no more hashes in flight than pay for what a new job drops") {
+    SimulatedRunner runner{0};
+    runner.truth = [](const TrialRequest& request) {
+        return Trial{.hashes_per_s = 1000 * std::pow(request.candidate.hashes() / 4224.0, 0.03), .seconds = 2};
+    };
+    CHECK(winner_of(model_space(), trials_of(model_space(), {}, runner)).hashes() <= plain.hashes());
+}
+
+TEST_CASE("with no screens, as while mining, the search has 90% after two minutes and 97% at its end") {
+    SimulatedRunner runner = model_runner();
+    const std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    double seconds = 0;
+    double best_in_two_minutes = 0;
+    for (const Trial& trial : trials) {
+        CHECK(trial.stage != TrialStage::screen);
+        if ((seconds += trial.seconds) <= 120) best_in_two_minutes = std::max(best_in_two_minutes, trial.hashes_per_s);
+    }
+    CHECK(best_in_two_minutes >= 9000);
+    CHECK(model_rate(winner_of(model_space(), trials), TrialStage::full) >= 9700);
+    CHECK(runner.now() <= 360);
 }
 
 TEST_CASE("efficiency gives up speed for less power") {

@@ -27,9 +27,9 @@ class CommandCase(unittest.TestCase):
         path.write_text(content if isinstance(content, str) else json.dumps(content, indent=1))
         return path
 
-    def cnocl(self, *arguments, status=0):
+    def cnocl(self, *arguments, status=0, stdin=None):
         command = [os.environ["CNOCL_COMMAND"], *map(str, arguments)]
-        result = subprocess.run(command, env=self.env, capture_output=True, text=True, check=False)
+        result = subprocess.run(command, env=self.env, input=stdin, capture_output=True, text=True, check=False)
         self.assertIn(result.returncode, status if isinstance(status, tuple) else (status,), result.stderr)
         return result
 

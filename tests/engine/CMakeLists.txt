@@ -1,1 +1,1 @@
-cnocl_doctest(engine)
+cnocl_doctest(engine LINK cnocl_mining)

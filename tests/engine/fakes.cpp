@@ -9,8 +9,6 @@
 namespace cnocl::test {
 namespace {
 
-constexpr Clock::duration batch_time = 1s;
-
 class FakeStream final : public Stream {
 public:
     FakeStream(FakeDevice& device, const FakeClock& clock) : device_{device}, clock_{clock} {}
@@ -31,27 +29,47 @@ public:
         reserve(stream_bytes(algorithm_, settings_));
         results_.clear();
         for (std::uint32_t slot = 0; slot < batch.size(); ++slot) {
-            const Job job = batch.job->with_nonce(batch.at(slot).nonce);
+            const Job job = batch.job_at(slot);
             Result& result = results_.emplace_back(Result{slot, reference::hash(job)});
             if (device_.is_wrong(job, settings_)) result.hash[31] ^= 0x80U;
         }
         // Audits run on real threads. Waiting for them here keeps the fake clock's story the same in every run.
         for (const Batch::Check& audit : batch.audits) audit.expected.wait();
         started_at_ = clock_.now();
-        ends_at_ = started_at_ + batch_time;
+        takes_ = device_.batch_time(settings_);
+        ends_at_ = started_at_ + takes_;
+        left_.reset();
         running_ = true;
         device_.starts.push_back({started_at_, batch.size(), settings_});
     }
 
     void advance() override {
+        if (left_) {
+            ends_at_ = clock_.now() + *std::exchange(left_, std::nullopt);
+            running_ = true;
+        }
         if (!running_ || device_.hung) return;
         running_ = !device_.lost && clock_.now() < ends_at_;
         check_present();
     }
 
-    void abandon() override { ends_at_ = clock_.now(); }
+    // Its launches are so short that it comes to rest at once.
+    void collect() override {
+        if (!running_ || device_.hung) return;
+        running_ = false;
+        if (ends_at_ > clock_.now()) left_ = ends_at_ - clock_.now();
+    }
+
+    void abandon() override {
+        ends_at_ = clock_.now();
+        left_.reset();
+    }
+
     [[nodiscard]] bool idle() const override { return !running_; }
-    [[nodiscard]] double progress() const override { return seconds_between(started_at_, clock_.now()); }
+    [[nodiscard]] double progress() const override {
+        const Clock::duration left = left_.value_or(std::max(ends_at_ - clock_.now(), Clock::duration{}));
+        return 1 - std::chrono::duration<double>{left} / takes_;
+    }
 
     [[nodiscard]] Clock::time_point deadline() const override {
         return (running_ ? started_at_ : clock_.now()) + std::chrono::milliseconds{settings_.deadline_ms};
@@ -85,6 +103,8 @@ private:
     std::vector<Result> results_;
     Clock::time_point started_at_;
     Clock::time_point ends_at_;
+    Clock::duration takes_{1s};
+    std::optional<Clock::duration> left_;  ///< While it is held.
     bool running_ = false;
 };
 
@@ -99,6 +119,8 @@ public:
         device_.drop_failing_features(tested);
         return tested;
     }
+
+    bool build_ahead(const Algorithm& /*algorithm*/, const Settings& /*settings*/) override { return true; }
 
     void reset() override { ++device_.resets; }
 
@@ -137,8 +159,8 @@ FakeEngine::FakeEngine(const std::vector<Settings>& streams, opencl::Description
     : state{std::move(description), [streams](const Algorithm&) { return plan_of(streams); }, clock.source()},
       loop{state, std::make_unique<FakeDriver>(device, clock), OnFault::recover} {}
 
-WorkQueue::WorkerId FakeEngine::add_worker(const Job& job) {
-    const WorkQueue::WorkerId worker = state.queue.add_worker();
+WorkQueue::WorkerId FakeEngine::add_worker(const Job& job, WorkQueue::Patience patience) {
+    const WorkQueue::WorkerId worker = state.queue.add_worker(patience);
     state.queue.set_job(worker, std::make_shared<const Job>(job));
     return worker;
 }
@@ -162,6 +184,46 @@ WorkQueue::Delivery FakeEngine::wait(WorkQueue::WorkerId worker) {
 std::vector<Winner> FakeEngine::scan(WorkQueue::WorkerId worker, Range range, std::uint64_t target) {
     state.queue.post(worker, range, target, WorkQueue::Wait::for_results);
     std::vector<Winner> winners = wait(worker).winners;
+    std::ranges::sort(winners);
+    return winners;
+}
+
+FakeHost::FakeHost(FakeEngine& engine, const Job& job, std::uint32_t range_size)
+    : engine_{engine}, worker_{engine.add_worker(job, WorkQueue::Patience::endless)}, range_size_{range_size} {}
+
+void FakeHost::step() {
+    WorkQueue& queue = engine_.state.queue;
+    if (queue.may_return(worker_)) {
+        queue.wait(worker_);
+        for (const Winner& winner : queue.collect(worker_).winners) winners.push_back(winner);
+        if (next_nonce > 0) call_times.push_back(engine_.clock.now() - called_at_);
+        called_at_ = engine_.clock.now();
+        queue.post(worker_, {next_nonce, range_size_}, target, WorkQueue::Wait::for_room);
+        next_nonce += range_size_;
+    }
+    engine_.step();
+    queue.check_for_hang();
+}
+
+void FakeHost::mine_for(Clock::duration time) {
+    for (const Clock::time_point end = engine_.clock.now() + time; engine_.clock.now() < end;) step();
+}
+
+Clock::duration FakeHost::mine_until(const std::function<bool()>& done) {
+    const Clock::time_point start = engine_.clock.now();
+    while (!done()) {
+        if (engine_.clock.now() - start > 2h) throw std::logic_error{"that would never happen"};
+        step();
+    }
+    return engine_.clock.now() - start;
+}
+
+void FakeHost::set_job(const Job& job) {
+    engine_.state.queue.set_job(worker_, std::make_shared<const Job>(job));
+}
+
+std::vector<Winner> FakeHost::finish() {
+    std::ranges::copy(engine_.scan(worker_, {next_nonce, 0}), std::back_inserter(winners));
     std::ranges::sort(winners);
     return winners;
 }

@@ -35,7 +35,7 @@ private:
 
 [[nodiscard]] Plan plan_of(const std::vector<Settings>& streams);
 
-/// How the fake device behaves, and what it has seen. It hashes with the reference, and a batch takes a second.
+/// How the fake device behaves, and what it has seen. It hashes with the reference, and a batch usually takes a second.
 struct FakeDevice {
     struct Start {
         Clock::time_point at;
@@ -45,6 +45,7 @@ struct FakeDevice {
 
     std::function<bool(const Job&, const Settings&)> is_wrong = [](const Job&, const Settings&) { return false; };
     std::function<void(Settings&)> drop_failing_features = [](Settings&) {};
+    std::function<Clock::duration(const Settings&)> batch_time = [](const Settings&) { return 1s; };
     bool lost = false;  ///< Every call fails.
     bool hung = false;  ///< No launch ends.
     bool final_kernels = true;
@@ -62,7 +63,8 @@ class FakeEngine {
 public:
     explicit FakeEngine(const std::vector<Settings>& streams, opencl::Description description = small_card());
 
-    [[nodiscard]] WorkQueue::WorkerId add_worker(const Job& job);
+    [[nodiscard]] WorkQueue::WorkerId add_worker(const Job& job,
+                                                 WorkQueue::Patience patience = WorkQueue::Patience::bounded);
 
     /// Lets the device's thread take one step, and moves the clock on by as long as it would sleep.
     void step();
@@ -77,6 +79,35 @@ public:
     FakeDevice device;
     EngineState state;
     DeviceLoop loop;
+};
+
+/// Feeds a fake engine as XMRig does: one range for each call, without end.
+class FakeHost {
+public:
+    FakeHost(FakeEngine& engine, const Job& job, std::uint32_t range_size);
+
+    /// Makes the next call if the last one has returned, and lets the engine take a step.
+    void step();
+    void mine_for(Clock::duration time);
+
+    /// Returns how long it took.
+    Clock::duration mine_until(const std::function<bool()>& done);
+
+    void set_job(const Job& job);
+
+    /// Waits for what is in flight, and returns all winners in rising order.
+    [[nodiscard]] std::vector<Winner> finish();
+
+    std::uint64_t target = UINT64_MAX / 16;
+    std::uint32_t next_nonce = 0;
+    std::vector<Winner> winners;
+    std::vector<Clock::duration> call_times;
+
+private:
+    FakeEngine& engine_;
+    WorkQueue::WorkerId worker_;
+    std::uint32_t range_size_;
+    Clock::time_point called_at_;
 };
 
 }  // namespace cnocl::test

@@ -8,18 +8,18 @@
 using namespace cnocl;
 
 namespace {
-    /// Runs `steps` on a made-up device, and returns how long each launch took.
-    std::vector<double> launches(LaunchSizer & sizer, std::uint32_t steps, std::uint32_t hashes, double step_seconds) {
-        std::vector<double> seconds;
-        while (steps > 0) {
-            const std::uint32_t slice = sizer.slice(steps, hashes, 0.1);
-            REQUIRE(slice >= 1);
-            REQUIRE(slice <= steps);
-            sizer.record(slice, hashes, seconds.emplace_back(slice * step_seconds));
-            steps -= slice;
-        }
-        return seconds;
+/// Runs `steps` on a made-up device, and returns how long each launch took.
+std::vector<double> launches(LaunchSizer& sizer, std::uint32_t steps, std::uint32_t hashes, double step_seconds) {
+    std::vector<double> seconds;
+    while (steps > 0) {
+        const std::uint32_t slice = sizer.slice(steps, hashes, 0.1);
+        REQUIRE(slice >= 1);
+        REQUIRE(slice <= steps);
+        sizer.record(slice, hashes, seconds.emplace_back(slice * step_seconds));
+        steps -= slice;
     }
+    return seconds;
+}
 
 }  // namespace
 

@@ -27,10 +27,10 @@ struct FaultyCard {
     WorkQueue::WorkerId worker = engine.add_worker(job);
 };
 
-TEST_CASE_FIXTURE(FaultyCard, "three wrong self-tests lead to the plainest kernel, which keeps the compiler's quirk") {
+TEST_CASE_FIXTURE(FaultyCard, "five wrong self-tests lead to the plainest kernel, which keeps the compiler's quirk") {
     engine.device.is_wrong = [](const Job&, const Settings& settings) { return settings.unroll == 2; };
     check_mines();
-    CHECK(errors() == 3);
+    CHECK(errors() == 5);
     CHECK(settings_in_use().unroll == 1);
     CHECK(settings_in_use().cn2_key_first);
 }
@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(FaultyCard, "a fall-back lasts through switches to another alg
         engine.scan(other, {0, 64});
         CHECK(engine.device.starts.back().settings == unrolled);
     }
-    CHECK(errors() == 3);
+    CHECK(errors() == 5);
 }
 
 TEST_CASE("a card that gets a quarter of its hashes wrong at random is given up, for every seed") {
@@ -137,13 +137,13 @@ TEST_CASE("the GPU's features are dropped one at a time before the plainest kern
     const Algorithm& algorithm = algorithm_named("cn/gpu");
     Plan plan = make_plan(device, algorithm);
     const Settings planned = plan.streams.at(0).settings;
-    Recovery recovery{device, algorithm, [](std::uint64_t wanted) { return wanted; }};
+    Recovery recovery{device, algorithm, [](std::uint64_t wanted) { return wanted; }, Clock::now};
     const Error fault{Status::build_failed, "no"};
 
     int steps = 0;
     for (; !plan.streams.at(0).settings.interpreted; ++steps) {
         CHECK(plan.streams.at(0).settings.unroll == planned.unroll);
-        CHECK(recovery.respond(fault, plan) == 0ms);
+        CHECK(recovery.respond(fault, plan).pause == 0ms);
     }
     CHECK(steps > 2);
     CHECK_THROWS_WITH(static_cast<void>(recovery.respond(fault, plan)), Contains("the plainest kernel fails too"));

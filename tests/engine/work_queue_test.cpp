@@ -38,7 +38,7 @@ TEST_CASE("a canary inserted into any slot of a batch moves the later nonces up"
     const std::vector<std::uint32_t> before{10, 11, 12, 50, UINT32_MAX - 1, UINT32_MAX};
     for (std::uint32_t slot = 0; slot <= before.size(); ++slot) {
         Batch batch{.parts = {{{10, 3}, 0, 1}, {{50, 1}, 0, 2}, {{UINT32_MAX - 1, 2}, 0, 3}}};
-        batch.insert_canary(slot, {777});
+        batch.insert_canary(slot, {.range = {777, 1}}, {});
         std::vector<std::uint32_t> expected = before;
         expected.insert(expected.begin() + slot, 777);
         INFO("slot ", slot);
@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(QueueWithWorker,
             Batch batch = take(capacity);
             const std::vector<std::uint32_t> nonces = nonces_of(batch);
             REQUIRE(nonces.size() <= capacity);
-            batch.insert_canary(static_cast<std::uint32_t>(random() % (nonces.size() + 1)), {777});
+            batch.insert_canary(static_cast<std::uint32_t>(random() % (nonces.size() + 1)), {.range = {777, 1}}, {});
             REQUIRE(batch.parts.size() <= Batch::most_parts);
             if (random() % 4 == 0) {
                 queue.put_back(batch);
@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(QueueWithWorker, "each range keeps its own target, and a canar
     queue.post(worker, {100, 2}, UINT64_MAX, Wait::for_room);
     queue.post(worker, {200, 2}, 0, Wait::for_results);
     Batch batch = take(4);
-    batch.insert_canary(1, {100});
+    batch.insert_canary(1, {.range = {100, 1}}, {});
     queue.deliver(batch, std::vector<Result>{{0}, {1}, {2}, {3}, {4}});
     CHECK(queue.collect(worker).winners == std::vector<Winner>{{100}, {101}});
     CHECK(queue.finished(worker) == 4);

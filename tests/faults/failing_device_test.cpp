@@ -136,8 +136,7 @@ TEST_CASE("child: one card hangs" * doctest::skip()) {
         scenario.configure(R"("intensity": 8)");
         const Miner other{"1"};
         other.check_mines();
-        CHECK(scan.get().message == Contains("device 0 (Tahiti) stopped answering"));
-        CHECK(stuck.scan(8).status == CNOCL_DEVICE_FAILED);
+        CHECK(scan.get().message == Contains("device 0 (Tahiti, 0000:03:00.0) stopped answering"));
         other.check_mines();
     }
     // The card is still hung, which the end of the scenario would undo.

@@ -62,6 +62,7 @@ public:
     void check_mines(std::uint32_t count = 64) const;
 
     [[nodiscard]] cnocl_statistics statistics() const;
+    [[nodiscard]] cnocl_worker* handle() const { return handle_; }
     void cancel() const { cnocl_cancel(handle_); }
 
 private:

@@ -38,7 +38,6 @@ TEST_CASE_FIXTURE(Scenario, "with any one of the four final hashes miscompiled, 
                                 doctest::test_suite("slow")) {
     for (const auto& [name, call] :
          {std::pair{"BLAKE", "blake256"}, {"Groestl", "groestl256"}, {"JH", "jh256"}, {"Skein", "skein512_256"}}) {
-        INFO(std::string{name});
         play(fmt::format(R"({{"call": "clCreateProgramWithSource", "effect": "replace", "source": "{0}(state, hash);",
                               "text": "{0}(state, hash);", "with": "{0}(state, hash), hash[3] ^= 1;"}})",
                          call));
@@ -77,7 +76,7 @@ TEST_CASE_FIXTURE(Scenario, "a sound stream does not excuse a miscompiled one" *
     play(miscompile("#define UNROLL 2"));
     const Miner miner;
     miner.check_mines(256);
-    CHECK(miner.statistics().errors == 3);
+    CHECK(miner.statistics().errors == 5);
     CHECK(log() == Contains("falling back to the plainest kernel"));
 }
 
@@ -89,7 +88,7 @@ TEST_CASE_FIXTURE(Scenario, "miscompiled cn/r heights give way to the interprete
     const std::vector<Winner> expected = true_winners(job, {0, 1}, UINT64_MAX);
     const Miner miner;
     miner.set_job(job);
-    for (int scans = 0; scans < 1000 && miner.statistics().errors < 3; ++scans)
+    for (int scans = 0; scans < 1000 && miner.statistics().errors < 5; ++scans)
         REQUIRE(miner.scan(1).winners == expected);
     CHECK(log() == Contains("falling back to the plainest kernel for cn/r"));
 
@@ -109,7 +108,7 @@ TEST_CASE_FIXTURE(Scenario, "if the plainest kernel is wrong too, that algorithm
     miner.set_job(cheap_job());
     const Scan scan = miner.scan(64);
     CHECK(scan.status == CNOCL_WRONG_RESULT);
-    CHECK(scan.message == Contains("device 0 (Tahiti) with driver 1642.5 (VM) cannot run cn/upx2"));
+    CHECK(scan.message == Contains("device 0 (Tahiti, 0000:03:00.0) with driver 1642.5 (VM) cannot run cn/upx2"));
     CHECK(scan.winners.empty());
     CHECK(miner.statistics().hashes == 8);
 
@@ -156,6 +155,23 @@ TEST_CASE_FIXTURE(Scenario, "one launch that does no work is noticed in any kern
         CHECK(miner.statistics().errors == ++errors);
     }
     CHECK(miner.statistics().hashes == 64 + 6 * 48);
+}
+
+TEST_CASE_FIXTURE(Scenario, "a list of blobs goes through the same checks and recovery as a scan") {
+    std::vector<Job> jobs;
+    std::vector<cnocl_blob> blobs;
+    for (std::uint32_t nonce = 0; nonce < 64; ++nonce) jobs.push_back(cheap_job().with_nonce(nonce));
+    for (const Job& job : jobs) blobs.push_back({job.blob.data(), job.blob.size(), 0});
+    const Miner miner;
+    for (const char* const effect : {"skip", "fail"}) {
+        play(fmt::format(
+            R"({{"call": "clEnqueueNDRangeKernel", "effect": "{}", "kernel": "cn2_permute", "after": 1, "times": 1}})",
+            effect));
+        std::vector<Hash> hashes(jobs.size());
+        REQUIRE(cnocl_hash_many(miner.handle(), "cn/upx2", blobs.data(), blobs.size(), hashes[0].data()) == CNOCL_OK);
+        CHECK(fault_layer_count("strikes") == 1);
+        for (const auto& [nonce, hash] : right_hashes(64)) CHECK(hashes[nonce] == hash);
+    }
 }
 
 TEST_CASE_FIXTURE(Scenario, "when no launch does any work, nothing is counted" * doctest::test_suite("slow")) {

@@ -8,7 +8,9 @@ fi
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
-XDG_CACHE_HOME=$work CNOCL_TEST_DEVICE=0 oclgrind --data-races --check-api --max-errors 5 --log "$work/log" \
+# Its optimiser would turn two shifts into a funnel shift, which Oclgrind itself cannot run.
+XDG_CACHE_HOME=$work CNOCL_TEST_DEVICE=0 oclgrind --build-options -cl-opt-disable \
+    --data-races --check-api --max-errors 5 --log "$work/log" \
     "$1" --test-case='shrunken: so does every base*' | tee "$work/output"
 grep -q '^Testing on .*Oclgrind' "$work/output"
 

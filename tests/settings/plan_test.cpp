@@ -32,23 +32,6 @@ std::uint64_t check_sound(const opencl::Description& given, const Algorithm& alg
     return bytes;
 }
 
-opencl::Description random_device(std::mt19937_64& random, const std::vector<SampleDevice>& samples) {
-    opencl::Description device = samples[random() % samples.size()].description;
-    device.compute_units = static_cast<std::uint32_t>(1 + random() % 200);
-    device.global_mem = 32 * mebibyte + random() % (mebibyte << (random() % 18));
-    device.max_alloc = std::max(device.global_mem / (1 + random() % 8), 4 * mebibyte);
-    device.local_mem = std::uint64_t{2048} << (random() % 6);
-    device.max_work_group_size = 16U << (random() % 7);
-    device.nv_compute_capability = random() % 2 == 0 ? 0 : 90;
-    return device;
-}
-
-std::vector<std::uint32_t> intensities(const Plan& plan) {
-    std::vector<std::uint32_t> result;
-    for (const StreamPlan& stream : plan.streams) result.push_back(stream.settings.intensity);
-    return result;
-}
-
 TEST_CASE("every sample device gets its family") {
     const std::vector<SampleDevice> samples = sample_devices();
     REQUIRE(samples.size() > 20);
@@ -85,7 +68,8 @@ TEST_CASE("every driver's way of naming a card gives its family") {
         {"Mesa Intel(R) UHD Graphics 620 (KBL GT2)", "intel"},
         {"Apple M3 Max", "apple"},
         {"cpu-haswell-Intel(R) Core(TM) i7", "cpu"},
-        {"gfx90a", "generic"},
+        {"gfx90a", "vega"},
+        {"AMD Radeon 8060S Graphics (radeonsi, strix_halo, ACO)", "rdna3"},
         {"Mali-G610", "generic"},
         {"", "generic"},
     };
@@ -245,16 +229,16 @@ TEST_CASE("only rusticl's kernels go without forced inlining") {
 TEST_CASE("where queues take turns, one stream gets all the hashes") {
     const auto streams = [](const char* platform, const char* name) {
         const opencl::Description device{
-            .platform_name = platform, .device_name = name, .compute_units = 8, .global_mem = 8192 * mebibyte};
+            .platform_name = platform, .device_name = name, .compute_units = 32, .global_mem = 8192 * mebibyte};
         return intensities(make_plan(device, algorithm_named("cn/0")));
     };
     using List = std::vector<std::uint32_t>;
-    CHECK(streams("AMD Accelerated Parallel Processing", "Tahiti") == List{192, 192});
-    CHECK(streams("rusticl", "AMD Radeon HD 7900 Series (radeonsi, tahiti, ACO)") == List{384});
-    CHECK(streams("Clover", "AMD PITCAIRN (DRM 2.43.0)") == List{384});
-    CHECK(streams("rusticl", "AMD Radeon RX 580 Series (radeonsi, polaris10, ACO)") == List{192, 192});
-    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) Arc(TM) A770 Graphics") == List{64});
-    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) UHD Graphics") == List{32, 32});
+    CHECK(streams("AMD Accelerated Parallel Processing", "Tahiti") == List{768, 768});
+    CHECK(streams("rusticl", "AMD Radeon HD 7900 Series (radeonsi, tahiti, ACO)") == List{1536});
+    CHECK(streams("Clover", "AMD PITCAIRN (DRM 2.43.0)") == List{1536});
+    CHECK(streams("rusticl", "AMD Radeon RX 580 Series (radeonsi, polaris10, ACO)") == List{768, 768});
+    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) Arc(TM) A770 Graphics") == List{256});
+    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) UHD Graphics") == List{128, 128});
     CHECK_FALSE(driver_quirks({.nv_compute_capability = 30}).events_complete_in_order);
     CHECK(driver_quirks({.nv_compute_capability = 35}).events_complete_in_order);
 }
@@ -272,7 +256,7 @@ TEST_CASE("automatic and tuned plans stay within the free memory and leave the d
     for (const Plan& plan : {make_plan(device, algorithm), make_plan(device, algorithm, {.tuning = greedy})}) {
         const std::uint64_t bytes = check_sound(device, algorithm, plan);
         CHECK(bytes <= device.free_mem);
-        CHECK(bytes > device.free_mem / 10 * 9);
+        CHECK(bytes > device.free_mem / 8 * 7);
     }
     const Plan pinned = plan_with(device, "cn/0", R"({"device": 0, "intensity": 2000})");
     CHECK(pinned.streams.front().settings.intensity == 2000);

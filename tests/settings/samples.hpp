@@ -3,12 +3,14 @@
 #include <doctest/doctest.h>
 
 #include <filesystem>
+#include <random>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "backend/config/config_file.hpp"
 #include "backend/config/descriptions.hpp"
+#include "backend/gpus/limits.hpp"
 #include "backend/plan/plan.hpp"
 
 namespace cnocl::test {
@@ -40,6 +42,23 @@ inline opencl::Description sample_device(std::string_view id) {
         if (sample.id == id) return sample.description;
     }
     throw std::invalid_argument{"no such sample"};
+}
+
+inline opencl::Description random_device(std::mt19937_64& random, const std::vector<SampleDevice>& samples) {
+    opencl::Description device = samples[random() % samples.size()].description;
+    device.compute_units = static_cast<std::uint32_t>(1 + random() % 200);
+    device.global_mem = 32 * mebibyte + random() % (mebibyte << (random() % 18));
+    device.max_alloc = std::max(device.global_mem / (1 + random() % 8), 4 * mebibyte);
+    device.local_mem = std::uint64_t{2048} << (random() % 6);
+    device.max_work_group_size = 16U << (random() % 7);
+    device.nv_compute_capability = random() % 2 == 0 ? 0 : 90;
+    return device;
+}
+
+inline std::vector<std::uint32_t> intensities(const Plan& plan) {
+    std::vector<std::uint32_t> result;
+    for (const StreamPlan& stream : plan.streams) result.push_back(stream.settings.intensity);
+    return result;
 }
 
 /// A config whose `threads` hold this text, which starts on line 1.

@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(TunedRig, "a tuned result is used as it was saved, and the con
     REQUIRE(plan(device).streams.size() == 3);
     CHECK(plan(device).streams.back().settings == settings);
     CHECK(plan(device).notes.empty());
-    check_mentions(plan(device).summary, {"3 x 432", "tuned"});
+    check_mentions(plan(device).summary, {"3 streams of intensity 432", "tuned"});
 
     const StreamPlan mixed = plan(device, config_with(R"({"device": 0, "worksize": 32})")).streams.at(2);
     CHECK(mixed.settings.intensity == 416);
@@ -98,6 +98,19 @@ TEST_CASE_FIXTURE(TunedRig, "a file of the first format opens, and saving keeps 
     REQUIRE(saved["results"].size() == 3);
     CHECK(saved["results"][0] == 7);
     CHECK(saved["results"][1]["remark"] == "cool");
+    CHECK(plan(device).streams.size() == 3);
+}
+
+TEST_CASE_FIXTURE(TunedRig, "a file that was edited by hand opens in any letter case, and is updated in place") {
+    replace_file(file,
+                 "\xEF\xBB\xBF"
+                 R"json({"Version": 1, "RESULTS": [ // From the other rig.
+        {"Chip": "Tahiti", "Compute_Units": 32, "Memory_MiB": 3013, "Algo": "CN/R", "Streams": 1,
+         "Settings": {"Intensity": 64, "LAYOUT": "Chunked", "Regenerate": TRUE,},},]})json");
+    CHECK(plan(device).streams.at(0).settings.intensity == 64);
+    CHECK(plan(device).streams.at(0).settings.layout == Layout::chunked);
+    save_tuning(device, algorithm, tuning, file);
+    REQUIRE(load_tuned(file).size() == 1);
     CHECK(plan(device).streams.size() == 3);
 }
 

@@ -12,23 +12,61 @@ namespace {
 
 struct Format {
     const char* dialect;
-    ForeignConfig (*read)(Importer&);
+    std::vector<ForeignConfig (*)(Importer&)> readers;  ///< One for each kind of card that the file sets up.
 };
 
+/// xmr-stak's two files have one key, and differ only in their entries.
+bool is_for_cuda(const Document& document, const Node& list) {
+    return std::ranges::any_of(list.children, [&](const Node& entry) {
+        return document.member(entry, "blocks") != nullptr && document.member(entry, "intensity") == nullptr;
+    });
+}
+
+Format recognise_xmrig(const Document& document) {
+    const Node* const opencl = document.member(document.root(), "opencl");
+    const Node* const cuda = document.member(document.root(), "cuda");
+    const bool cuda_on = cuda != nullptr && is_enabled_section(document, *cuda);
+    if (opencl != nullptr && !cuda_on) return {"xmrig-6", {read_xmrig}};
+    if (opencl != nullptr && is_enabled_section(document, *opencl)) return {"xmrig-6", {read_xmrig, read_xmrig_cuda}};
+    return {"xmrig-6", {read_xmrig_cuda}};
+}
+
 Format recognise(const Document& document) {
-    const Node& root = document.root();
-    if (document.member(root, "gpu_threads_conf") != nullptr) return {"xmr-stak", read_xmr_stak};
-    if (document.member(root, "opencl") != nullptr) return {"xmrig-6", read_xmrig};
-    const Node* const threads = document.member(root, "threads");
-    const auto is_ours = [&](const Node& entry) { return document.member(entry, "device") != nullptr; };
-    if (threads != nullptr && std::ranges::any_of(threads->children, is_ours)) {
-        throw document.error(*threads, "this is a cnocl config already; cnocl config check reads it");
+    const auto member = [&](std::string_view key) { return document.member(document.root(), key); };
+    if (const Node* const list = member("gpu_threads_conf")) {
+        return {"xmr-stak", {is_for_cuda(document, *list) ? read_cuda_list : read_xmr_stak}};
     }
-    if (threads != nullptr || document.member(root, "opencl-platform") != nullptr)
-        return {"xmrig-amd-2", read_xmrig_amd};
-    throw document.error(root,
-                         "no GPU settings found; expected \"gpu_threads_conf\" (xmr-stak's amd.txt), \"threads\" "
-                         "(xmrig-amd) or \"opencl\" (XMRig)");
+    if (member("opencl") != nullptr || member("cuda") != nullptr) return recognise_xmrig(document);
+    if (member("gpu_conf") != nullptr || member("cryptonight_type") != nullptr) {
+        throw document.error(document.root(),
+                             "this is SRBMiner's file, which cnocl does not read, since its "
+                             "intensities mean something else; no config is needed, as cnocl sizes "
+                             "each card by itself");
+    }
+    const Node* const threads = member("threads");
+    const auto is_ours = [&](const Node& entry) { return document.member(entry, "device") != nullptr; };
+    for (const Node* const list : {threads, member("devices")}) {
+        if (list == nullptr || std::ranges::none_of(list->children, is_ours)) continue;
+        throw document.error(*list, "this is a cnocl config already; cnocl config check reads it");
+    }
+    if (threads != nullptr && is_for_cuda(document, *threads)) return {"xmrig-nvidia-2", {read_cuda_list}};
+    if (threads != nullptr || member("opencl-platform") != nullptr) return {"xmrig-amd-2", {read_xmrig_amd}};
+    throw document.error(document.root(),
+                         "no GPU settings found; expected \"gpu_threads_conf\" (xmr-stak's amd.txt or nvidia.txt), "
+                         "\"threads\" (xmrig-amd, xmrig-nvidia), or \"opencl\" or \"cuda\" (XMRig)");
+}
+
+/// Both miners count their cards from 0. An index that could not be translated must not name the other miner's card, so
+/// it becomes the vendor's name.
+void name_untranslated(std::vector<ConfigEntry>& cuda, const std::vector<ConfigEntry>& others,
+                       std::vector<std::string>& notes) {
+    const auto collides = [&](const ConfigEntry& entry) {
+        return std::ranges::count(others, entry.device, &ConfigEntry::device) > 0;
+    };
+    if (std::ranges::none_of(cuda, collides)) return;
+    cuda = {{.device = "nvidia"}};
+    notes.emplace_back(
+        "the CUDA cards have the same indexes as the OpenCL ones, so they are chosen by the name \"nvidia\"");
 }
 
 void translate_devices(std::vector<ConfigEntry>& threads, const std::string& platform_name,
@@ -56,20 +94,41 @@ void translate_devices(std::vector<ConfigEntry>& threads, const std::string& pla
                     fmt::join(indexes, ", "), platform));
 }
 
+/// For a part of the file that lists no cards, which a list of the other part's would otherwise turn off.
+std::vector<ConfigEntry> every_card_of(const std::string& platform_name, const std::vector<ListedPlatform>& platforms) {
+    std::vector<ConfigEntry> entries;
+    if (const ListedPlatform* const platform = find_platform(platforms, platform_name)) {
+        for (const std::optional<opencl::Description>& card : platform->gpus) {
+            if (card) entries.push_back({.device = card->pci.empty() ? std::to_string(card->index) : card->pci});
+        }
+    }
+    if (entries.empty()) entries.push_back({.device = platform_name == cuda_platform ? "nvidia" : "radeon"});
+    return entries;
+}
+
 }  // namespace
 
 Imported import_config(const Document& document, const std::vector<ListedPlatform>& platforms) {
     const Format format = recognise(document);
     Importer importer{document};
-    ForeignConfig foreign = format.read(importer);
-    Imported imported{format.dialect, {.threads = std::move(foreign.threads)}, importer.notes()};
-    if (!imported.config.threads) return imported;
-    if (imported.config.threads->size() > most_config_threads) {
+    std::vector<ForeignConfig> parts;
+    for (const auto read : format.readers) parts.push_back(read(importer));
+    Imported imported{format.dialect, {}, importer.notes()};
+    if (std::ranges::none_of(parts, [](const ForeignConfig& part) { return part.threads.has_value(); }))
+        return imported;
+
+    std::vector<ConfigEntry>& threads = imported.config.threads.emplace();
+    for (ForeignConfig& part : parts) {
+        std::vector<ConfigEntry> entries = part.threads.value_or(every_card_of(part.platform, platforms));
+        if (part.threads) translate_devices(entries, part.platform, platforms, imported.notes);
+        name_untranslated(entries, threads, imported.notes);
+        threads.insert(threads.end(), entries.begin(), entries.end());
+    }
+    if (threads.size() > most_config_threads) {
         throw document.error(
             document.root(),
             fmt::format("the file makes more than the {} threads that a config may have", most_config_threads));
     }
-    translate_devices(*imported.config.threads, foreign.platform, platforms, imported.notes);
     return imported;
 }
 

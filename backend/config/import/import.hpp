@@ -10,7 +10,7 @@
 namespace cnocl {
 
 struct Imported {
-    std::string dialect;  ///< "xmr-stak", "xmrig-amd-2" or "xmrig-6".
+    std::string dialect;  ///< "xmr-stak", "xmrig-amd-2", "xmrig-nvidia-2" or "xmrig-6".
     Config config;
     std::vector<std::string> notes;  ///< What was rounded, dropped or could not be translated.
 };

@@ -19,7 +19,7 @@ std::string_view why_dropped(std::string_view key) {
     const std::map<std::string_view, std::string_view> reasons{
         {"affine_to_cpu", "cnocl's threads sleep while the GPU works, and are not pinned to a CPU"},
         {"comp_mode", "intensities are rounded to a multiple of worksize instead"},
-        {"interleave", "cnocl keeps a device's streams out of step by itself"},
+        {"interleave", "cnocl keeps a device's streams staggered by itself"},
     };
     return reasons.contains(key) ? reasons.at(key) : "cnocl has no such setting";
 }
@@ -104,6 +104,22 @@ void use_heavy_layout(Importer& importer, ForeignThread& thread) {
     thread.strided_index = 3;
     importer.note(*thread.node,
                   "on cn-heavy, strided_index 1 strides within a work-group, and becomes chunks of 16 bytes");
+}
+
+bool is_enabled_section(const Document& document, const Node& section) {
+    const Node* const enabled = section.kind == Node::Kind::object ? document.member(section, "enabled") : &section;
+    return enabled != nullptr && enabled->text == "true";
+}
+
+std::set<std::string> hinted_devices(const Document& document, const Node& section) {
+    std::set<std::string> devices;
+    const Node* const hint = document.member(section, "devices-hint");
+    if (hint == nullptr || hint->kind == Node::Kind::null) return devices;
+    for (const std::string_view index : split_words(hint->text, ", ")) {
+        if (!is_index(index)) throw document.bad_value(*hint, "GPU indexes such as \"0,2\"");
+        devices.insert(std::to_string(std::stoul(std::string{index})));
+    }
+    return devices;
 }
 
 std::string platform_of(const Document& document, const Node& object, std::string_view key, const char* usual) {

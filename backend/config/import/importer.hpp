@@ -24,7 +24,7 @@ struct ForeignThread {
     std::optional<std::uint32_t> unroll;
 };
 
-/// What the readers of the three formats share: a document, the notes so far, and the way from their terms to ours.
+/// What the readers of all formats share: a document, the notes so far, and the way from their terms to ours.
 class Importer {
 public:
     explicit Importer(const Document& document) : document_{document} {}
@@ -67,6 +67,17 @@ struct ForeignConfig {
 [[nodiscard]] ForeignConfig read_xmr_stak(Importer& importer);
 [[nodiscard]] ForeignConfig read_xmrig_amd(Importer& importer);
 [[nodiscard]] ForeignConfig read_xmrig(Importer& importer);
+
+/// The CUDA miners: xmr-stak's nvidia.txt or xmrig-nvidia's file, and XMRig's "cuda" section.
+inline constexpr const char* cuda_platform = "NVIDIA";
+[[nodiscard]] ForeignConfig read_cuda_list(Importer& importer);
+[[nodiscard]] ForeignConfig read_xmrig_cuda(Importer& importer);
+
+/// Whether XMRig's "opencl" or "cuda" section is turned on.
+[[nodiscard]] bool is_enabled_section(const Document& document, const Node& section);
+
+/// The indexes in such a section's "devices-hint", if it has one.
+[[nodiscard]] std::set<std::string> hinted_devices(const Document& document, const Node& section);
 
 /// On cn-heavy, both XMRigs mean by layout 1 what xmr-stak calls 3.
 void use_heavy_layout(Importer& importer, ForeignThread& thread);

@@ -78,7 +78,11 @@ ForeignConfig read_xmr_stak(Importer& importer) {
 
     std::vector<ConfigEntry> threads;
     for (const Node& entry : list.children) threads.push_back(read_stak_thread(importer, entry));
-    if (threads.empty()) importer.note(list, "the file has no threads, so the config uses no device");
+    importer.note(list,
+                  threads.empty()
+                      ? "the file has no threads, so the config uses no device"
+                      : "the file does not say which algorithm it was made for, so its sizes are pinned on all 21, "
+                        "and are never tuned; give each entry an \"algo\", or remove \"intensity\"");
     if (importer.number(document.root(), "auto_tune", 0, UINT32_MAX) > 0U) {
         importer.note(*document.member(document.root(), "auto_tune"), "\"auto_tune\" is dropped: run cnocl autotune");
     }

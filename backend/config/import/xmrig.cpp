@@ -132,19 +132,11 @@ std::set<std::string> devices_in_use(const Document& document, const Node& secti
     for (const auto& [name, entries] : usage) {
         for (const ConfigEntry& entry : entries.value_or(Entries{})) devices.insert(entry.device);
     }
-    const Node* const hint = document.member(section, "devices-hint");
-    if (!devices.empty() || hint == nullptr || hint->kind == Kind::null) return devices;
-    for (const std::string_view index : split_words(hint->text, ", ")) {
-        if (!is_index(index)) throw document.bad_value(*hint, "GPU indexes such as \"0,2\"");
-        devices.insert(std::to_string(std::stoul(std::string{index})));
-    }
-    return devices;
+    return devices.empty() ? hinted_devices(document, section) : devices;
 }
 
 void note_switches(Importer& importer, const Node& section) {
-    const Node* const enabled =
-        section.kind == Kind::object ? importer.document().member(section, "enabled") : &section;
-    if (enabled == nullptr || enabled->text != "true") {
+    if (!is_enabled_section(importer.document(), section)) {
         importer.note(section, "OpenCL is not enabled in this file; its settings are imported all the same");
     }
     const Node* const loader = importer.document().member(section, "loader");
@@ -184,7 +176,7 @@ ForeignConfig read_xmrig(Importer& importer) {
     if (devices.empty()) {
         importer.note(section,
                       "the file has no CryptoNight threads, so the GPUs get automatic settings for every algorithm");
-        return {};
+        return {platform};
     }
     if (!disabled.empty())
         importer.note(section, fmt::format("turned off, as in XMRig: {}", fmt::join(disabled, ", ")));

@@ -1,15 +1,18 @@
-// The three calls of NVML that cnocl makes, for one card that draws 312.5 W.
+// The calls of NVML that cnocl makes, for one card that draws 312.5 W and has no fan.
 
+#include <atomic>
 #include <cstring>
 
 namespace {
 
 constexpr int uninitialised = 1;
 constexpr int invalid_argument = 2;
+constexpr int not_supported = 3;
 constexpr int not_found = 6;
 
 bool initialised = false;
 int card = 0;
+std::atomic<unsigned> core_celsius = 60;
 
 }  // namespace
 
@@ -27,4 +30,17 @@ extern "C" int nvmlDeviceGetHandleByPciBusId_v2(const char* pci, void** device) 
 extern "C" int nvmlDeviceGetPowerUsage(void* device, unsigned* milliwatts) {
     *milliwatts = 312500;
     return device == &card ? 0 : invalid_argument;
+}
+
+extern "C" int nvmlDeviceGetTemperature(void* device, unsigned sensor, unsigned* celsius) {
+    *celsius = core_celsius;
+    return device == &card && sensor == 0 ? 0 : invalid_argument;
+}
+
+extern "C" int nvmlDeviceGetFanSpeed(void* /*device*/, unsigned* /*percent*/) {
+    return not_supported;
+}
+
+extern "C" void fake_nvml_set_celsius(unsigned celsius) {
+    core_celsius = celsius;
 }

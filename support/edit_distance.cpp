@@ -1,4 +1,4 @@
-#include "support/nearest_word.hpp"
+#include "support/edit_distance.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -18,10 +18,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
         }
     }
     return row.back();
-}
-
-std::string_view nearest_word(std::string_view word, std::span<const std::string_view> names) {
-    return *std::ranges::min_element(names, {}, [&](std::string_view name) { return edit_distance(word, name); });
 }
 
 }  // namespace cnocl

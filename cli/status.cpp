@@ -1,0 +1,102 @@
+#include "cli/status.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "backend/gpus/limits.hpp"
+#include "backend/mining/status_file.hpp"
+#include "cli/cards.hpp"
+#include "cli/output.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
+
+namespace cnocl::cli {
+namespace {
+
+using Statuses = std::vector<CardStatus>;
+
+std::string status_table(const Statuses& cards) {
+    const auto whole = [](const std::optional<double>& figure) {
+        return figure ? fmt::format("{:.0f}", *figure) : "-";
+    };
+    std::vector<TableRow> rows{
+        {"process", "device", "PCI", "name", "algo", "state", "H/s", "MiB", "wrong", "errors", "C", "W", "fan %"}};
+    for (const CardStatus& card : cards) {
+        rows.push_back({std::to_string(card.pid), std::to_string(card.index), card.pci.empty() ? "-" : card.pci,
+                        card.name, card.algo.empty() ? "-" : card.algo, std::string{name(card.state)},
+                        card.hashes_per_s ? rate_text(*card.hashes_per_s) : "-",
+                        std::to_string(mebibytes_needed(card.memory_bytes)), std::to_string(card.wrong_hashes),
+                        std::to_string(card.driver_errors), whole(card.celsius), whole(card.watts),
+                        whole(card.fan_percent)});
+    }
+    return table_text(rows, ">><<<<>>>>>>>");
+}
+
+/// Prometheus escapes a backslash and a quote as JSON does, and needs UTF-8 too.
+std::string labels_of(const CardStatus& card) {
+    const auto quoted = [](const std::string& text) { return json_line(printable(text)); };
+    return fmt::format(R"(pid="{}",index="{}",pci={},name={},algo={})", card.pid, card.index, quoted(card.pci),
+                       quoted(card.name), quoted(card.algo));
+}
+
+std::string prometheus_text(const Statuses& cards) {
+    std::string text;
+    const auto heading = [&](std::string_view metric, std::string_view help) {
+        text += fmt::format("# HELP cnocl_{0} {1}\n# TYPE cnocl_{0} {2}\n", metric, help,
+                            metric.ends_with("_total") ? "counter" : "gauge");
+    };
+    const auto add = [&](std::string_view metric, std::string_view help, auto member) {
+        heading(metric, help);
+        for (const CardStatus& card : cards) {
+            if (const std::optional value = card.*member)
+                text += fmt::format("cnocl_{}{{{}}} {}\n", metric, labels_of(card), *value);
+        }
+    };
+    heading("devices", "Cards that running miners report.");
+    text += fmt::format("cnocl_devices {}\n", cards.size());
+    heading("state", "1 for the state that the card is in.");
+    for (const CardStatus& card : cards) {
+        for (const std::string_view state : card_state_names) {
+            text +=
+                fmt::format("cnocl_state{{{},state=\"{}\"}} {:d}\n", labels_of(card), state, state == name(card.state));
+        }
+    }
+    add("hashes_per_second", "Finished hashes, over the last 20 seconds.", &CardStatus::hashes_per_s);
+    add("memory_bytes", "The card's memory that is in use for hashing.", &CardStatus::memory_bytes);
+    add("wrong_hashes_total", "Checks that the card has failed.", &CardStatus::wrong_hashes);
+    add("driver_errors_total", "Failed driver calls and hangs.", &CardStatus::driver_errors);
+    add("temperature_celsius", "Of the card's core.", &CardStatus::celsius);
+    add("power_watts", "By the card's own sensor.", &CardStatus::watts);
+    add("fan_percent", "Of the fan's full speed.", &CardStatus::fan_percent);
+    return text;
+}
+
+}  // namespace
+
+void run_status(const StatusOptions& options) {
+    const Statuses cards = read_statuses();
+    Json list = Json::array();
+    std::vector<Error> failures;
+    for (const CardStatus& card : cards) {
+        list.push_back(status_to_json(card));
+        if (card.state != CardState::lost) continue;
+        const opencl::Description device{.index = card.index, .device_name = card.name, .pci = card.pci};
+        failures.emplace_back(Status::device_failed,
+                              fmt::format("{} is lost; the log of process {} says why", label(device), card.pid));
+    }
+    if (options.json) {
+        print_now(json_text({{"devices", list}}));
+    } else if (options.prometheus) {
+        print_now(prometheus_text(cards));
+    } else if (!cards.empty()) {
+        print_now(status_table(cards));
+    }
+    if (cards.empty()) {
+        throw Error{Status::no_device, fmt::format("no miner of this user is running: there is no report in {}",
+                                                   status_folder().string())};
+    }
+    throw_if_any(failures);
+}
+
+}  // namespace cnocl::cli

@@ -1,0 +1,169 @@
+// Tuning while mining, on a fake card whose speed depends on its settings.
+
+#include "autotune/search/mining_tuner.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "autotune/search/journal.hpp"
+#include "backend/plan/tuned.hpp"
+#include "support/files.hpp"
+#include "tests/engine/fakes.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace cnocl::test {
+namespace {
+
+constexpr Settings untuned{.intensity = 8};
+
+/// One stream of 8 hashes. Only `unroll` and `layout` are left open: unroll 4 is the fastest, and strided is very slow.
+Plan open_plan() {
+    Plan plan = plan_of({untuned});
+    plan.tuning = {.seconds = 120, .streams_are_set = true};
+    for (const Knob& knob : knobs()) {
+        if (knob.key != "unroll" && knob.key != "layout") plan.streams.front().origins[knob.key] = Origin::config;
+    }
+    return plan;
+}
+
+struct OwnDataFolder {
+    OwnDataFolder() { REQUIRE(setenv("XDG_DATA_HOME", folder.path().c_str(), 1) == 0); }
+    Scratch folder;
+};
+
+/// A process that mines on the card. Processes and cards of one test share the data folder.
+struct TuningMiner {
+    TuningMiner() {
+        engine.device.batch_time = [](const Settings& settings) -> Clock::duration {
+            if (settings.layout == Layout::strided) return 1500ms;
+            return settings.unroll == 4 ? 400ms : settings.unroll == 2 ? 450ms : 500ms;
+        };
+        engine.state.plans.set(job.algorithm, open_plan());
+        host.mine_for(2s);
+    }
+
+    /// Lets the tuner have its turn, for at most that long.
+    void tune(Clock::duration longest = 1h) {
+        stop_at = engine.clock.now() + longest;
+        tuner.tune_if_due();
+    }
+
+    void wait() {
+        if (engine.clock.now() >= stop_at) throw Error{Status::cancelled, "the miner stops"};
+        each_step();
+        host.step();
+    }
+
+    [[nodiscard]] Settings in_use() { return engine.state.plans.get(job.algorithm)->streams.at(0).settings; }
+    [[nodiscard]] autotune::Journal journal() const { return {small_card(), job.algorithm}; }
+    [[nodiscard]] std::vector<autotune::Trial> trials() const { return journal().read().back().trials; }
+
+    FakeEngine engine{{untuned}};
+    Job job = tiny_job(1);
+    FakeHost host{engine, job, 8};
+    Clock::time_point stop_at;
+    std::function<void()> each_step = [] {};
+    autotune::MiningTuner tuner{engine.state, [](const Plan&) { return true; }, [this](Clock::duration) { wait(); }};
+};
+
+TEST_CASE_FIXTURE(OwnDataFolder,
+                  "the search ends by itself with the best settings saved and in use, and costs no winner") {
+    TuningMiner miner;
+    const Clock::time_point start = miner.engine.clock.now();
+    miner.tune();
+    CHECK(miner.engine.clock.now() - start <= 130s);
+    CHECK(miner.in_use() == Settings{.intensity = 8, .unroll = 4});
+    CHECK(load_tuned().at(0).tuning.values.at("unroll") == 4);
+    for (const FakeDevice::Start& batch : miner.engine.device.starts) REQUIRE(batch.settings.worksize == 8);
+    const std::vector<Winner> found = miner.host.finish();
+    CHECK(found == true_winners(miner.job, {0, miner.host.next_nonce}, miner.host.target));
+
+    TuningMiner after_a_restart;
+    after_a_restart.tune();
+    CHECK(after_a_restart.journal().read().size() == 1);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "where every candidate is slower than the default, the search costs under a tenth") {
+    TuningMiner miner;
+    miner.engine.device.batch_time = [](const Settings& settings) { return settings == untuned ? 500ms : 700ms; };
+    const auto rate_while = [&](const std::function<void()>& work) {
+        const Clock::time_point start = miner.engine.clock.now();
+        const std::uint64_t before = miner.engine.state.snapshot().hashes;
+        work();
+        const auto hashes = static_cast<double>(miner.engine.state.snapshot().hashes - before);
+        return hashes / seconds_between(start, miner.engine.clock.now());
+    };
+    const double usual = rate_while([&] { miner.host.mine_for(60s); });
+    CHECK(rate_while([&] { miner.tune(); }) > 0.9 * usual);
+    CHECK(miner.in_use() == untuned);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a wrong candidate is dropped without counting against the card") {
+    TuningMiner miner;
+    miner.engine.device.is_wrong = [](const Job&, const Settings& settings) { return settings.unroll == 4; };
+    miner.tune();
+    CHECK(miner.in_use().unroll == 2);
+    CHECK(miner.engine.state.snapshot().errors == 0);
+    CHECK(std::ranges::count(miner.trials(), autotune::TrialStatus::wrong, &autotune::Trial::status) > 0);
+    const std::vector<Winner> found = miner.host.finish();
+    CHECK(found == true_winners(miner.job, {0, miner.host.next_nonce}, miner.host.target));
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "job changes, pauses, heat and a lost card spoil no trial") {
+    TuningMiner miner;
+    unsigned steps = 0;
+    miner.each_step = [&] {
+        const unsigned phase = ++steps % 1500;
+        if (steps % 370 == 0) miner.host.set_job(tiny_job(static_cast<std::uint8_t>(steps)));
+        for (int step = 0; phase == 500 && step < 200; ++step) miner.engine.step();
+        miner.engine.state.too_hot = phase >= 900 && phase < 950;
+        miner.engine.device.lost = steps >= 1200 && steps < 1400;
+    };
+    miner.tune();
+    REQUIRE(miner.trials().size() > 8);
+    for (const autotune::Trial& trial : miner.trials()) {
+        const std::chrono::duration<double> batch = miner.engine.device.batch_time(trial.candidate.settings);
+        CHECK(trial.hashes_per_s == doctest::Approx(8 / batch.count()).epsilon(0.08));
+    }
+    CHECK(miner.in_use().unroll == 4);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder,
+                  "the search goes on after a restart, but never with the candidate that ended the process") {
+    std::string journal_at_death;
+    std::size_t trials_at_death = 0;
+    {
+        TuningMiner miner;
+        miner.each_step = [&] {
+            if (miner.engine.device.starts.back().settings.unroll != 4) return;
+            journal_at_death = read_file(miner.journal().file(), SIZE_MAX);
+            trials_at_death = miner.trials().size();
+            miner.stop_at = {};
+        };
+        miner.tune();
+        CHECK(miner.in_use() == untuned);
+        CHECK(miner.journal().read().back().fatal.empty());  // This was an orderly stop.
+        replace_file(miner.journal().file(), journal_at_death);
+    }
+    TuningMiner miner;
+    miner.tune();
+    REQUIRE(miner.journal().read().size() == 1);
+    CHECK(miner.trials().at(trials_at_death).status == autotune::TrialStatus::crashed);
+    const Settings fatal = miner.trials().at(trials_at_death).candidate.settings;
+    CHECK(std::ranges::count(miner.engine.device.starts, fatal, &FakeDevice::Start::settings) == 0);
+    CHECK_FALSE(load_tuned().empty());
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a second card of the same kind leaves the search to the first") {
+    TuningMiner first;
+    TuningMiner second;
+    first.each_step = [&] { second.tune(); };
+    first.tune(20s);
+    CHECK(first.trials().size() > 2);
+    for (const FakeDevice::Start& batch : second.engine.device.starts) CHECK(batch.settings == untuned);
+}
+
+}  // namespace
+}  // namespace cnocl::test
