@@ -115,6 +115,13 @@ Summary run_task(const Task& task, const Options& options) {
     return summary;
 }
 
+/// Unless another tuner has begun a run of its own there since.
+void close_decided_run(const Journal& journal) {
+    const std::unique_ptr<os::FileLock> lock = journal.try_lock();
+    const std::vector<TuningRun> runs = journal.read();
+    if (lock && !runs.empty() && runs.back().state == TuningRun::State::decided) journal.mark(TuningRun::State::closed);
+}
+
 }  // namespace
 
 void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
@@ -151,13 +158,7 @@ void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorith
             on_summary(summary);
         });
     }
-    for (const Journal& journal : decided) {
-        // Another tuner may have begun a run of its own there since.
-        const std::unique_ptr<os::FileLock> lock = journal.try_lock();
-        const std::vector<TuningRun> runs = journal.read();
-        if (lock && !runs.empty() && runs.back().state == TuningRun::State::decided)
-            journal.mark(TuningRun::State::closed);
-    }
+    for (const Journal& journal : decided) close_decided_run(journal);
     if (first_failure) throw Error{*first_failure};
 }
 

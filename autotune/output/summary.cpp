@@ -16,12 +16,17 @@ namespace {
 /// An unproved lead this large is worth a longer run.
 constexpr double promising_lead = 1.02;
 
-std::string gain_text(const RankedCandidate& entry, const RankedCandidate& usual) {
-    if (entry.status != TrialStatus::ok || usual.status != TrialStatus::ok || usual.score.mean == 0) return "-";
-    return fmt::format("{:+.1f}%", 100 * (entry.score.mean / usual.score.mean - 1));
+/// In the figures that the table shows. The ranking also counts the work that is lost at each new job.
+std::string gain_text(const RankedCandidate& entry, const RankedCandidate& usual, Objective objective) {
+    const auto figure = [&](const RankedCandidate& each) {
+        return objective == Objective::speed ? each.rate.mean : each.hashes_per_joule();
+    };
+    if (entry.status != TrialStatus::ok || usual.status != TrialStatus::ok || figure(usual) == 0) return "-";
+    return fmt::format("{:+.1f}%", 100 * (figure(entry) / figure(usual) - 1));
 }
 
-std::vector<std::string> finalist_row(const RankedCandidate& each, const Decision& decision) {
+std::vector<std::string> finalist_row(const RankedCandidate& each, const Summary& summary) {
+    const Decision& decision = summary.decision;
     std::vector<std::string_view> roles;
     if (each.candidate == decision.winner->candidate) roles.emplace_back("chosen");
     if (each.candidate == decision.usual.candidate) roles.emplace_back("default");
@@ -30,7 +35,7 @@ std::vector<std::string> finalist_row(const RankedCandidate& each, const Decisio
             each.status == TrialStatus::ok ? rate_text(each.rate.mean) : "-",
             each.rate.count > 1 ? fmt::format("{:.1f}%", 100 * each.rate.deviation / each.rate.mean) : "-",
             std::to_string(each.rate.count),
-            gain_text(each, decision.usual),
+            gain_text(each, decision.usual, summary.objective),
             std::to_string(mebibytes_needed(each.bytes)),
             rate_text(each.watts),
             rate_text(each.hashes_per_joule()),
@@ -123,8 +128,10 @@ std::string headline(const Summary& summary) {
     if (usual.status != TrialStatus::ok)
         return fmt::format("{}; the default did not work ({}).", rate, name_of(usual.status));
     if (best.candidate != usual.candidate) {
-        return fmt::format("{}: {} in {} over the default.", rate, gain_text(best, usual),
-                           summary.objective == Objective::speed ? "speed" : "efficiency");
+        return fmt::format(
+            "{}: {} in {} over the default{}.", rate, gain_text(best, usual, summary.objective),
+            summary.objective == Objective::speed ? "speed" : "efficiency",
+            best.candidate.hashes() < usual.candidate.hashes() ? ", and less is lost at each new job" : "");
     }
     if (summary.saving == Saving::too_short) {
         return rate + "; there was time to measure only the default. Run it again with more --seconds.";
@@ -137,7 +144,7 @@ std::string headline(const Summary& summary) {
         return fmt::format(
             "{}; the default stays, since the runs were too few or too uneven to prove a lead of {}. "
             "Stop other work on the card, or raise --seconds.",
-            rate, gain_text(leader, usual));
+            rate, gain_text(leader, usual, summary.objective));
     }
     return rate + "; the default stays, since nothing beat it beyond noise.";
 }
@@ -145,7 +152,7 @@ std::string headline(const Summary& summary) {
 std::vector<std::vector<std::string>> finalist_rows(const Summary& summary) {
     std::vector<std::vector<std::string>> rows{{"", "H/s", "spread", "runs", "gain", "MiB", "W", "H/J",
                                                 "streams x intensity, and what differs from the default"}};
-    for (const RankedCandidate& each : summary.decision.finalists) rows.push_back(finalist_row(each, summary.decision));
+    for (const RankedCandidate& each : summary.decision.finalists) rows.push_back(finalist_row(each, summary));
     if (summary.decision.winner->watts == 0) {
         for (auto& row : rows) row.erase(row.end() - 3, row.end() - 1);  // No power figures.
     }

@@ -19,7 +19,9 @@ TEST_CASE("every AMD family runs the kernels of one of the cards that are compil
             Settings settings = profile_for(family, algorithm).settings;
             settings.intensity = settings.worksize;
             const auto same = [&](const AmdCard& card) {
-                return default_settings(card.description, algorithm) == settings;
+                opencl::Description roomy = card.description;  // With little memory, work-groups may be smaller.
+                roomy.global_mem = roomy.max_alloc = std::uint64_t{1} << 36U;
+                return default_settings(roomy, algorithm) == settings;
             };
             CHECK_MESSAGE(std::ranges::any_of(cards, same), std::string{family}, " ", std::string{algorithm.name});
         }

@@ -107,7 +107,7 @@ TEST_CASE("options that cannot be honoured are refused") {
     constexpr std::uint32_t size = sizeof(cnocl_options);
     CHECK(failed(open({0}), "sizeof(cnocl_options)"));
     CHECK(failed(open({UINT32_MAX}), "does not know", CNOCL_UNSUPPORTED));
-    CHECK(failed(open({size, 2}), "does not know", CNOCL_UNSUPPORTED));
+    CHECK(failed(open({size, 4}), "does not know", CNOCL_UNSUPPORTED));
     CHECK(failed(open({size, 0, "no such card"}), "no device matches"));
     CHECK(failed(open({size, 0, nullptr, "no-such-config.json"}), "no-such-config.json"));
 

@@ -137,7 +137,7 @@ TEST_CASE("where the default stays behind a faster finalist, the table and the h
           "1000 H/s; the default stays, since nothing beat it beyond noise.");
 }
 
-TEST_CASE("a knob's effect is the best found with each value") {
+TEST_CASE("a knob's effect is the best useful rate found with each value") {
     Summary summary = sample_summary(big_card());
     const auto bars = [&](std::string_view key) {
         std::string text;
@@ -145,7 +145,7 @@ TEST_CASE("a knob's effect is the best found with each value") {
             text += fmt::format("{} {:.2f} {}; ", value, effect.share, name_of(effect.stage));
         return text;
     };
-    CHECK(bars("unroll") == "1 0.50 screen; 2 1.00 screen; 4 0.50 screen; ");
+    CHECK(bars("unroll") == "1 0.49 screen; 2 1.00 screen; 4 0.49 screen; ");
     CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 screen; ");
     CHECK(bars("worksize") == "8 1.00 screen; ");  // The other crashed.
     CHECK(bars("chunk_bytes").empty());            // Nothing was chunked.
@@ -154,7 +154,7 @@ TEST_CASE("a knob's effect is the best found with each value") {
     summary.trials.push_back({.stage = TrialStage::full, .candidate = plain, .hashes_per_s = 900});
     summary.trials.push_back({.stage = TrialStage::full, .candidate = {best, 2}, .hashes_per_s = 1800});
     summary.trials.push_back({.stage = TrialStage::full, .candidate = {best, 4}, .hashes_per_s = 2400});
-    CHECK(bars("streams") == "2 0.75 full; 4 1.00 full; ");
+    CHECK(bars("streams") == "2 0.76 full; 4 1.00 full; ");
     CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 full; ");
 }
 

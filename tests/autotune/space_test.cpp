@@ -119,8 +119,8 @@ TEST_CASE("the default stays unless it is beaten beyond noise") {
 }
 
 TEST_CASE("among equals the least memory wins") {
-    CHECK(winner_of({{plain, 1000}, {unrolled, 1200}, {unrolled_large, 1203}}, 5) == unrolled);
-    CHECK(winner_of({{plain, 1000}, {unrolled, 1200}, {unrolled_large, 1230}}, 5) == unrolled_large);
+    CHECK(winner_of({{plain, 100000}, {unrolled, 120000}, {unrolled_large, 120300}}, 500) == unrolled);
+    CHECK(winner_of({{plain, 100000}, {unrolled, 120000}, {unrolled_large, 123000}}, 500) == unrolled_large);
 }
 
 TEST_CASE("one wrong hash rules out the kernels at every size, and a crash that size alone") {

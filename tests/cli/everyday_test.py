@@ -74,7 +74,7 @@ class Everyday(CommandCase):
 
     def test_tuned_results_are_listed_and_forgotten(self):
         result = {"chip": "tahiti", "compute_units": 32, "memory_mib": 3072, "streams": 2, "settings": {}}
-        results = [{**result, "algo": "cn/r"}, {**result, "algo": "cn/gpu"}]
+        results = [dict(result, algo="cn/r"), dict(result, algo="cn/gpu")]
         self.write("cnocl/tuned.json", {"version": 1, "results": results})
         self.assertIn("match no card here", self.cnocl("plan", "-a", "cn/r").stderr)
         self.assertRegex(self.cnocl("tuned", "list").stdout, "tahiti +32 +3072 +cn/r .* none")

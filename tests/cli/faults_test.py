@@ -54,7 +54,7 @@ class Faults(CommandCase):
 
     def test_launches_that_do_nothing_fail_every_row_of_that_card_alone(self):
         fault = {"call": "clEnqueueNDRangeKernel", "effect": "skip", "device": 1}
-        table = self.cnocl(*CHECK, faults=[fault], devices=[CARD, {**CARD, "pci": "04:00.0"}], status=1).stdout
+        table = self.cnocl(*CHECK, faults=[fault], devices=[CARD, dict(CARD, pci="04:00.0")], status=1).stdout
         for name in ("int64", "aes", "sha256d", "ec", "cn/upx2"):
             self.assertRegex(table, rf"\n{name} +pass +FAIL +\w")
 
@@ -110,10 +110,10 @@ class Faults(CommandCase):
             self.assertLessEqual(result["devices"][0]["memory_bytes"], 3 << 20)
 
     def test_bench_gives_a_sound_cards_rate_when_another_fails(self):
-        cards = [CARD, {**CARD, "pci": "04:00.0"}]
+        cards = [CARD, dict(CARD, pci="04:00.0")]
         idle = {"call": "clEnqueueNDRangeKernel", "effect": "skip", "device": 0}
         result = self.cnocl("bench", "--algo", "cn/upx2", "--seconds", 0.1, faults=[idle], devices=cards, status=1)
-        self.assertRegex(result.stdout, r"^device 1 \(Tahiti\): cn/upx2 at \d")
+        self.assertRegex(result.stdout, r"^device 1 \(Tahiti, 0000:04:00.0\): cn/upx2 at \d")
         self.assertIn("no rate for device 0", result.stderr)
 
     def test_aes_takes_a_file_larger_than_the_card_in_pieces_or_leaves_nothing(self):

@@ -68,7 +68,7 @@ public:
     [[nodiscard]] bool idle() const override { return !running_; }
     [[nodiscard]] double progress() const override {
         const Clock::duration left = left_.value_or(std::max(ends_at_ - clock_.now(), Clock::duration{}));
-        return 1 - std::chrono::duration<double>{left} / takes_;
+        return std::chrono::duration<double>{takes_ - left} / takes_;
     }
 
     [[nodiscard]] Clock::time_point deadline() const override {

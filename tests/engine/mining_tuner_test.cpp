@@ -16,12 +16,13 @@
 namespace cnocl::test {
 namespace {
 
-constexpr Settings untuned{.intensity = 8};
+constexpr Settings untuned{.intensity = 48};
 
-/// One stream of 8 hashes. Only `unroll` and `layout` are left open: unroll 4 is the fastest, and strided is very slow.
+/// One stream of 48 hashes. Only `unroll` and `layout` are left open: unroll 4 is the fastest, and the other layouts
+/// are slow.
 Plan open_plan() {
     Plan plan = plan_of({untuned});
-    plan.tuning = {.seconds = 120, .streams_are_set = true};
+    plan.tuning = {.seconds = 200, .streams_are_set = true};
     for (const Knob& knob : knobs()) {
         if (knob.key != "unroll" && knob.key != "layout") plan.streams.front().origins[knob.key] = Origin::config;
     }
@@ -37,7 +38,7 @@ struct OwnDataFolder {
 struct TuningMiner {
     TuningMiner() {
         engine.device.batch_time = [](const Settings& settings) -> Clock::duration {
-            if (settings.layout == Layout::strided) return 1500ms;
+            if (settings.layout != Layout::contiguous) return settings.layout == Layout::strided ? 900ms : 550ms;
             return settings.unroll == 4 ? 400ms : settings.unroll == 2 ? 450ms : 500ms;
         };
         engine.state.plans.set(job.algorithm, open_plan());
@@ -62,7 +63,7 @@ struct TuningMiner {
 
     FakeEngine engine{{untuned}};
     Job job = tiny_job(1);
-    FakeHost host{engine, job, 8};
+    FakeHost host{engine, job, 48};
     Clock::time_point stop_at;
     std::function<void()> each_step = [] {};
     autotune::MiningTuner tuner{engine.state, [](const Plan&) { return true; }, [this](Clock::duration) { wait(); }};
@@ -73,8 +74,8 @@ TEST_CASE_FIXTURE(OwnDataFolder,
     TuningMiner miner;
     const Clock::time_point start = miner.engine.clock.now();
     miner.tune();
-    CHECK(miner.engine.clock.now() - start <= 130s);
-    CHECK(miner.in_use() == Settings{.intensity = 8, .unroll = 4});
+    CHECK(miner.engine.clock.now() - start <= 215s);
+    CHECK(miner.in_use() == Settings{.intensity = 48, .unroll = 4});
     CHECK(load_tuned().at(0).tuning.values.at("unroll") == 4);
     for (const FakeDevice::Start& batch : miner.engine.device.starts) REQUIRE(batch.settings.worksize == 8);
     const std::vector<Winner> found = miner.host.finish();
@@ -125,7 +126,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "job changes, pauses, heat and a lost card spoi
     REQUIRE(miner.trials().size() > 8);
     for (const autotune::Trial& trial : miner.trials()) {
         const std::chrono::duration<double> batch = miner.engine.device.batch_time(trial.candidate.settings);
-        CHECK(trial.hashes_per_s == doctest::Approx(8 / batch.count()).epsilon(0.08));
+        CHECK(trial.hashes_per_s == doctest::Approx(48 / batch.count()).epsilon(0.08));
     }
     CHECK(miner.in_use().unroll == 4);
 }
@@ -160,7 +161,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a second card of the same kind leaves the sear
     TuningMiner first;
     TuningMiner second;
     first.each_step = [&] { second.tune(); };
-    first.tune(20s);
+    first.tune(60s);
     CHECK(first.trials().size() > 2);
     for (const FakeDevice::Start& batch : second.engine.device.starts) CHECK(batch.settings == untuned);
 }

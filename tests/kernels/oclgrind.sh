@@ -8,8 +8,9 @@ fi
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
-# Its optimiser would turn two shifts into a funnel shift, which Oclgrind itself cannot run.
-XDG_CACHE_HOME=$work CNOCL_TEST_DEVICE=0 oclgrind --build-options -cl-opt-disable \
+# The compiler turns the portable funnel_shift into an instruction that Oclgrind cannot run, so it gets an equal one.
+shift='-Dfunnel_shift(high,low,count)=bitselect(rotate(low,count),rotate(high,count),~0U<<(count))'
+XDG_CACHE_HOME=$work CNOCL_TEST_DEVICE=0 oclgrind --build-options "$shift" \
     --data-races --check-api --max-errors 5 --log "$work/log" \
     "$1" --test-case='shrunken: so does every base*' | tee "$work/output"
 grep -q '^Testing on .*Oclgrind' "$work/output"

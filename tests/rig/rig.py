@@ -10,7 +10,7 @@ from ctypes import byref, c_bool, c_char_p, c_size_t, c_uint32, c_uint64, c_void
 from pathlib import Path
 
 CARD = {"like": "tahiti-catalyst", "compute_units": 1}
-CARDS = [CARD, {**CARD, "pci": "04:00.0"}]
+CARDS = [CARD, dict(CARD, pci="04:00.0")]
 SETTINGS = {"device": "all", "worksize": 8, "unroll": 2, "deadline_ms": 600000, "autotune": False}
 UPX2 = 0x63110200
 BLOB = bytes(range(76))

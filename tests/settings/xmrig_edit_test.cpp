@@ -6,7 +6,7 @@ namespace cnocl::test {
 namespace {
 
 std::string edited(const std::string& text, const std::string& library = "/l.so") {
-    const std::string once = edit_xmrig_config(text, "x.json", library).text;
+    std::string once = edit_xmrig_config(text, "x.json", library).text;
     CHECK(edit_xmrig_config(once, "x.json", library).text == once);
     return once;
 }
