@@ -7,7 +7,7 @@ install(TARGETS cnocl_cli)
 install(TARGETS cnocl EXPORT cnocl INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY backend/include/ TYPE INCLUDE)
 install(FILES config.json.example config.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/cnocl)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 if(CNOCL_PORTABLE)
     # The licences of the libraries that are built in ask that their notices come along.

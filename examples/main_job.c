@@ -1,4 +1,4 @@
-/* What scripts/run runs. It loads the library at run time, as a miner does, finds the share of a real Monero job again,
+/* What scripts/run runs. It loads the library at run time, as a miner does, mines a sample job with a known answer,
  * and measures the hash rate.
  * Build and run: cc main_job.c $(pkg-config --cflags cnocl) -ldl && ./a.out libcnocl.so.1 */
 #include <cnocl/cnocl.h>

@@ -1,4 +1,4 @@
-/* Finds the share of a real Monero job again: nonce 75 beats difficulty 60,000.
+/* Mines a sample cn/0 job with a known answer: nonce 75 beats difficulty 60,000.
  * Build: cc mine_one.c $(pkg-config --cflags --libs cnocl) */
 #include <cnocl/cnocl.h>
 #include <inttypes.h>

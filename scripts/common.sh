@@ -44,7 +44,7 @@ need_conda() {
     touch "$folder/complete"
 } >&2
 
-# What every build needs, and PoCL, which stands in where there is no GPU.
+# What every build needs, and PoCL, which runs on the CPU where there is no GPU.
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers nlohmann-json3-dev libfmt-dev
     libcli11-dev doctest-dev pocl-opencl-icd)

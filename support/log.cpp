@@ -52,10 +52,13 @@ void print_entry(const Entry& entry) {
 /// Writes the entries on a thread of its own, so that a terminal that is held or a disk that is stuck stops no other.
 class Writer {
 public:
-    /// Never destroyed, because a thread that was stuck in a driver may still log while the process exits.
+    /// Never destroyed, because a thread that was stuck in a driver may still log while the process exits. XMRig forks
+    /// to go into the background, which leaves the thread behind, so each process has a writer of its own.
     static Writer& get() {
-        static auto* const writer = new Writer;
-        return *writer;
+        static std::atomic<Writer*> current = new Writer;
+        Writer* writer = current;
+        if (writer->process_ != os::process_id()) current.compare_exchange_strong(writer, new Writer);
+        return *current;
     }
 
     // Waiting briefly for the line to be out keeps it in order with other output, and saves it from a crash or an exit.
@@ -114,6 +117,7 @@ private:
         print_entry(entry);
     }
 
+    const std::uint32_t process_ = os::process_id();
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Entry> entries_;  ///< The first is being written.

@@ -132,6 +132,8 @@ Candidate random_search(const Recording& recording, std::size_t trials, unsigned
     return tried.rbegin()->second;
 }
 
+/// The search was shaped on these recordings, so they guard it but are no independent proof. PoCL's is from a shared
+/// CPU whose timings repeat only within about 5%, so part of its shape is frozen noise.
 void replay(const Recording& recording) {
     const std::size_t size = recording.space.all(SIZE_MAX).size();
     REQUIRE(recording.rates.size() == size);
