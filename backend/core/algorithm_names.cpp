@@ -16,8 +16,8 @@ namespace {
 
 struct OtherNames {
     std::string_view name;
-    std::string_view
-        aliases;             ///< Of XMRig, xmr-stak, SRBMiner, TeamRedMiner and XMRigCC. One spelling of each will do.
+    /// Of XMRig, xmr-stak, SRBMiner, TeamRedMiner and XMRigCC. One spelling of each will do.
+    std::string_view aliases;
     std::string_view coins;  ///< Separated by commas. Coins change their algorithms, so the pool has the last word.
 };
 
@@ -60,11 +60,13 @@ constexpr auto ambiguous_names = std::to_array<AmbiguousName>({
     {"msr", "cn/fast cn/half"},
 });
 
-/// The form in which names are compared.
+/// The form in which names are compared. A name that ends in a separator, such as "cn/", was cut short. It keeps its
+/// separators, so that it is not taken for another.
 std::string plain_name(std::string_view name) {
     constexpr std::string_view in_full = "cryptonight";
     std::string plain = lower_case(name.substr(0, 64));
-    std::erase_if(plain, [](char letter) { return letter == '-' || letter == '_' || letter == '/'; });
+    const auto is_separator = [](char letter) { return letter == '-' || letter == '_' || letter == '/'; };
+    if (!plain.empty() && !is_separator(plain.back())) std::erase_if(plain, is_separator);
     return plain.starts_with(in_full) ? "cn" + plain.substr(in_full.size()) : plain;
 }
 

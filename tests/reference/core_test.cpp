@@ -53,11 +53,13 @@ TEST_CASE("the miners' aliases are understood in any letter case") {
 }
 
 TEST_CASE("other algorithms are not taken for ours") {
-    for (const char* name : {"", "cn/", "cn/3", "rx/0", "cryptonight_lite_v7_xor", "cryptonight_superfast"}) {
+    for (const char* name :
+         {"", "cn/", "cn-heavy/", "cryptonight_", "cn/3", "rx/0", "cryptonight_lite_v7_xor", "cryptonight_superfast"}) {
         CHECK(find_algorithm(name) == nullptr);
     }
     for (const std::uint32_t id : {0U, 0x72151200U, 0x6C150001U, 0x63150001U}) CHECK(find_algorithm(id) == nullptr);
-    CHECK(refused([] { (void)algorithm_named("cn/3"); }, "\"cn/3\"; use one of cn/0, cn/1"));
+    CHECK(refused([] { (void)algorithm_named("cn/3"); }, "(cnocl has cn/0, cn/1"));
+    CHECK(refused([] { (void)algorithm_named("cn-pco"); }, R"("cn-pco": did you mean "cn-pico")"));
 }
 
 TEST_CASE("a shrunken algorithm keeps its share of the scratchpad and its access size") {

@@ -110,7 +110,7 @@ TEST_CASE("a fault in the file as a whole names its line and cause") {
 
 TEST_CASE("the example config is valid on every sample device") {
     const Config config = load_config(source_folder / "config.json.example");
-    REQUIRE(config.threads.value_or(std::vector<ConfigEntry>{}).size() > 1);
+    REQUIRE(config.devices.size() > 1);
     for (const SampleDevice& sample : sample_devices()) {
         const Findings findings = check_config(config, {sample.description}, algorithms());
         CHECK_MESSAGE(joined(findings.errors) + joined(findings.warnings) == "", sample.id);
