@@ -143,7 +143,7 @@ public:
         const auto status = [&] {
             if (seconds_done == 0) return fmt::format("{}: building kernels and warming up", algorithm.name);
             const double total = options_.seconds + options_.jobs() * options_.job_seconds;
-            return fmt::format("{}: measured {:.0f} of {:.0f} s", algorithm.name, std::min(seconds_done.load(), total),
+            return fmt::format("{}: measured {:.1f} of {:.1f} s", algorithm.name, std::min(seconds_done.load(), total),
                                total);
         };
         auto reports = on_each_card(

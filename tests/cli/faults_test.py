@@ -84,7 +84,7 @@ class Faults(CommandCase):
         self.assertLess(set(checked.stdout.splitlines()), set(right.splitlines()))
         self.assertGreater(len(checked.stdout.splitlines()), 150)
         self.assertIn("gave a wrong hash", checked.stderr)
-        self.assertIn("results may be missing", checked.stderr)
+        self.assertIn("results may be wrong or missing", checked.stderr)
         # Without the CPU's check, only a spot check may happen to notice.
         self.assertNotEqual(self.cnocl(*scan, "--no-check", faults=rare, status=(0, 1)).stdout, right)
 
@@ -114,7 +114,7 @@ class Faults(CommandCase):
         idle = {"call": "clEnqueueNDRangeKernel", "effect": "skip", "device": 0}
         result = self.cnocl("bench", "--algo", "cn/upx2", "--seconds", 0.1, faults=[idle], devices=cards, status=1)
         self.assertRegex(result.stdout, r"^device 1 \(Tahiti, 0000:04:00.0\): cn/upx2 at \d")
-        self.assertIn("no rate for device 0", result.stderr)
+        self.assertIn("no rate of cn/upx2 for device 0", result.stderr)
 
     def test_aes_takes_a_file_larger_than_the_card_in_pieces_or_leaves_nothing(self):
         case = VECTORS["aes"]["cases"][-1]
