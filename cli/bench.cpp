@@ -82,7 +82,7 @@ void print(const opencl::Description& device, const Algorithm& algorithm, const 
            const BenchReport& report) {
     const BenchmarkResult& steady = report.steady;
     fmt::print("{}: {} at {:.1f} H/s\n", label(device), algorithm.name, steady.hashes_per_s);
-    fmt::print("  checked  {} hashes, against the CPU reference or a known answer\n", steady.totals.checks);
+    fmt::print("  checked  {} of its hashes, against the CPU reference or a known answer\n", steady.totals.checks);
     const PerPhase<double>& seconds = report.phase_s;
     fmt::print("  runs     {}\n", describe_sizes(steady.plan));
     fmt::print(

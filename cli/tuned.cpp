@@ -74,7 +74,7 @@ void print_results(const std::vector<TunedResult>& results, const TunedFilter& f
                         here.empty() ? "none" : here});
     }
     if (json) return print_now(json_text({{"file", tuned_file().string()}, {"results", list}}));
-    print_now(results.empty() ? printable(fmt::format("There is no such result in {}", tuned_file().string())) + "\n"
+    print_now(results.empty() ? printable(fmt::format("No tuned results to show from {}", tuned_file().string())) + "\n"
                               : table_text(rows, "<>><>>><"));
 }
 
