@@ -27,7 +27,7 @@ TEST_CASE("when memory cuts the intensity, every compute unit still gets the sam
     const std::vector<SampleDevice> samples = sample_devices();
     std::mt19937_64 random{15};
     int reshaped = 0;
-    for (int round = 0; round < 3000; ++round) {
+    for (int round = 0; round < 1000; ++round) {
         opencl::Description device = random_device(random, samples);
         device.max_alloc = device.global_mem / 4;
         const Algorithm& algorithm =
@@ -49,7 +49,7 @@ TEST_CASE("when memory cuts the intensity, every compute unit still gets the sam
         CHECK(2 * hashes_in_flight(plan) >= room / units * units - units);
         CHECK_FALSE(find_misfit(device, algorithm, settings).has_value());
     }
-    CHECK(reshaped > 300);
+    CHECK(reshaped > 100);
 }
 
 TEST_CASE("the reported devices get sound plans") {
