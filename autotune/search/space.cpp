@@ -64,16 +64,16 @@ void Candidate::set(const Knob& knob, std::uint32_t value) {
 
 std::span<const Knob> candidate_knobs() {
     // Never destroyed: tuning while mining may outlast main().
-    static const std::vector<Knob>& all = []() -> std::vector<Knob>& {
-        auto& list = *new std::vector<Knob>{knobs().begin(), knobs().end()};
-        list.insert(list.begin(), Knob{.key = "streams",
-                                       .help = "How many batches the card works on at once.",
-                                       .least = 1,
-                                       .most = 16,
-                                       .candidates = {1, 2, 3, 4, 6, 8}});
+    static const std::vector<Knob>* const all = [] {
+        auto* list = new std::vector<Knob>{knobs().begin(), knobs().end()};
+        list->insert(list->begin(), Knob{.key = "streams",
+                                         .help = "How many batches the card works on at once.",
+                                         .least = 1,
+                                         .most = 16,
+                                         .candidates = {1, 2, 3, 4, 6, 8}});
         return list;
     }();
-    return all;
+    return *all;
 }
 
 std::string describe(const Candidate& candidate, const Candidate& usual) {

@@ -126,7 +126,6 @@ TEST_CASE("the log goes to the callback until that is taken away, and one that i
         std::promise<std::string> plan;
         int calls = 0;
     } listener;
-    std::unique_lock closed{listener.gate};
     cnocl_set_log_callback(
         [](void* user, std::int32_t level, const char* message) {
             auto& own = *static_cast<Listener*>(user);
@@ -134,6 +133,7 @@ TEST_CASE("the log goes to the callback until that is taken away, and one that i
             if (level == CNOCL_LOG_INFO && own.calls++ == 0) own.plan.set_value(message);
         },
         &listener);
+    std::unique_lock closed{listener.gate};
     const Job job = seeded_job("cn/upx2", 5);
     const auto mine = [&] {
         const ApiWorker worker;

@@ -72,7 +72,8 @@ typedef void (*cnocl_log_fn)(void* user, int32_t level, const char* message);
 
 /* Sends the log to `on_message` in place of standard error and CNOCL_LOG_FILE; null undoes that. CNOCL_LOG still sets
  * the level. The library keeps both pointers, and calls from a thread of its own, one message at a time, so a slow
- * callback never holds up hashing. When this returns, the callback before it is not called any more. Since API 2. */
+ * callback never holds up hashing. When this returns, the callback before it is not called any more. It waits
+ * for a call in progress, so do not hold a lock that the callback takes. Since API 2. */
 CNOCL_API void cnocl_set_log_callback(cnocl_log_fn on_message, void* user);
 
 /* ---- The CPU reference ---- */
