@@ -115,11 +115,15 @@ Summary run_task(const Task& task, const Options& options) {
     return summary;
 }
 
-/// Unless another tuner has begun a run of its own there since.
-void close_decided_run(const Journal& journal) {
-    const std::unique_ptr<os::FileLock> lock = journal.try_lock();
-    const std::vector<TuningRun> runs = journal.read();
-    if (lock && !runs.empty() && runs.back().state == TuningRun::State::decided) journal.mark(TuningRun::State::closed);
+/// Leaves out a journal in which another tuner has begun a run of its own since.
+void close_decided_runs(std::span<const Journal> journals) {
+    for (const Journal& journal : journals) {
+        const std::unique_ptr<os::FileLock> lock = journal.try_lock();
+        const std::vector<TuningRun> runs = journal.read();
+        if (lock && !runs.empty() && runs.back().state == TuningRun::State::decided) {
+            journal.mark(TuningRun::State::closed);
+        }
+    }
 }
 
 }  // namespace
@@ -158,7 +162,7 @@ void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorith
             on_summary(summary);
         });
     }
-    for (const Journal& journal : decided) close_decided_run(journal);
+    close_decided_runs(decided);
     if (first_failure) throw Error{*first_failure};
 }
 
