@@ -81,8 +81,8 @@ Hash Worker::hash() {
 }
 
 void Worker::hash_many(const Algorithm& algorithm, std::size_t count, const BlobAt& blob_at, const OnHash& on_hash) {
-    // A batch has one height, so cn/r's blobs are grouped by theirs. Doing that for so many at a time bounds the
-    // memory.
+    // All blobs of a cn/r batch must have the same height, so they are grouped by height. At most this many are grouped
+    // at a time, so that memory does not grow with the count.
     constexpr std::size_t most_grouped = 1U << 18U;
     try {
         if (!algorithm.quirks.program) hash_at_one_height({algorithm}, count, std::identity{}, blob_at, on_hash);

@@ -5,8 +5,8 @@
 namespace cnocl {
 
 bool HeatGuard::is_too_hot(std::optional<double> celsius, const RunLimits& limits, Clock::time_point now) {
-    // amdgpu puts an idle card to sleep, and gives no readings then. Such a card is cooling, so it must not wait for
-    // one.
+    // amdgpu puts an idle card to sleep, and reports no temperature while it sleeps. A paused card would then wait for
+    // ever for a low reading, so it goes on after this long without any.
     constexpr std::chrono::seconds longest_without_reading{20};
 
     if (celsius) read_at_ = now;

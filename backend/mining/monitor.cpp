@@ -9,6 +9,7 @@
 namespace cnocl {
 namespace {
 
+/// How often the cards are read, and how often the status file is written while no card changes its state.
 constexpr std::chrono::seconds look_period{1};
 constexpr std::chrono::seconds write_period{5};
 
