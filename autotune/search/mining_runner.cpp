@@ -19,10 +19,6 @@ constexpr double least_share = 0.94;
 /// After this long on another algorithm, the search is put off until its own comes back.
 constexpr std::chrono::seconds longest_absence{3};
 
-double work_done(const Statistics& totals) {
-    return static_cast<double>(totals.hashes) + totals.hashes_under_way;
-}
-
 }  // namespace
 
 MiningRunner::MiningRunner(EngineState& engine, const Space& space, const Journal& journal, const TuningRun& run,
@@ -102,10 +98,10 @@ std::optional<Trial> MiningRunner::run(const TrialRequest& request) {
         is_journaled_ = std::ranges::count(survivors_, request.candidate) == 0;
         if (is_journaled_) journal_.note_start(request.candidate);
 
-        const double work_before = work_done(totals_);
+        const double work_before = totals_.work_done();
         const double before = now();
         trial = measure(request);
-        surplus_ += work_done(totals_) - work_before - least_share * usual_rate_ * (now() - before);
+        surplus_ += totals_.work_done() - work_before - least_share * usual_rate_ * (now() - before);
         if (usual_rate_ == 0) surplus_ = 0;
         if (!trial && std::exchange(is_journaled_, false)) journal_.note_stop();
     }

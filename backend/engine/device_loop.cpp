@@ -272,7 +272,7 @@ void DeviceLoop::log_status() {
         log::info("{}: {}, {} at {:.1f} H/s; {} wrong hashes in {} checks, {} driver errors", label(state_.device),
                   name(totals.state), algorithm_.name,
                   static_cast<double>(totals.hashes - logged_hashes_) / seconds_between(logged_at_, now),
-                  totals.wrong_results, totals.checks, totals.errors - totals.wrong_results);
+                  totals.wrong_results, totals.checks, totals.driver_errors());
     }
     logged_at_ = now;
     logged_hashes_ = totals.hashes;

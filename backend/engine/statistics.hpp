@@ -49,6 +49,12 @@ struct Statistics {
     std::uint64_t memory_bytes = 0;  ///< Allocated now.
     bool verified = false;           ///< Every stream at work runs its final kernels, and they passed their self-test.
     std::optional<TrialFault> trial_fault;
+
+    /// The finished hashes, and what the unfinished work was worth when the latest batch was handed on.
+    [[nodiscard]] double work_done() const { return static_cast<double>(hashes) + hashes_under_way; }
+
+    /// Failed driver calls and hangs.
+    [[nodiscard]] std::uint64_t driver_errors() const { return errors - wrong_results; }
 };
 
 /// Statistics that any thread may read or change.

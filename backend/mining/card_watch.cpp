@@ -26,7 +26,7 @@ CardStatus CardWatch::look() {
             .hashes_per_s = recent_rate(totals),
             .memory_bytes = totals.memory_bytes,
             .wrong_hashes = totals.wrong_results,
-            .driver_errors = totals.errors - totals.wrong_results,
+            .driver_errors = totals.driver_errors(),
             .celsius = celsius,
             .watts = reading_of(sensors_->watts),
             .fan_percent = reading_of(sensors_->fan_percent)};
@@ -51,7 +51,7 @@ std::optional<double> CardWatch::recent_rate(const Statistics& totals) {
         return 0;
     }
     if (progress_.empty() || progress_.back().time != totals.last_batch_at) {
-        progress_.push_back({totals.last_batch_at, static_cast<double>(totals.hashes) + totals.hashes_under_way});
+        progress_.push_back({totals.last_batch_at, totals.work_done()});
     }
     while (progress_.size() > 2 && progress_.back().time - progress_.front().time > window) progress_.pop_front();
     if (progress_.size() < 2) return std::nullopt;
