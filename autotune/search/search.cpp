@@ -13,7 +13,7 @@ constexpr double real_gain = 1.005;
 constexpr double tie = 0.02;
 constexpr double hopeless = 0.7;
 
-/// The first axes (streams, intensity, vendor paths) are always tried again: their best values depend on all others.
+/// The first axes (intensity, streams, vendor paths) are always tried again: their best values depend on all others.
 constexpr std::ptrdiff_t pervasive_axes = 3;
 
 /// A local search. It tries ever larger changes to the leader (the best candidate so far), and returns to small ones
@@ -26,9 +26,10 @@ public:
 
     std::vector<Candidate> run() {
         score(space_.start());
-        while (!done()) {
+        // The first walk takes double steps. They reach the large gains sooner, and pass neighbours that only tie.
+        for (std::size_t stride = 2; !done(); stride = 1) {
             const double before = leader().mean;
-            walk_axes();
+            walk_axes(stride);
             grow();
             walk_partners();
             if (leader().mean <= before * real_gain) try_each_value();
@@ -84,12 +85,13 @@ private:
         }
     }
 
-    /// Steps up the axis while that gains, or else down.
+    /// Steps up the axis while that gains, or else down. A step that would pass the highest value ends there.
     void walk(Candidate from, const Axis& axis, std::size_t stride = 1) {
         for (const std::size_t step : {stride, 0 - stride}) {
             bool gained = false;
-            for (std::size_t at = space_.position(from, axis) + step; at < axis.values.size(); at += step) {
-                const std::optional<Candidate> next = space_.with(from, axis, axis.values[at]);
+            const std::size_t last = axis.values.size() - 1;
+            for (std::size_t at = space_.position(from, axis) + step; at < last + stride; at += step) {
+                const std::optional<Candidate> next = space_.with(from, axis, axis.values[std::min(at, last)]);
                 if (!next || space_.identity(*next) == space_.identity(from)) continue;
                 if (const double here = score(from); score(*next) <= here) break;
                 from = *next;
@@ -114,11 +116,11 @@ private:
     }
 
     /// Returns whether the knob is worth a second look.
-    bool walk_axis(const Axis& axis) {
+    bool walk_axis(const Axis& axis, std::size_t stride) {
         const double before = leader().mean;
         const auto known = std::ssize(seen_);
         if (axis.knob->names.empty() && axis.values.size() > 3) {  // Numbers, and too many to try them all.
-            walk(leader().candidate, axis);
+            walk(leader().candidate, axis, stride);
         } else {
             try_axis(leader().candidate, axis);
         }
@@ -130,15 +132,15 @@ private:
     }
 
     /// Each knob in turn. After a gain, those that made a difference may have another best value.
-    void walk_axes() {
+    void walk_axes(std::size_t stride) {
         const double before = leader().mean;
         std::vector<const Axis*> again;
         for (const Axis& axis : space_.axes()) {
-            if (walk_axis(axis) || &axis - space_.axes().data() < pervasive_axes) again.push_back(&axis);
+            if (walk_axis(axis, stride) || &axis - space_.axes().data() < pervasive_axes) again.push_back(&axis);
         }
         confirm_leader();
         if (leader().mean <= before * real_gain) return;
-        for (const Axis* axis : again) walk_axis(*axis);
+        for (const Axis* axis : again) walk_axis(*axis, 1);
         confirm_leader();
     }
 

@@ -20,16 +20,15 @@ namespace cnocl::autotune {
 namespace {
 
 /// The knobs with most effect, each with its partner. All others follow as they are declared.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> leading_knobs{{
-    {"streams", ""},
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> leading_knobs{{
     {"intensity", ""},
+    {"streams", ""},
     {"vendor_paths", ""},
-    {"lanes", "worksize"},
-    {"worksize", ""},
-    {"registers", ""},
-    {"regenerate", ""},
-    {"fill_tables", "fill_worksize"},  // Large tables pay only when a large group shares them.
     {"fill_worksize", ""},
+    {"lanes", "worksize"},
+    {"fill_tables", "fill_worksize"},  // Large tables pay only when a large group shares them.
+    {"worksize", ""},
+    {"regenerate", ""},
     {"layout", "chunk_bytes"},
     {"tables", "worksize"},
 }};
