@@ -13,8 +13,16 @@
 namespace cnocl::autotune {
 namespace {
 
-/// On average, the card makes at least this share of its default rate during a search.
-constexpr double least_share = 0.94;
+/// A trial ends after its first round if that took this long, or was this much slower or faster than the leader (the
+/// best candidate so far). Self-tests can hold a short round up, so it errs on the slow side.
+constexpr double long_round_s = 2;
+constexpr double clearly_slower = 0.9;
+constexpr double clearly_faster = 1.05;
+
+/// A candidate is given up if it does less than this share of the leader's work in the time of its first round. Streams
+/// start one after another, so an equal one does about 0.7.
+constexpr double hopeless_share = 0.45;
+constexpr double least_launches = 5;  // In that time.
 
 /// After this long on another algorithm, the search is put off until its own comes back.
 constexpr std::chrono::seconds longest_absence{3};
@@ -33,8 +41,9 @@ MiningRunner::MiningRunner(EngineState& engine, const Space& space, const Journa
       looked_at_{engine.now()},
       own_algorithm_at_{looked_at_},
       spent_s_{spent_s},
-      survivors_{space.start()} {
-    for (const Trial& trial : run.trials) learn_from(trial);
+      trials_{run.trials},
+      account_(preferred_->tuning.seconds) {
+    find_leader();
 }
 
 MiningRunner::~MiningRunner() {
@@ -54,12 +63,17 @@ Plan MiningRunner::plan_for(const Candidate& candidate) const {
 
 const Statistics& MiningRunner::look() {
     wait_();
-    totals_ = engine_.snapshot();
+    const Statistics before = std::exchange(totals_, engine_.snapshot());
     const Clock::time_point now = engine_.now();
     const bool own = totals_.algorithm == space_.algorithm();
     const bool working = totals_.state == CardState::mining || totals_.state == CardState::tuning;
     const double passed_s = seconds_between(std::exchange(looked_at_, now), now);
-    if (own && working) spent_s_ += std::min(passed_s, 1.0);  // A process that was stopped has not mined.
+    if (own && working) {
+        const double mined_s = std::min(passed_s, 1.0);  // A process that was stopped has not mined.
+        spent_s_ += mined_s;
+        // What a new job drops is not the search's loss.
+        account_.add(std::max(totals_.work_done_now() - before.work_done_now(), 0.0), mined_s);
+    }
     if (own) own_algorithm_at_ = now;
 
     const bool lowered = own && totals_.plan && totals_.plan->is_lowered;
@@ -93,22 +107,19 @@ std::optional<Trial> MiningRunner::run(const TrialRequest& request) {
         trial = {request.stage, request.candidate, TrialStatus::crashed, "the miner ended while this was being tried"};
     }
     while (!trial) {
-        make_up_for_losses(request.deadline_s);
+        trial = make_up_for_losses(request);
+        if (trial) break;
         if (now() >= request.deadline_s) return std::nullopt;
-        is_journaled_ = std::ranges::count(survivors_, request.candidate) == 0;
+        is_journaled_ = !has_survived(request.candidate);
         if (is_journaled_) journal_.note_start(request.candidate);
-
-        const double work_before = totals_.work_done();
-        const double before = now();
         trial = measure(request);
-        surplus_ += totals_.work_done() - work_before - least_share * usual_rate_ * (now() - before);
-        if (usual_rate_ == 0) surplus_ = 0;
         if (!trial && std::exchange(is_journaled_, false)) journal_.note_stop();
     }
     trial->seconds = now() - start;
     journal_.add(*trial);
     is_journaled_ = false;
-    learn_from(*trial);
+    trials_.push_back(*trial);
+    find_leader();
     return trial;
 }
 
@@ -116,60 +127,102 @@ std::optional<Trial> MiningRunner::run(const TrialRequest& request) {
 std::optional<Trial> MiningRunner::measure(const TrialRequest& request) {
     const std::uint32_t number = put_in_use(request.candidate);
     std::optional<RateMeter> meter;
+    std::optional<FirstRound> first_round;
     std::uint64_t interruptions = 0;
     bool disturbed = false;
     for (double timeout = HUGE_VAL; now() < timeout;) {
         const Statistics& totals = look();
         if (now() >= request.deadline_s) return std::nullopt;
-        if (totals.trial_fault && totals.trial_fault->trial == number) {
-            const Error fault = totals.trial_fault->error;
-            if (!card_is_sound()) return std::nullopt;
-            return Trial{request.stage, request.candidate, trial_status(fault.status()), fault.what()};
-        }
+        if (has_failed()) return failed_trial(request.stage);
         if (!totals.plan || totals.plan->trial != number) continue;
         if (!meter) timeout = now() + request.timeout_s;
         if (!meter || totals.interruptions != interruptions) {
             disturbed = meter.has_value();
             interruptions = totals.interruptions;
             meter.emplace(totals, request.candidate.streams, request.window_s);
+            first_round.reset();
         }
-        if (const std::optional<double> rate = meter->add(totals)) {
-            return Trial{.stage = request.stage, .candidate = request.candidate, .hashes_per_s = *rate};
+        if (!first_round && totals.hashes_under_way_now > 0) first_round = {now(), totals.work_done_now()};
+        if (first_round && is_hopeless(request, *first_round)) {
+            return Trial{request.stage, request.candidate, TrialStatus::timeout, "far slower than the best so far"};
         }
+        std::optional<double> rate = meter->add(totals);
+        if (!rate && is_clear(request, meter->early_rate())) rate = meter->early_rate();
+        if (rate) return Trial{.stage = request.stage, .candidate = request.candidate, .hashes_per_s = *rate};
     }
     if (disturbed) return std::nullopt;
     return Trial{request.stage, request.candidate, TrialStatus::timeout,
                  fmt::format("no result in {:.0f} s", request.timeout_s)};
 }
 
-/// After a candidate's fault the engine goes back to the default. If that fails too, the candidate was not to blame.
-bool MiningRunner::card_is_sound() {
-    in_use_.reset();
+bool MiningRunner::may_end_early(const TrialRequest& request) const {
+    return leader_ && request.stage != TrialStage::final && !has_survived(request.candidate);
+}
+
+/// Whether the first round's rate is enough to tell the search which way to go.
+bool MiningRunner::is_clear(const TrialRequest& request, std::optional<double> rate) const {
+    if (!rate || !may_end_early(request)) return false;
+    const double share = *rate / leader_.value().rate.mean;
+    return share < clearly_slower || share > clearly_faster || request.candidate.hashes() / *rate >= long_round_s;
+}
+
+/// Judges once, when a round at the leader's rate would be over. Progress shows only launch by launch, so a short round
+/// says too little. So does cn/r's, which is slow until its height has been compiled.
+bool MiningRunner::is_hopeless(const TrialRequest& request, FirstRound& round) const {
+    if (round.was_judged || !may_end_early(request) || space_.algorithm().quirks.program) return false;
+    const double round_s = request.candidate.hashes() / leader_.value().rate.mean;
+    const double shortest_s = std::max(request.window_s, least_launches * request.candidate.settings.launch_ms / 1000);
+    round.was_judged = now() - round.start_s >= round_s;
+    return round.was_judged && round_s >= shortest_s &&
+           totals_.work_done_now() - round.work_before < hopeless_share * request.candidate.hashes();
+}
+
+bool MiningRunner::has_failed() const {
+    return totals_.trial_fault && totals_.trial_fault->trial == trial_number_;
+}
+
+/// After a candidate's fault the engine goes back to the default. If that fails too, the candidate was not to blame,
+/// and nothing is returned.
+std::optional<Trial> MiningRunner::failed_trial(TrialStage stage) {
+    const Candidate candidate = std::exchange(in_use_, std::nullopt).value();
     const Statistics before = totals_;
     while (look().batches == before.batches) continue;
-    return totals_.errors == before.errors;
+    if (totals_.errors != before.errors) return std::nullopt;
+    const Error& fault = before.trial_fault.value().error;
+    return Trial{stage, candidate, trial_status(fault.status()), fault.what()};
 }
 
-/// Slow candidates are paid for by mining with the best one so far.
-void MiningRunner::make_up_for_losses(double until) {
-    if (surplus_ >= 0 || !leader_) return;
-    const double seconds = -std::exchange(surplus_, 0) / (leader_->hashes_per_s - least_share * usual_rate_);
-    put_in_use(leader_->candidate);
-    for (const double end = std::min(now() + seconds, until); now() < end;) look();
-    if (totals_.trial_fault && totals_.trial_fault->trial == trial_number_) {
-        in_use_.reset();
-        leader_.reset();
+/// Slow candidates are paid for by mining with the best one so far. Returns a trial only if that one fails meanwhile.
+std::optional<Trial> MiningRunner::make_up_for_losses(const TrialRequest& request) {
+    if (!leader_) return std::nullopt;
+    account_.set_terms({usual_rate_, leader_->rate.mean, leader_->candidate.hashes()}, request.stage, now());
+    if (account_.seconds_owed() == 0) return std::nullopt;
+
+    // The time is fixed once the last candidate's batches are done, since a throttled card might never catch up.
+    const std::uint32_t number = put_in_use(leader_->candidate);
+    for (std::optional<double> end; now() < std::min(end.value_or(HUGE_VAL), request.deadline_s);) {
+        const Statistics& totals = look();
+        if (has_failed()) return failed_trial(request.stage);
+        if (!end && totals.plan && totals.plan->trial == number) end = now() + account_.seconds_owed();
     }
+    account_.settle();
+    return std::nullopt;
 }
 
-void MiningRunner::learn_from(const Trial& trial) {
-    if (trial.status != TrialStatus::ok) {
-        if (leader_ && leader_->candidate == trial.candidate) leader_.reset();
-        return;
+bool MiningRunner::has_survived(const Candidate& candidate) const {
+    const auto is_proof = [&](const Trial& trial) {
+        return trial.candidate == candidate && trial.status == TrialStatus::ok;
+    };
+    return candidate == space_.start() || std::ranges::any_of(trials_, is_proof);
+}
+
+void MiningRunner::find_leader() {
+    leader_.reset();
+    for (const RankedCandidate& each : ranking(space_, trials_, TrialStage::full, Objective::speed)) {
+        if (each.status != TrialStatus::ok) continue;
+        if (!leader_) leader_ = each;
+        if (each.candidate == space_.start()) usual_rate_ = each.rate.mean;
     }
-    survivors_.push_back(trial.candidate);
-    if (usual_rate_ == 0 && trial.candidate == space_.start()) usual_rate_ = trial.hashes_per_s;
-    if (trial.hashes_per_s >= (leader_ ? leader_->hashes_per_s : usual_rate_)) leader_ = trial;
 }
 
 }  // namespace cnocl::autotune

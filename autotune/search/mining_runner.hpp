@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "autotune/search/journal.hpp"
+#include "autotune/search/loss_account.hpp"
 #include "autotune/search/tuner.hpp"
 #include "backend/engine/device_loop.hpp"
 
@@ -25,19 +26,32 @@ public:
     [[nodiscard]] double now() const override { return spent_s_; }
 
     /// Throws what `wait` throws, and Error (cancelled) once the card has moved on to another algorithm, or its plan
-    /// was changed by an edit or by recovery.
+    /// was changed by an edit or by recovery. If the best candidate so far fails while the card mines with it between
+    /// two trials, that failure is returned instead of the trial asked for.
     [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override;
 
     /// The default plan with the candidate's streams.
     [[nodiscard]] Plan plan_for(const Candidate& candidate) const;
 
 private:
+    /// A candidate's first round, from its first progress on. Compiling and allocating come before that.
+    struct FirstRound {
+        double start_s = 0;
+        double work_before = 0;
+        bool was_judged = false;
+    };
+
     const Statistics& look();
     std::uint32_t put_in_use(const Candidate& candidate);
     [[nodiscard]] std::optional<Trial> measure(const TrialRequest& request);
-    [[nodiscard]] bool card_is_sound();
-    void make_up_for_losses(double until);
-    void learn_from(const Trial& trial);
+    [[nodiscard]] bool may_end_early(const TrialRequest& request) const;
+    [[nodiscard]] bool is_hopeless(const TrialRequest& request, FirstRound& round) const;
+    [[nodiscard]] bool is_clear(const TrialRequest& request, std::optional<double> rate) const;
+    [[nodiscard]] std::optional<Trial> failed_trial(TrialStage stage);
+    [[nodiscard]] std::optional<Trial> make_up_for_losses(const TrialRequest& request);
+    [[nodiscard]] bool has_survived(const Candidate& candidate) const;
+    [[nodiscard]] bool has_failed() const;
+    void find_leader();
 
     EngineState& engine_;
     const Space& space_;
@@ -51,11 +65,11 @@ private:
     double spent_s_;
     std::optional<Candidate> in_use_;
     std::uint32_t trial_number_ = 0;
-    bool is_journaled_ = false;         ///< The journal says that a candidate has started, and not yet how it ended.
-    std::vector<Candidate> survivors_;  ///< Those that have run without harm.
+    bool is_journaled_ = false;  ///< The journal says that a candidate has started, and not yet how it ended.
+    std::vector<Trial> trials_;
     double usual_rate_ = 0;
-    std::optional<Trial> leader_;
-    double surplus_ = 0;  ///< Hashes beyond the least that the search must deliver.
+    std::optional<RankedCandidate> leader_;
+    LossAccount account_;
 };
 
 }  // namespace cnocl::autotune

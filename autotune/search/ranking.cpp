@@ -10,6 +10,9 @@ namespace {
 /// A candidate counts as equal to the best if it has at least this share of its score.
 constexpr double least_equal_share = 0.995;
 
+/// No noise or drift explains a score below this share of another.
+constexpr double far_behind_share = 0.85;
+
 RankedCandidate combine_trials(const Space& space, const Candidate& candidate, std::span<const Trial> own,
                                Objective objective) {
     std::vector<double> rates;
@@ -79,6 +82,10 @@ const RankedCandidate& leanest_of_the_best(std::span<const RankedCandidate> best
     return *leanest;
 }
 
+bool is_far_behind(const RankedCandidate& candidate, const RankedCandidate& other) {
+    return other.status == TrialStatus::ok && candidate.score.mean < far_behind_share * other.score.mean;
+}
+
 Decision decide(const Space& space, std::span<const Trial> trials, Objective objective) {
     const auto is_usual = [&](const RankedCandidate& each) {
         return space.identity(each.candidate) == space.identity(space.start());
@@ -99,7 +106,8 @@ Decision decide(const Space& space, std::span<const Trial> trials, Objective obj
     const bool usual_works = decision.usual.status == TrialStatus::ok;
     std::vector<RankedCandidate> better;
     std::copy_if(finalists.begin(), finalists.end(), std::back_inserter(better), [&](const RankedCandidate& each) {
-        return each.status == TrialStatus::ok && (!usual_works || beats(each.score, decision.usual.score));
+        return each.status == TrialStatus::ok &&
+               (!usual_works || beats(each.score, decision.usual.score) || is_far_behind(decision.usual, each));
     });
     if (!better.empty()) {
         decision.winner = leanest_of_the_best(better);

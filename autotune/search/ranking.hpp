@@ -43,6 +43,9 @@ struct RankedCandidate {
 /// The candidate that takes least memory among those within 0.5% of the best.
 [[nodiscard]] const RankedCandidate& leanest_of_the_best(std::span<const RankedCandidate> best_first);
 
+/// Whether it is so much worse than the other that one trial of each proves it.
+[[nodiscard]] bool is_far_behind(const RankedCandidate& candidate, const RankedCandidate& other);
+
 struct Decision {
     RankedCandidate usual;                   ///< The default: the space's start.
     std::optional<RankedCandidate> winner;   ///< None if nothing ran correctly at full size.

@@ -51,6 +51,8 @@ void Tuner::run() {
     const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
     measure_default();
     if (!goal_.screens) {
+        // How long the finals need is known only when large candidates have been tried.
+        search(space_, TrialStage::full, end_ - 2 * finals_share * goal_.seconds);
         search(space_, TrialStage::full, start_of_finals());
         return run_finals();
     }
@@ -184,6 +186,14 @@ std::vector<Candidate> Tuner::finalists(std::size_t most) const {
     return chosen;
 }
 
+/// Further trials of a finalist that is far behind would only cost time and hashes.
+void Tuner::drop_those_far_behind(std::vector<Candidate>& field) const {
+    const std::vector<RankedCandidate> ranked = ranking(space_, trials_, TrialStage::final, goal_.objective);
+    for (const RankedCandidate& each : ranked) {
+        if (is_far_behind(each, ranked.front())) std::erase(field, each.candidate);
+    }
+}
+
 void Tuner::run_finals() {
     const double cost = typical_seconds(TrialStage::full);
     const double affordable = (end_ - runner_.now()) / cost;
@@ -191,6 +201,7 @@ void Tuner::run_finals() {
     const double grace = grace_share * goal_.seconds;
     for (int round = 0;; ++round) {
         std::vector<Candidate> field = finalists(most);  // One that fails makes room for the next best.
+        drop_those_far_behind(field);
         if (field.empty()) return;
         if (round % 2 == 1) std::reverse(field.begin(), field.end());  // So that a warming card favours nobody.
         const auto size = static_cast<double>(field.size());

@@ -56,6 +56,7 @@ private:
     void sweep(std::vector<Candidate> list);
     void search(const Space& space, TrialStage stage, double until);
     [[nodiscard]] Space choose_start(const Space& space);
+    void drop_those_far_behind(std::vector<Candidate>& field) const;
     void run_finals();
 
     /// Runs a trial of the queue's first candidate. Returns false if it was given up at `until`.

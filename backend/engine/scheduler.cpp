@@ -124,7 +124,7 @@ void Scheduler::finish(StreamState& state) {
         totals.hashes += batch.size() - canaries;
         ++totals.batches;
         totals.last_batch_at = now;
-        totals.hashes_under_way = under_way;
+        totals.hashes_under_way = totals.hashes_under_way_now = under_way;
     });
     queue_.deliver(batch, results);
     state.batch.reset();
@@ -240,6 +240,7 @@ void Scheduler::publish_state() {
     }
     statistics_.update([&](Statistics& totals) {
         totals.memory_bytes = bytes;
+        totals.hashes_under_way_now = hashes_under_way();
         totals.verified = verified_;
     });
 }

@@ -34,6 +34,7 @@ struct Statistics {
     std::uint64_t batches = 0;        ///< That those hashes came in.
     Clock::time_point last_batch_at;  ///< When the latest of those was handed on.
     double hashes_under_way = 0;      ///< What the other streams' unfinished work was worth at that moment.
+    double hashes_under_way_now = 0;  ///< The same at present, for all streams.
     std::uint64_t checks = 0;         ///< Hashes compared with the reference or with a known answer.
     std::uint64_t errors = 0;         ///< Wrong results, failed driver calls and hangs.
     std::uint64_t wrong_results = 0;  ///< Of those errors: wrong hashes, and launches that did no work.
@@ -52,6 +53,9 @@ struct Statistics {
 
     /// The finished hashes, and what the unfinished work was worth when the latest batch was handed on.
     [[nodiscard]] double work_done() const { return static_cast<double>(hashes) + hashes_under_way; }
+
+    /// The finished hashes, and what the unfinished work is worth at present.
+    [[nodiscard]] double work_done_now() const { return static_cast<double>(hashes) + hashes_under_way_now; }
 
     /// Failed driver calls and hangs.
     [[nodiscard]] std::uint64_t driver_errors() const { return errors - wrong_results; }

@@ -283,6 +283,17 @@ TEST_CASE("with no screens, as while mining, the search has 90% in two minutes, 
     }
 }
 
+TEST_CASE("a default that is far behind gets one final trial, and that decides even if the finals end there") {
+    SimulatedRunner runner = model_runner();
+    std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    const auto is_final_of_default = [](const Trial& trial) {
+        return trial.stage == TrialStage::final && trial.candidate == plain;
+    };
+    REQUIRE(std::ranges::count_if(trials, is_final_of_default) == 1);
+    trials.erase(std::ranges::find_if(trials, is_final_of_default) + 2, trials.end());
+    CHECK(winner_of(model_space(), trials) == trials.back().candidate);
+}
+
 TEST_CASE("efficiency gives up speed for less power") {
     const auto hashes_for = [](const Goal& goal) {
         SimulatedRunner runner = model_runner();

@@ -5,7 +5,9 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <set>
 
 #include "autotune/search/journal.hpp"
 #include "backend/plan/tuned.hpp"
@@ -18,13 +20,12 @@ namespace {
 
 constexpr Settings untuned{.intensity = 48};
 
-/// One stream of 48 hashes. Only `unroll` and `layout` are left open: unroll 4 is the fastest, and the other layouts
-/// are slow.
-Plan open_plan() {
+/// One stream of 48 hashes, in which only the given knobs are left open.
+Plan open_plan(const std::set<std::string_view>& open = {"unroll", "layout"}) {
     Plan plan = plan_of({untuned});
     plan.tuning = {.seconds = 200, .streams_are_set = true};
     for (const Knob& knob : knobs()) {
-        if (knob.key != "unroll" && knob.key != "layout") plan.streams.front().origins[knob.key] = Origin::config;
+        if (!open.contains(knob.key)) plan.streams.front().origins[knob.key] = Origin::config;
     }
     return plan;
 }
@@ -34,7 +35,8 @@ struct OwnDataFolder {
     Scratch folder;
 };
 
-/// A process that mines on the card. Processes and cards of one test share the data folder.
+/// A process that mines on a card where unroll 4 is the fastest, and the other layouts are slow. Processes and cards of
+/// one test share the data folder.
 struct TuningMiner {
     TuningMiner() {
         engine.device.batch_time = [](const Settings& settings) -> Clock::duration {
@@ -98,6 +100,73 @@ TEST_CASE_FIXTURE(OwnDataFolder, "where every candidate is slower than the defau
     };
     const double usual = rate_while([&] { miner.host.mine_for(60s); });
     CHECK(rate_while([&] { miner.tune(); }) > 0.9 * usual);
+    CHECK(miner.in_use() == untuned);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "after the first third of the search, the card mines at nearly the best rate so far") {
+    TuningMiner miner;
+    Plan plan = open_plan({"unroll", "layout", "tables", "fill_tables", "aes_order", "fill_worksize"});
+    plan.tuning.seconds = 330;
+    miner.engine.state.plans.set(miner.job.algorithm, plan);
+    constexpr Settings best{.intensity = 48, .fill_worksize = 32};  // The first to be tried.
+    miner.engine.device.batch_time = [&](const Settings& settings) {
+        return settings == best ? 500ms : settings == untuned ? 1000ms : 800ms;
+    };
+    const Clock::time_point start = miner.engine.clock.now();
+    std::uint64_t hashes_at_2_min = 0;
+    miner.each_step = [&] {
+        if (miner.engine.clock.now() - start <= 2min) hashes_at_2_min = miner.engine.state.snapshot().hashes;
+    };
+    miner.tune(4min);
+    CHECK(miner.trials().back().stage == autotune::TrialStage::full);
+    const double rate = static_cast<double>(miner.engine.state.snapshot().hashes - hashes_at_2_min) / 120;
+    CHECK(rate > 0.93 * miner.trials().at(1).hashes_per_s);
+}
+
+TEST_CASE("a trial ends a round sooner if its first round shows a clear difference") {
+    const auto rounds_of_trial = [](std::chrono::milliseconds batch_time) {
+        const OwnDataFolder folder;
+        TuningMiner miner;
+        miner.engine.device.batch_time = [&](const Settings& settings) {
+            return settings == untuned ? 1s : batch_time;
+        };
+        miner.tune(15s);
+        const autotune::Trial trial = miner.trials().at(1);
+        const double batch_s = std::chrono::duration<double>{batch_time}.count();
+        CHECK(trial.hashes_per_s == doctest::Approx(48 / batch_s).epsilon(0.05));
+        return std::lround(trial.seconds / batch_s);
+    };
+    CHECK(rounds_of_trial(1000ms) == 3);
+    CHECK(rounds_of_trial(1300ms) == 2);
+    CHECK(rounds_of_trial(800ms) == 2);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a candidate that is far slower gets no second batch") {
+    TuningMiner miner;
+    miner.engine.device.batch_time = [](const Settings& settings) { return settings == untuned ? 1s : 3s; };
+    miner.tune(20s);
+    const autotune::Trial trial = miner.trials().at(1);
+    CHECK(trial.status == autotune::TrialStatus::timeout);
+    CHECK(std::ranges::count(miner.engine.device.starts, trial.candidate.settings, &FakeDevice::Start::settings) == 1);
+    const std::vector<Winner> found = miner.host.finish();
+    CHECK(found == true_winners(miner.job, {0, miner.host.next_nonce}, miner.host.target));
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a leader that goes wrong while the card mines with it between trials cannot win") {
+    TuningMiner miner;
+    constexpr Settings best{.intensity = 48, .aes_order = AesOrder::table};
+    miner.engine.state.plans.set(miner.job.algorithm, open_plan({"aes_order", "unroll"}));
+    miner.engine.device.batch_time = [&](const Settings& settings) {
+        return settings == best ? 450ms : settings == untuned ? 500ms : 3000ms;
+    };
+    // It is wrong only from its return after the first slow trial until the engine notices.
+    const std::vector<FakeDevice::Start>& starts = miner.engine.device.starts;
+    miner.engine.device.is_wrong = [&](const Job&, const Settings& settings) {
+        const auto is_slow = [](const FakeDevice::Start& batch) { return batch.settings.unroll != 1; };
+        return settings == best && miner.engine.device.resets == 0 && std::ranges::any_of(starts, is_slow);
+    };
+    miner.tune();
+    REQUIRE(miner.engine.device.resets == 1);
     CHECK(miner.in_use() == untuned);
 }
 

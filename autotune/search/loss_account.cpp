@@ -1,0 +1,38 @@
+#include "autotune/search/loss_account.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace cnocl::autotune {
+namespace {
+
+/// On average, the card makes at least this share of its default rate during a search.
+constexpr double least_share = 0.96;
+
+/// The large gains come early, and are worth some slow trials. After this share of the budget most candidates lose, so
+/// the least rate follows the leader's, and a round of hashes is saved up before each trial.
+constexpr double climbing_share = 1.0 / 3;
+
+/// Quick trials make up for later slow ones by at most this many seconds of work.
+constexpr double most_credit_s = 1;
+
+}  // namespace
+
+void LossAccount::set_terms(const Standing& standing, TrialStage stage, double spent_s) {
+    // The finals are not held up for the leader's sake, since they must be completed.
+    const bool follows_leader = stage != TrialStage::final && spent_s >= climbing_share * budget_s_;
+    if (std::exchange(follows_leader_, follows_leader) != follows_leader) surplus_ = 0;
+    leader_rate_ = standing.leader_rate;
+    least_rate_ = least_share * (follows_leader ? leader_rate_ : std::min(standing.usual_rate, leader_rate_));
+    reserve_ = follows_leader ? standing.leader_hashes : 0;
+}
+
+void LossAccount::add(double hashes, double seconds) {
+    surplus_ = std::min(surplus_ + hashes - least_rate_ * seconds, reserve_ + most_credit_s * least_rate_);
+}
+
+double LossAccount::seconds_owed() const {
+    return surplus_ >= reserve_ ? 0 : (reserve_ - surplus_) / (leader_rate_ - least_rate_);
+}
+
+}  // namespace cnocl::autotune
