@@ -217,12 +217,11 @@ bool MiningRunner::has_survived(const Candidate& candidate) const {
 }
 
 void MiningRunner::find_leader() {
+    const std::vector<RankedCandidate> ranked = ranking(space_, trials_, TrialStage::full, Objective::speed);
     leader_.reset();
-    for (const RankedCandidate& each : ranking(space_, trials_, TrialStage::full, Objective::speed)) {
-        if (each.status != TrialStatus::ok) continue;
-        if (!leader_) leader_ = each;
-        if (each.candidate == space_.start()) usual_rate_ = each.rate.mean;
-    }
+    if (!ranked.empty() && ranked.front().status == TrialStatus::ok) leader_ = leanest_of_the_best(ranked);
+    const auto usual = std::ranges::find(ranked, space_.start(), &RankedCandidate::candidate);
+    if (usual != ranked.end()) usual_rate_ = usual->rate.mean;
 }
 
 }  // namespace cnocl::autotune

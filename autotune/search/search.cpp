@@ -27,7 +27,7 @@ public:
     std::vector<Candidate> run() {
         score(space_.start());
         // The first walk takes double steps. They reach the large gains sooner, and pass neighbours that only tie.
-        for (std::size_t stride = 2; !done(); stride = 1) {
+        for (std::ptrdiff_t stride = 2; !done(); stride = 1) {
             const double before = leader().mean;
             walk_axes(stride);
             grow();
@@ -85,20 +85,35 @@ private:
         }
     }
 
-    /// Steps up the axis while that gains, or else down. A step that would pass the highest value ends there.
-    void walk(Candidate from, const Axis& axis, std::size_t stride = 1) {
-        for (const std::size_t step : {stride, 0 - stride}) {
-            bool gained = false;
-            const std::size_t last = axis.values.size() - 1;
-            for (std::size_t at = space_.position(from, axis) + step; at < last + stride; at += step) {
-                const std::optional<Candidate> next = space_.with(from, axis, axis.values[std::min(at, last)]);
-                if (!next || space_.identity(*next) == space_.identity(from)) continue;
-                if (const double here = score(from); score(*next) <= here) break;
-                from = *next;
-                gained = true;
-            }
-            if (gained) return;
+    /// Takes steps along the axis while that gains, and returns whether any did. A step that would pass the highest
+    /// value ends there.
+    bool climb(Candidate from, const Axis& axis, std::ptrdiff_t step) {
+        const std::ptrdiff_t last = std::ssize(axis.values) - 1;
+        const auto start = static_cast<std::ptrdiff_t>(space_.position(from, axis));
+        bool gained = false;
+        for (std::ptrdiff_t at = start + step; at >= 0 && at < last + std::abs(step); at += step) {
+            const std::uint32_t value = axis.values[static_cast<std::size_t>(std::min(at, last))];
+            const std::optional<Candidate> next = space_.with(from, axis, value);
+            if (!next || space_.identity(*next) == space_.identity(from)) continue;
+            if (const double here = score(from); score(*next) <= here) break;
+            from = *next;
+            gained = true;
         }
+        return gained;
+    }
+
+    /// Steps up the axis while that gains, or else down.
+    void walk(const Candidate from, const Axis& axis, std::ptrdiff_t stride = 1) {
+        if (!climb(from, axis, stride)) climb(from, axis, -stride);
+    }
+
+    /// A larger work-group may lose only because a stream then has too few for all compute units. Half the streams with
+    /// groups of twice the size keep their number.
+    void merge_streams() {
+        const Candidate from = leader().candidate;
+        const std::optional<Candidate> fewer = space_.with_offered(from, "streams", (from.streams + 1) / 2);
+        if (!fewer || fewer->streams == from.streams) return;
+        if (const auto merged = space_.with_offered(*fewer, "worksize", 2 * from.settings.worksize)) score(*merged);
     }
 
     /// The candidates that differ from `from` on this axis alone.
@@ -116,7 +131,7 @@ private:
     }
 
     /// Returns whether the knob is worth a second look.
-    bool walk_axis(const Axis& axis, std::size_t stride) {
+    bool walk_axis(const Axis& axis, std::ptrdiff_t stride) {
         const double before = leader().mean;
         const auto known = std::ssize(seen_);
         if (axis.knob->names.empty() && axis.values.size() > 3) {  // Numbers, and too many to try them all.
@@ -125,22 +140,27 @@ private:
             try_axis(leader().candidate, axis);
         }
         // A size that fills the last wave of work-groups only partly is slow and ends a walk. Double steps pass it.
-        if (axis.knob->key == "intensity") walk(leader().candidate, axis, 2);
+        if (axis.knob->key == "intensity") climb(leader().candidate, axis, 2);
+        if (axis.knob->key == "worksize") merge_streams();
         return std::any_of(seen_.begin() + known, seen_.end(), [&](const Seen& each) {
             return each.mean > hopeless * before && std::abs(each.mean - before) > tie * before;
         });
     }
 
-    /// Each knob in turn. After a gain, those that made a difference may have another best value.
-    void walk_axes(std::size_t stride) {
+    /// Each knob in turn. After a gain, those that made a difference may have another best value, and those that gained
+    /// most are looked at first.
+    void walk_axes(std::ptrdiff_t stride) {
         const double before = leader().mean;
-        std::vector<const Axis*> again;
+        std::multimap<double, const Axis*, std::greater<>> again;
         for (const Axis& axis : space_.axes()) {
-            if (walk_axis(axis, stride) || &axis - space_.axes().data() < pervasive_axes) again.push_back(&axis);
+            const double so_far = leader().mean;
+            if (walk_axis(axis, stride) || &axis - space_.axes().data() < pervasive_axes) {
+                again.emplace(leader().mean - so_far, &axis);
+            }
         }
         confirm_leader();
         if (leader().mean <= before * real_gain) return;
-        for (const Axis* axis : again) walk_axis(*axis, 1);
+        for (const auto& [gain, axis] : again) walk_axis(*axis, 1);
         confirm_leader();
     }
 

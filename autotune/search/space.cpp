@@ -188,6 +188,12 @@ std::optional<Candidate> Space::with(Candidate candidate, const Axis& axis, std:
     return sized(candidate, rung);
 }
 
+std::optional<Candidate> Space::with_offered(const Candidate& candidate, std::string_view key,
+                                             std::uint32_t value) const {
+    const Axis& axis = this->axis(key);
+    return std::ranges::count(axis.values, value) > 0 ? with(candidate, axis, value) : std::nullopt;
+}
+
 Space Space::narrowed(const Candidate& start, const Pins& pins) const {
     Space part = *this;
     part.start_ = start;

@@ -76,6 +76,10 @@ public:
     /// The candidate with one value changed and its intensity rounded to suit, unless that does not fit the device.
     [[nodiscard]] std::optional<Candidate> with(Candidate candidate, const Axis& axis, std::uint32_t value) const;
 
+    /// Like with(), but also nothing if the knob's axis lacks the value.
+    [[nodiscard]] std::optional<Candidate> with_offered(const Candidate& candidate, std::string_view key,
+                                                        std::uint32_t value) const;
+
     /// The part of this space around `start` in which the given axes have only the given values.
     [[nodiscard]] Space narrowed(const Candidate& start, const Pins& pins) const;
 

@@ -153,8 +153,7 @@ Space Tuner::choose_start(const Space& space) {
 
     const Candidate screened = space.start();
     const auto with = [&](const Candidate& from, std::string_view key, std::uint32_t value) {
-        const Axis& axis = space_.axis(key);
-        return std::ranges::count(axis.values, value) > 0 ? space_.with(from, axis, value).value_or(from) : from;
+        return space_.with_offered(from, key, value).value_or(from);
     };
     const Candidate plain = screened.streams > 1 ? screened : with(screened, "streams", several.front());
     const Candidate roomy =

@@ -283,6 +283,24 @@ TEST_CASE("with no screens, as while mining, the search has 90% in two minutes, 
     }
 }
 
+TEST_CASE("large work-groups that pay only with fewer streams are found in the first walk") {
+    // As with cn/gpu on an H100: a stream loses by having fewer work-groups than the card has compute units.
+    const auto rate_of = [](const Candidate& candidate) {
+        const Settings& settings = candidate.settings;
+        const double filled =
+            std::min({1.0, candidate.hashes() / 16896.0, settings.intensity / 132.0 / settings.worksize});
+        return 10000 * filled * std::pow(settings.worksize / 64.0, 0.1) * (candidate.streams == 4 ? 1.02 : 1);
+    };
+    SimulatedRunner runner{0};
+    runner.truth = [&](const TrialRequest& request) {
+        return Trial{.hashes_per_s = rate_of(request.candidate), .seconds = 4};
+    };
+    const std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    const auto first_best =
+        std::ranges::find_if(trials, [](const Trial& trial) { return trial.hashes_per_s >= 10000; });
+    CHECK(first_best - trials.begin() < 20);
+}
+
 TEST_CASE("a default that is far behind gets one final trial, and that decides even if the finals end there") {
     SimulatedRunner runner = model_runner();
     std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
