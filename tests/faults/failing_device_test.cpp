@@ -91,6 +91,9 @@ TEST_CASE_FIXTURE(Scenario, "the same holds where, as under NVIDIA's driver, lau
         play(fault, card);
         miner.check_mines();
         CHECK(fault_layer_count("clCreateContext") == 1);
+        // A skipped launch may be noticed so late that one stream does the rest. The fault is over only when both have
+        // passed their self-tests, and until then another one would make the engine examine the card.
+        miner.check_mines();
     }
 }
 
