@@ -14,7 +14,7 @@ namespace cnocl::autotune {
 namespace {
 
 /// A trial ends after its first round if that took this long, or was this much slower or faster than the leader (the
-/// best candidate so far). Self-tests can hold a short round up, so it errs on the slow side.
+/// best candidate so far). Self-tests can delay a short first round, so a slow one must differ more than a fast one.
 constexpr double long_round_s = 2;
 constexpr double clearly_slower = 0.9;
 constexpr double clearly_faster = 1.05;
@@ -107,6 +107,7 @@ std::optional<Trial> MiningRunner::run(const TrialRequest& request) {
         trial = {request.stage, request.candidate, TrialStatus::crashed, "the miner ended while this was being tried"};
     }
     while (!trial) {
+        if (now() + seconds_owed(request.stage) >= request.deadline_s) return std::nullopt;
         trial = make_up_for_losses(request);
         if (trial) break;
         if (now() >= request.deadline_s) return std::nullopt;
@@ -142,7 +143,10 @@ std::optional<Trial> MiningRunner::measure(const TrialRequest& request) {
             meter.emplace(totals, request.candidate.streams, request.window_s);
             first_round.reset();
         }
-        if (!first_round && totals.hashes_under_way_now > 0) first_round = {now(), totals.work_done_now()};
+        const bool has_its_memory = totals.memory_bytes >= space_.bytes(request.candidate);
+        if (!first_round && has_its_memory && totals.hashes_under_way_now > 0) {
+            first_round = {now(), totals.work_done_now()};
+        }
         if (first_round && is_hopeless(request, *first_round)) {
             return Trial{request.stage, request.candidate, TrialStatus::timeout, "far slower than the best so far"};
         }
@@ -167,7 +171,7 @@ bool MiningRunner::is_clear(const TrialRequest& request, std::optional<double> r
 }
 
 /// Judges once, when a round at the leader's rate would be over. Progress shows only launch by launch, so a short round
-/// says too little. So does cn/r's, which is slow until its height has been compiled.
+/// is not judged. Nor is cn/r, which runs slowly until its height has been compiled.
 bool MiningRunner::is_hopeless(const TrialRequest& request, FirstRound& round) const {
     if (round.was_judged || !may_end_early(request) || space_.algorithm().quirks.program) return false;
     const double round_s = request.candidate.hashes() / leader_.value().rate.mean;
@@ -181,22 +185,27 @@ bool MiningRunner::has_failed() const {
     return totals_.trial_fault && totals_.trial_fault->trial == trial_number_;
 }
 
-/// After a candidate's fault the engine goes back to the default. If that fails too, the candidate was not to blame,
-/// and nothing is returned.
+/// After a candidate's fault the engine goes back to the default. Nothing is returned if the card was to blame: if the
+/// default fails too, or if the candidate was the default itself and now works.
 std::optional<Trial> MiningRunner::failed_trial(TrialStage stage) {
     const Candidate candidate = std::exchange(in_use_, std::nullopt).value();
     const Statistics before = totals_;
     while (look().batches == before.batches) continue;
-    if (totals_.errors != before.errors) return std::nullopt;
+    if (totals_.errors != before.errors || candidate == space_.start()) return std::nullopt;
     const Error& fault = before.trial_fault.value().error;
     return Trial{stage, candidate, trial_status(fault.status()), fault.what()};
 }
 
+/// Sets the account's terms for a trial of that stage, and returns how long the leader must mine first.
+double MiningRunner::seconds_owed(TrialStage stage) {
+    if (!leader_) return 0;
+    account_.set_terms({usual_rate_, leader_->rate.mean, leader_->candidate.hashes()}, stage, now());
+    return account_.seconds_owed();
+}
+
 /// Slow candidates are paid for by mining with the best one so far. Returns a trial only if that one fails meanwhile.
 std::optional<Trial> MiningRunner::make_up_for_losses(const TrialRequest& request) {
-    if (!leader_) return std::nullopt;
-    account_.set_terms({usual_rate_, leader_->rate.mean, leader_->candidate.hashes()}, request.stage, now());
-    if (account_.seconds_owed() == 0) return std::nullopt;
+    if (!leader_ || account_.seconds_owed() == 0) return std::nullopt;
 
     // The time is fixed once the last candidate's batches are done, since a throttled card might never catch up.
     const std::uint32_t number = put_in_use(leader_->candidate);

@@ -34,7 +34,8 @@ public:
     [[nodiscard]] Plan plan_for(const Candidate& candidate) const;
 
 private:
-    /// A candidate's first round, from its first progress on. Compiling and allocating come before that.
+    /// A candidate's first round. Compiling and allocating may be slow, so it is timed from the first progress after
+    /// all its streams have their memory.
     struct FirstRound {
         double start_s = 0;
         double work_before = 0;
@@ -48,6 +49,7 @@ private:
     [[nodiscard]] bool is_hopeless(const TrialRequest& request, FirstRound& round) const;
     [[nodiscard]] bool is_clear(const TrialRequest& request, std::optional<double> rate) const;
     [[nodiscard]] std::optional<Trial> failed_trial(TrialStage stage);
+    [[nodiscard]] double seconds_owed(TrialStage stage);
     [[nodiscard]] std::optional<Trial> make_up_for_losses(const TrialRequest& request);
     [[nodiscard]] bool has_survived(const Candidate& candidate) const;
     [[nodiscard]] bool has_failed() const;

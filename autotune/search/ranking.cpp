@@ -57,14 +57,19 @@ const Trial* disqualifying_trial(const Space& space, std::span<const Trial> tria
 std::vector<RankedCandidate> ranking(const Space& space, std::span<const Trial> trials, TrialStage stage,
                                      Objective objective) {
     std::map<std::string, std::vector<Trial>> groups;
+    std::map<std::string, double> top_scores;
     for (const Trial& trial : trials) {
-        if (trial.stage == stage) groups[space.identity(trial.candidate)].push_back(trial);
+        const std::string identity = space.identity(trial.candidate);
+        if (trial.stage == stage) groups[identity].push_back(trial);
+        if (trial.stage == TrialStage::screen) continue;
+        top_scores[identity] = std::max(top_scores[identity], score_of(trial, objective));
     }
     std::vector<RankedCandidate> list;
     for (const auto& [identity, own] : groups) {
         RankedCandidate& entry = list.emplace_back(combine_trials(space, own.front().candidate, own, objective));
         const Trial* const against = disqualifying_trial(space, trials, entry.candidate);
         entry.status = against != nullptr ? against->status : own.back().status;
+        entry.top_score = top_scores[identity];
     }
     std::stable_sort(list.begin(), list.end(), [](const RankedCandidate& a, const RankedCandidate& b) {
         return std::pair{a.status == TrialStatus::ok, a.score.mean} >
@@ -83,7 +88,7 @@ const RankedCandidate& leanest_of_the_best(std::span<const RankedCandidate> best
 }
 
 bool is_far_behind(const RankedCandidate& candidate, const RankedCandidate& other) {
-    return other.status == TrialStatus::ok && candidate.score.mean < far_behind_share * other.score.mean;
+    return other.status == TrialStatus::ok && candidate.top_score < far_behind_share * other.score.mean;
 }
 
 Decision decide(const Space& space, std::span<const Trial> trials, Objective objective) {

@@ -32,6 +32,7 @@ struct RankedCandidate {
     double watts = 0;
     std::uint64_t bytes = 0;
     TrialStatus status = TrialStatus::ok;  ///< Of the trial that disqualifies it, if any.
+    double top_score = 0;                  ///< Of all its trials at full size, whatever their stage.
 
     [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? rate.mean / watts : 0; }
 };
@@ -43,7 +44,8 @@ struct RankedCandidate {
 /// The candidate that takes least memory among those within 0.5% of the best.
 [[nodiscard]] const RankedCandidate& leanest_of_the_best(std::span<const RankedCandidate> best_first);
 
-/// Whether it is so much worse than the other that one trial of each proves it.
+/// Whether even its best trial was so much worse than the other's mean that no more trials are needed. One slow trial
+/// is not enough, since the driver or another program may have slowed the card unnoticed.
 [[nodiscard]] bool is_far_behind(const RankedCandidate& candidate, const RankedCandidate& other);
 
 struct Decision {

@@ -66,7 +66,8 @@ private:
             return false;
         }
         const double score = (*seen.scores)[seen.used++];
-        seen.mean = score == 0 ? 0 : seen.mean + (score - seen.mean) / static_cast<double>(seen.used);
+        const bool ever_failed = std::ranges::count(*seen.scores, 0.0) > 0;
+        seen.mean = ever_failed ? 0 : seen.mean + (score - seen.mean) / static_cast<double>(seen.used);
         return true;
     }
 
@@ -116,6 +117,17 @@ private:
         if (const auto merged = space_.with_offered(*fewer, "worksize", 2 * from.settings.worksize)) score(*merged);
     }
 
+    /// Banked tables in fill and fold may pay only when a large work-group shares them and vendor paths index them,
+    /// while neither of those gains anything alone. So this tries all three at once.
+    void try_banked_fill() {
+        std::optional<Candidate> next =
+            space_.with_offered(leader().candidate, "fill_tables", static_cast<std::uint32_t>(Tables::banked));
+        if (!next) return;
+        const std::uint32_t fill_worksize = std::max(large_fill, next->settings.fill_worksize);
+        next = space_.with_offered(*next, "fill_worksize", fill_worksize).value_or(*next);
+        score(space_.with_offered(*next, "vendor_paths", 1).value_or(*next));
+    }
+
     /// The candidates that differ from `from` on this axis alone.
     [[nodiscard]] std::vector<Candidate> others(const Candidate& from, const Axis& axis) const {
         std::vector<Candidate> list;
@@ -142,6 +154,7 @@ private:
         // A size that fills the last wave of work-groups only partly is slow and ends a walk. Double steps pass it.
         if (axis.knob->key == "intensity") climb(leader().candidate, axis, 2);
         if (axis.knob->key == "worksize") merge_streams();
+        if (axis.knob->key == "fill_tables") try_banked_fill();
         return std::any_of(seen_.begin() + known, seen_.end(), [&](const Seen& each) {
             return each.mean > hopeless * before && std::abs(each.mean - before) > tie * before;
         });

@@ -8,6 +8,9 @@
 
 namespace cnocl::autotune {
 
+/// A large fill_worksize: 256 work-items, which every GPU allows.
+inline constexpr std::uint32_t large_fill = 32;
+
 /// Each candidate's scores in the order they were measured, by identity. More is better, and a failure is 0.
 using Scores = std::map<std::string, std::vector<double>>;
 

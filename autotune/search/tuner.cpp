@@ -24,7 +24,6 @@ constexpr double contender_share = 0.96;
 constexpr double least_rounds = 3;
 constexpr double most_rounds = 10;  // With time for more, each trial is longer instead.
 constexpr double most_finalists = 5;
-constexpr std::uint32_t large_fill = 32;  // 256 work-items, which every GPU allows.
 constexpr std::size_t looking_ahead = 4;
 constexpr std::size_t most_swept = 100000;
 
@@ -51,7 +50,8 @@ void Tuner::run() {
     const std::vector<Candidate> swept = goal_.sweep ? space_.all(most_swept) : std::vector<Candidate>{};
     measure_default();
     if (!goal_.screens) {
-        // How long the finals need is known only when large candidates have been tried.
+        // Search until the earliest time at which the finals may start. By then large candidates have shown how long
+        // the finals need, so search on until they do start.
         search(space_, TrialStage::full, end_ - 2 * finals_share * goal_.seconds);
         search(space_, TrialStage::full, start_of_finals());
         return run_finals();

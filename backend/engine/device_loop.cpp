@@ -168,13 +168,15 @@ void DeviceLoop::note_fault(const Error& fault) {
     fault_ = fault;
     const bool on_trial = plan_ && plan_->trial != 0;
     if (!on_trial && trouble_ != CardState::lost) trouble_ = CardState::recovering;
+    // A tuner also tries the card's usual settings, and their faults are the card's own.
+    const bool blames_card = !on_trial || plan_->streams == state_.plans.preferred(algorithm_)->streams;
+    if (on_trial && blames_card)
+        log::warning("{}: {}; starting its unfinished work again", label(state_.device), fault.what());
     state_.statistics.update([&, status = fault.status()](Statistics& totals) {
         batches_at_fault_ = totals.batches;
         ++totals.interruptions;
-        if (on_trial) {
-            totals.trial_fault = {plan_->trial, fault};
-            return;
-        }
+        if (on_trial) totals.trial_fault = {plan_->trial, fault};
+        if (!blames_card) return;
         totals.algorithm = algorithm_;
         if (status == Status::wrong_result || status == Status::device_failed) ++totals.errors;
         if (status == Status::wrong_result) ++totals.wrong_results;

@@ -6,6 +6,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "autotune/search/journal.hpp"
 #include "support/error.hpp"
@@ -299,6 +300,40 @@ TEST_CASE("large work-groups that pay only with fewer streams are found in the f
     const auto first_best =
         std::ranges::find_if(trials, [](const Trial& trial) { return trial.hashes_per_s >= 10000; });
     CHECK(first_best - trials.begin() < 20);
+}
+
+TEST_CASE("banked fill tables that pay only with a large group and vendor paths are found in the first walk") {
+    SimulatedRunner runner{0};
+    runner.truth = [](const TrialRequest& request) {
+        const Settings& settings = request.candidate.settings;
+        const double banked_rate = settings.fill_worksize < 32 ? 9400 : settings.vendor_paths ? 10400 : 10000;
+        return Trial{.hashes_per_s = settings.fill_tables == Tables::banked ? banked_rate : 10000, .seconds = 4};
+    };
+    const std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    CHECK(std::ranges::find(trials, 10400.0, &Trial::hashes_per_s) - trials.begin() < 20);
+}
+
+TEST_CASE("one slow final trial does not drop a default that was the best before") {
+    SimulatedRunner runner{0};
+    bool was_slowed = false;
+    runner.truth = [&](const TrialRequest& request) {
+        if (request.candidate != plain) return Trial{.hashes_per_s = 92000, .seconds = 3};
+        const bool slowed = request.stage == TrialStage::final && !std::exchange(was_slowed, true);
+        return Trial{.hashes_per_s = slowed ? 70000.0 : 100000.0, .seconds = 3};
+    };
+    CHECK(winner_of(model_space(), trials_of(model_space(), {.seconds = 330, .screens = false}, runner)) == plain);
+    CHECK(was_slowed);
+}
+
+TEST_CASE("the search leaves a leader that fails after it was confirmed") {
+    Scores scores{{model_space().identity(plain), {1000, 1000}}};
+    const auto next_after = [&](const std::vector<double>& of_the_leader) {
+        scores[model_space().identity(propose(model_space(), {{model_space().identity(plain), {1000}}}, 1).at(0))] =
+            of_the_leader;
+        return propose(model_space(), scores, 8);
+    };
+    CHECK(next_after({2000, 2000, 0}) == next_after({0}));
+    CHECK(next_after({2000, 2000}) != next_after({0}));
 }
 
 TEST_CASE("a default that is far behind gets one final trial, and that decides even if the finals end there") {

@@ -30,6 +30,13 @@ Plan open_plan(const std::set<std::string_view>& open = {"unroll", "layout"}) {
     return plan;
 }
 
+/// With the usual budget, and more candidates than fit into it.
+Plan wide_plan() {
+    Plan plan = open_plan({"unroll", "layout", "tables", "fill_tables", "aes_order", "fill_worksize"});
+    plan.tuning.seconds = 330;
+    return plan;
+}
+
 struct OwnDataFolder {
     OwnDataFolder() { REQUIRE(setenv("XDG_DATA_HOME", folder.path().c_str(), 1) == 0); }
     Scratch folder;
@@ -105,9 +112,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "where every candidate is slower than the defau
 
 TEST_CASE_FIXTURE(OwnDataFolder, "after the first third of the search, the card mines at nearly the best rate so far") {
     TuningMiner miner;
-    Plan plan = open_plan({"unroll", "layout", "tables", "fill_tables", "aes_order", "fill_worksize"});
-    plan.tuning.seconds = 330;
-    miner.engine.state.plans.set(miner.job.algorithm, plan);
+    miner.engine.state.plans.set(miner.job.algorithm, wide_plan());
     constexpr Settings best{.intensity = 48, .fill_worksize = 32};  // The first to be tried.
     miner.engine.device.batch_time = [&](const Settings& settings) {
         return settings == best ? 500ms : settings == untuned ? 1000ms : 800ms;
@@ -121,6 +126,46 @@ TEST_CASE_FIXTURE(OwnDataFolder, "after the first third of the search, the card 
     CHECK(miner.trials().back().stage == autotune::TrialStage::full);
     const double rate = static_cast<double>(miner.engine.state.snapshot().hashes - hashes_at_2_min) / 120;
     CHECK(rate > 0.93 * miner.trials().at(1).hashes_per_s);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a card with very long rounds still has the time to prove a gain") {
+    TuningMiner miner;
+    miner.engine.state.plans.set(miner.job.algorithm, wide_plan());
+    miner.engine.device.batch_time = [](const Settings& settings) {
+        return settings.fill_worksize == 32 ? 8900ms : 10000ms;
+    };
+    miner.tune();
+    CHECK(miner.in_use().fill_worksize == 32);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a search that is interrupted every minute gets to its end") {
+    TuningMiner miner;
+    miner.engine.state.plans.set(miner.job.algorithm, wide_plan());
+    miner.engine.device.batch_time = [](const Settings& settings) { return settings == untuned ? 3000ms : 3050ms; };
+    for (int turn = 0; turn < 30 && load_tuned().empty(); ++turn) {
+        miner.tune(1min);
+        miner.host.mine_for(8s);
+    }
+    CHECK_FALSE(load_tuned().empty());
+}
+
+TEST_CASE("one passing fault under the default counts against the card, and does not rule the default out") {
+    for (const std::chrono::seconds fault_at : {20s, 70s, 120s, 190s}) {
+        INFO("a fault after ", fault_at.count(), " s");
+        const OwnDataFolder folder;
+        TuningMiner miner;
+        FakeDevice& device = miner.engine.device;
+        device.batch_time = [](const Settings& settings) { return settings == untuned ? 500ms : 650ms; };
+        const Clock::time_point due = miner.engine.clock.now() + fault_at;
+        miner.each_step = [&] {
+            const bool runs_default = device.starts.back().settings == untuned;
+            device.lost = miner.engine.clock.now() >= due && runs_default && device.resets == 0;
+        };
+        miner.tune();
+        REQUIRE(device.resets == 1);
+        CHECK(miner.engine.state.snapshot().errors == 1);
+        CHECK(miner.in_use() == untuned);
+    }
 }
 
 TEST_CASE("a trial ends a round sooner if its first round shows a clear difference") {
