@@ -164,7 +164,7 @@ void replay(const Recording& recording) {
     MESSAGE("with no screens, ", 100 * share_while_mining, "%");
     CHECK(share > random_share);
     CHECK(share_while_mining > random_share);
-    CHECK(near >= replays * 85 / 100);  // The share is 95% on one recording and 98% on the other.
+    CHECK(near >= replays * 85 / 100);  // The share is 93% on one recording and 95% on the other.
 }
 
 }  // namespace
@@ -199,8 +199,8 @@ TEST_CASE("with noise, it nearly always escapes them, and mostly wastes no memor
         near += model_rate(winner, TrialStage::full) >= 9800 ? 1 : 0;
         lean += winner.hashes() <= 25344 ? 1 : 0;
     }
-    CHECK(near >= 92);  // The share is 99%.
-    CHECK(lean >= 55);  // The share is 73%.
+    CHECK(near >= 92);  // The share is above 99%.
+    CHECK(lean >= 85);  // The share is 97%.
 }
 
 TEST_CASE("where each stream must fill the card by itself, a second one of full size is found" *
@@ -252,7 +252,7 @@ TEST_CASE("where all candidates are alike, noise seldom displaces the default" *
         runner.truth = [](const TrialRequest&) { return Trial{.hashes_per_s = 1e5, .seconds = 3}; };
         kept += winner_of(model_space(), trials_of(model_space(), {}, runner)) == plain ? 1 : 0;
     }
-    CHECK(kept >= 42);  // The share is 96%.
+    CHECK(kept >= 42);  // The share is 98%.
 }
 
 TEST_CASE("a slow card keeps no more hashes in flight than pay for what a new job drops") {

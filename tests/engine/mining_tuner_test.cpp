@@ -132,7 +132,8 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a card with very long rounds still has the tim
     TuningMiner miner;
     miner.engine.state.plans.set(miner.job.algorithm, wide_plan());
     miner.engine.device.batch_time = [](const Settings& settings) {
-        return settings.fill_worksize == 32 ? 8900ms : 10000ms;
+        if (settings.fill_worksize != 32) return 12000ms;
+        return settings.fill_tables == untuned.fill_tables ? 10700ms : 10900ms;
     };
     miner.tune();
     CHECK(miner.in_use().fill_worksize == 32);
