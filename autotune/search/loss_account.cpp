@@ -13,8 +13,8 @@ constexpr double least_share = 0.96;
 /// the least rate follows the leader's, and a round of hashes is saved up before each trial.
 constexpr double climbing_share = 1.0 / 3;
 
-/// Saving up a round takes 25 rounds. A card that would spend more than this share of the budget on it has too few
-/// trials to spare, and keeps the lower least rate.
+/// At 4% of the rate, saving up a round takes 25 rounds. A card that would spend more than this share of the budget on
+/// it has too few trials to spare, and keeps the lower least rate.
 constexpr double most_saving_share = 0.25;
 
 /// Quick trials make up for later slow ones by at most this many seconds of work.
@@ -32,7 +32,7 @@ void LossAccount::set_terms(const Standing& standing, TrialStage stage, double s
     leader_rate_ = standing.leader_rate;
     least_rate_ = least_share * (follows_leader ? leader_rate_ : std::min(standing.usual_rate, leader_rate_));
     reserve_ = follows_leader ? standing.leader_hashes : 0;
-    // A resumed search begins with a trial, or one that is often interrupted would never get past the saving up.
+    // A resumed search begins with a trial. Otherwise frequent interruptions could keep it saving up for ever.
     if (is_first_call) settle();
 }
 

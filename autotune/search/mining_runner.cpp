@@ -20,9 +20,12 @@ constexpr double clearly_slower = 0.9;
 constexpr double clearly_faster = 1.05;
 
 /// A candidate is given up if it does less than this share of the leader's work in the time of its first round. Streams
-/// start one after another, so an equal one does about 0.7.
+/// start one after another, so an equal one may do only 0.7.
 constexpr double hopeless_share = 0.45;
 constexpr double least_launches = 5;  // In that time.
+
+/// More faults than this rule out even the default.
+constexpr unsigned most_passing_faults = 2;
 
 /// After this long on another algorithm, the search is put off until its own comes back.
 constexpr std::chrono::seconds longest_absence{3};
@@ -90,6 +93,7 @@ std::uint32_t MiningRunner::put_in_use(const Candidate& candidate) {
     if (in_use_ == candidate) return trial_number_;
     Plan plan = plan_for(candidate);
     plan.trial = trial_number_ = ++last_number;
+    plan.tries_usual_settings = candidate == space_.start();
     if (!engine_.plans.start_trial(space_.algorithm(), preferred_, std::move(plan))) {
         throw Error{Status::cancelled, "the card has another plan"};
     }
@@ -107,7 +111,6 @@ std::optional<Trial> MiningRunner::run(const TrialRequest& request) {
         trial = {request.stage, request.candidate, TrialStatus::crashed, "the miner ended while this was being tried"};
     }
     while (!trial) {
-        if (now() + seconds_owed(request.stage) >= request.deadline_s) return std::nullopt;
         trial = make_up_for_losses(request);
         if (trial) break;
         if (now() >= request.deadline_s) return std::nullopt;
@@ -186,26 +189,22 @@ bool MiningRunner::has_failed() const {
 }
 
 /// After a candidate's fault the engine goes back to the default. Nothing is returned if the card was to blame: if the
-/// default fails too, or if the candidate was the default itself and now works.
+/// default fails too, or if this was one of the first few faults of the default itself.
 std::optional<Trial> MiningRunner::failed_trial(TrialStage stage) {
     const Candidate candidate = std::exchange(in_use_, std::nullopt).value();
     const Statistics before = totals_;
     while (look().batches == before.batches) continue;
-    if (totals_.errors != before.errors || candidate == space_.start()) return std::nullopt;
+    if (totals_.errors != before.errors) return std::nullopt;
+    if (candidate == space_.start() && ++faults_of_default_ <= most_passing_faults) return std::nullopt;
     const Error& fault = before.trial_fault.value().error;
     return Trial{stage, candidate, trial_status(fault.status()), fault.what()};
 }
 
-/// Sets the account's terms for a trial of that stage, and returns how long the leader must mine first.
-double MiningRunner::seconds_owed(TrialStage stage) {
-    if (!leader_) return 0;
-    account_.set_terms({usual_rate_, leader_->rate.mean, leader_->candidate.hashes()}, stage, now());
-    return account_.seconds_owed();
-}
-
 /// Slow candidates are paid for by mining with the best one so far. Returns a trial only if that one fails meanwhile.
 std::optional<Trial> MiningRunner::make_up_for_losses(const TrialRequest& request) {
-    if (!leader_ || account_.seconds_owed() == 0) return std::nullopt;
+    if (!leader_) return std::nullopt;
+    account_.set_terms({usual_rate_, leader_->rate.mean, leader_->candidate.hashes()}, request.stage, now());
+    if (account_.seconds_owed() == 0) return std::nullopt;
 
     // The time is fixed once the last candidate's batches are done, since a throttled card might never catch up.
     const std::uint32_t number = put_in_use(leader_->candidate);

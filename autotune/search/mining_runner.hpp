@@ -49,7 +49,6 @@ private:
     [[nodiscard]] bool is_hopeless(const TrialRequest& request, FirstRound& round) const;
     [[nodiscard]] bool is_clear(const TrialRequest& request, std::optional<double> rate) const;
     [[nodiscard]] std::optional<Trial> failed_trial(TrialStage stage);
-    [[nodiscard]] double seconds_owed(TrialStage stage);
     [[nodiscard]] std::optional<Trial> make_up_for_losses(const TrialRequest& request);
     [[nodiscard]] bool has_survived(const Candidate& candidate) const;
     [[nodiscard]] bool has_failed() const;
@@ -70,6 +69,7 @@ private:
     bool is_journaled_ = false;  ///< The journal says that a candidate has started, and not yet how it ended.
     std::vector<Trial> trials_;
     double usual_rate_ = 0;
+    unsigned faults_of_default_ = 0;
     std::optional<RankedCandidate> leader_;
     LossAccount account_;
 };

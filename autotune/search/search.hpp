@@ -8,7 +8,7 @@
 
 namespace cnocl::autotune {
 
-/// A large fill_worksize: 256 work-items, which every GPU allows.
+/// A large fill_worksize. At 8 work-items a hash, it makes the largest work-group that every GPU allows.
 inline constexpr std::uint32_t large_fill = 32;
 
 /// Each candidate's scores in the order they were measured, by identity. More is better, and a failure is 0.

@@ -168,8 +168,7 @@ void DeviceLoop::note_fault(const Error& fault) {
     fault_ = fault;
     const bool on_trial = plan_ && plan_->trial != 0;
     if (!on_trial && trouble_ != CardState::lost) trouble_ = CardState::recovering;
-    // A tuner also tries the card's usual settings, and their faults are the card's own.
-    const bool blames_card = !on_trial || plan_->streams == state_.plans.preferred(algorithm_)->streams;
+    const bool blames_card = !on_trial || plan_->tries_usual_settings;
     if (on_trial && blames_card)
         log::warning("{}: {}; starting its unfinished work again", label(state_.device), fault.what());
     state_.statistics.update([&, status = fault.status()](Statistics& totals) {

@@ -51,7 +51,11 @@ struct Plan {
     std::vector<std::string_view> reasons;  ///< Why the profile is as it is.
     RunLimits limits;
     TuningTerms tuning;
-    std::uint32_t trial = 0;  ///< If it is a tuner's candidate, its number. Its faults then say nothing about the card.
+    std::uint32_t trial = 0;  ///< If it is a tuner's candidate, its number.
+
+    /// A trial's faults count against the card only if it is of the settings that the card mined with before.
+    bool tries_usual_settings = false;
+
     bool is_lowered = false;  ///< After faults, it takes less memory or a plainer kernel than was planned.
 
     /// Whether the two differ only in their words.

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <set>
+#include <utility>
 
 #include "autotune/search/journal.hpp"
 #include "backend/plan/tuned.hpp"
@@ -167,6 +168,36 @@ TEST_CASE("one passing fault under the default counts against the card, and does
         CHECK(miner.engine.state.snapshot().errors == 1);
         CHECK(miner.in_use() == untuned);
     }
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a default that keeps failing now and then gives way to settings that work") {
+    TuningMiner miner;
+    FakeDevice& device = miner.engine.device;
+    device.batch_time = [](const Settings& settings) { return settings == untuned ? 500ms : 520ms; };
+    const Clock::time_point warm_at = miner.engine.clock.now() + 10s;
+    unsigned resets_before = 0;
+    std::size_t batches_before = 0;
+    miner.each_step = [&] {
+        if (std::exchange(resets_before, device.resets) != device.resets) batches_before = device.starts.size();
+        const bool is_due = miner.engine.clock.now() >= warm_at && device.starts.size() >= batches_before + 3;
+        device.lost = is_due && device.starts.back().settings == untuned;
+    };
+    miner.tune();
+    CHECK(miner.in_use() != untuned);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a trial too slow to make up for within the budget does not end the search") {
+    TuningMiner miner;
+    miner.job = tiny_job(1, "cn/r");  // Its slow candidates are never cut short.
+    miner.host.set_job(miner.job);
+    miner.engine.state.plans.set(miner.job.algorithm, wide_plan());
+    miner.engine.device.batch_time = [](const Settings& settings) {
+        if (settings.layout == Layout::strided) return 12000ms;
+        return settings.aes_order == AesOrder::table ? 1800ms : 2000ms;
+    };
+    miner.host.mine_for(10s);
+    miner.tune();
+    CHECK(std::ranges::count(miner.trials(), autotune::TrialStage::final, &autotune::Trial::stage) >= 4);
 }
 
 TEST_CASE("a trial ends a round sooner if its first round shows a clear difference") {
