@@ -169,8 +169,7 @@ void DeviceLoop::note_fault(const Error& fault) {
     const bool on_trial = plan_ && plan_->trial != 0;
     if (!on_trial && trouble_ != CardState::lost) trouble_ = CardState::recovering;
     const bool blames_card = !on_trial || plan_->tries_usual_settings;
-    if (on_trial && blames_card)
-        log::warning("{}: {}; starting its unfinished work again", label(state_.device), fault.what());
+    if (on_trial && blames_card) log_retry(state_.device, fault);
     state_.statistics.update([&, status = fault.status()](Statistics& totals) {
         batches_at_fault_ = totals.batches;
         ++totals.interruptions;

@@ -39,6 +39,10 @@ Clock::duration pause_after(unsigned count) {
 
 }  // namespace
 
+void log_retry(const opencl::Description& device, const Error& fault) {
+    log::warning("{}: {}; starting its unfinished work again", label(device), fault.what());
+}
+
 Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory, TimeSource now)
     : device_{std::move(device)},
       algorithm_{algorithm},
@@ -130,7 +134,7 @@ bool Recovery::use_plainer_kernel(const Error& fault, Plan& plan) {
 }
 
 Recovery::Response Recovery::try_again(const Error& fault, unsigned count) const {
-    log::warning("{}: {}; starting its unfinished work again", label(device_), fault.what());
+    log_retry(device_, fault);
     return {pause_after(count)};
 }
 

@@ -12,6 +12,9 @@
 
 namespace cnocl {
 
+/// Tells the user of a fault after which the card goes on with the same settings.
+void log_retry(const opencl::Description& device, const Error& fault);
+
 /// Decides what to try next when a device fails at one algorithm. After a first fault the same plan is tried again.
 /// If the fault repeats, a trivial kernel tells its cause:
 ///
