@@ -117,15 +117,15 @@ private:
         if (const auto merged = space_.with_offered(*fewer, "worksize", 2 * from.settings.worksize)) score(*merged);
     }
 
-    /// Banked tables in fill and fold may pay only when a large work-group shares them and vendor paths index them,
-    /// while neither of those gains anything alone. So this tries all three at once.
+    /// Banked tables in fill and fold may be faster only with both a large work-group and vendor paths. Changing one
+    /// knob at a time would never get there, so this changes all three at once.
     void try_banked_fill() {
-        std::optional<Candidate> next =
+        const std::optional<Candidate> banked =
             space_.with_offered(leader().candidate, "fill_tables", static_cast<std::uint32_t>(Tables::banked));
-        if (!next) return;
-        const std::uint32_t fill_worksize = std::max(large_fill, next->settings.fill_worksize);
-        next = space_.with_offered(*next, "fill_worksize", fill_worksize).value_or(*next);
-        score(space_.with_offered(*next, "vendor_paths", 1).value_or(*next));
+        if (!banked) return;
+        const std::uint32_t fill_worksize = std::max(large_fill, banked->settings.fill_worksize);
+        const Candidate large = space_.with_or_unchanged(*banked, "fill_worksize", fill_worksize);
+        score(space_.with_or_unchanged(large, "vendor_paths", 1));
     }
 
     /// The candidates that differ from `from` on this axis alone.

@@ -194,6 +194,10 @@ std::optional<Candidate> Space::with_offered(const Candidate& candidate, std::st
     return std::ranges::count(axis.values, value) > 0 ? with(candidate, axis, value) : std::nullopt;
 }
 
+Candidate Space::with_or_unchanged(const Candidate& candidate, std::string_view key, std::uint32_t value) const {
+    return with_offered(candidate, key, value).value_or(candidate);
+}
+
 Space Space::narrowed(const Candidate& start, const Pins& pins) const {
     Space part = *this;
     part.start_ = start;

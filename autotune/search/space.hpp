@@ -80,6 +80,10 @@ public:
     [[nodiscard]] std::optional<Candidate> with_offered(const Candidate& candidate, std::string_view key,
                                                         std::uint32_t value) const;
 
+    /// Like with_offered(), but the candidate itself in place of nothing.
+    [[nodiscard]] Candidate with_or_unchanged(const Candidate& candidate, std::string_view key,
+                                              std::uint32_t value) const;
+
     /// The part of this space around `start` in which the given axes have only the given values.
     [[nodiscard]] Space narrowed(const Candidate& start, const Pins& pins) const;
 

@@ -152,13 +152,12 @@ Space Tuner::choose_start(const Space& space) {
     if (several.empty()) return space;
 
     const Candidate screened = space.start();
-    const auto with = [&](const Candidate& from, std::string_view key, std::uint32_t value) {
-        return space_.with_offered(from, key, value).value_or(from);
-    };
-    const Candidate plain = screened.streams > 1 ? screened : with(screened, "streams", several.front());
-    const Candidate roomy =
-        plain.settings.fill_worksize < large_fill ? with(plain, "fill_worksize", large_fill) : plain;
-    for (const Candidate& start : {plain, roomy, with(screened, "streams", 1)}) {
+    const Candidate plain =
+        screened.streams > 1 ? screened : space_.with_or_unchanged(screened, "streams", several.front());
+    const Candidate roomy = plain.settings.fill_worksize < large_fill
+                                ? space_.with_or_unchanged(plain, "fill_worksize", large_fill)
+                                : plain;
+    for (const Candidate& start : {plain, roomy, space_.with_or_unchanged(screened, "streams", 1)}) {
         if (!tried(TrialStage::full, start)) attempt_before(start_of_finals(), TrialStage::full, {&start, 1});
     }
 
