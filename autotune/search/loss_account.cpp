@@ -13,8 +13,8 @@ constexpr double least_share = 0.96;
 /// the least rate follows the leader's, and a round of hashes is saved up before each trial.
 constexpr double climbing_share = 1.0 / 3;
 
-/// At 4% of the rate, saving up a round takes 25 rounds. A card that would spend more than this share of the budget on
-/// it has too few trials to spare, and keeps the lower least rate.
+/// The leader mines only 4% above a least rate that follows it, so saving up one round of hashes takes 25 rounds. If
+/// that is more than this share of the budget, too few trials would fit, and the least rate stays tied to the default.
 constexpr double most_saving_share = 0.25;
 
 /// Quick trials make up for later slow ones by at most this many seconds of work.

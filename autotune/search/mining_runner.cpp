@@ -24,8 +24,8 @@ constexpr double clearly_faster = 1.05;
 constexpr double hopeless_share = 0.45;
 constexpr double least_launches = 5;  // In that time.
 
-/// More faults than this rule out even the default.
-constexpr unsigned most_passing_faults = 2;
+/// This many faults of the default are taken as transient. The next one rules it out like any other candidate.
+constexpr unsigned most_transient_faults = 2;
 
 /// After this long on another algorithm, the search is put off until its own comes back.
 constexpr std::chrono::seconds longest_absence{3};
@@ -195,7 +195,7 @@ std::optional<Trial> MiningRunner::failed_trial(TrialStage stage) {
     const Statistics before = totals_;
     while (look().batches == before.batches) continue;
     if (totals_.errors != before.errors) return std::nullopt;
-    if (candidate == space_.start() && ++faults_of_default_ <= most_passing_faults) return std::nullopt;
+    if (candidate == space_.start() && ++faults_of_default_ <= most_transient_faults) return std::nullopt;
     const Error& fault = before.trial_fault.value().error;
     return Trial{stage, candidate, trial_status(fault.status()), fault.what()};
 }

@@ -32,7 +32,7 @@ struct RankedCandidate {
     double watts = 0;
     std::uint64_t bytes = 0;
     TrialStatus status = TrialStatus::ok;  ///< Of the trial that disqualifies it, if any.
-    double top_score = 0;                  ///< Of all its trials at full size, whatever their stage.
+    double top_score = 0;                  ///< Its best score in any trial but a screen.
 
     [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? rate.mean / watts : 0; }
 };

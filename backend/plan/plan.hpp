@@ -53,7 +53,7 @@ struct Plan {
     TuningTerms tuning;
     std::uint32_t trial = 0;  ///< If it is a tuner's candidate, its number.
 
-    /// A trial's faults count against the card only if it is of the settings that the card mined with before.
+    /// The trial runs the settings that the card mined with before. Only then do its faults count against the card.
     bool tries_usual_settings = false;
 
     bool is_lowered = false;  ///< After faults, it takes less memory or a plainer kernel than was planned.

@@ -326,11 +326,10 @@ TEST_CASE("one slow final trial does not drop a default that was the best before
 }
 
 TEST_CASE("the search leaves a leader that fails after it was confirmed") {
-    Scores scores{{model_space().identity(plain), {1000, 1000}}};
-    const auto next_after = [&](const std::vector<double>& of_the_leader) {
-        scores[model_space().identity(propose(model_space(), {{model_space().identity(plain), {1000}}}, 1).at(0))] =
-            of_the_leader;
-        return propose(model_space(), scores, 8);
+    const Space& space = model_space();
+    const Candidate leader = propose(space, {{space.identity(plain), {1000}}}, 1).at(0);  // The first to be tried.
+    const auto next_after = [&](const std::vector<double>& leader_scores) {
+        return propose(space, {{space.identity(plain), {1000, 1000}}, {space.identity(leader), leader_scores}}, 8);
     };
     CHECK(next_after({2000, 2000, 0}) == next_after({0}));
     CHECK(next_after({2000, 2000}) != next_after({0}));

@@ -34,7 +34,7 @@ Plan open_plan(const std::set<std::string_view>& open = {"unroll", "layout"}) {
 /// With the usual budget, and more candidates than fit into it.
 Plan wide_plan() {
     Plan plan = open_plan({"unroll", "layout", "tables", "fill_tables", "aes_order", "fill_worksize"});
-    plan.tuning.seconds = 330;
+    plan.tuning.seconds = TuningTerms::default_seconds;
     return plan;
 }
 
@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a search that is interrupted every minute gets
     CHECK_FALSE(load_tuned().empty());
 }
 
-TEST_CASE("one passing fault under the default counts against the card, and does not rule the default out") {
+TEST_CASE("one transient fault under the default counts against the card, and does not rule the default out") {
     for (const std::chrono::seconds fault_at : {20s, 70s, 120s, 190s}) {
         INFO("a fault after ", fault_at.count(), " s");
         const OwnDataFolder folder;
