@@ -9,11 +9,15 @@
 #include <utility>
 
 #include "autotune/search/journal.hpp"
+#include "backend/plan/plan.hpp"
 #include "support/error.hpp"
 #include "tests/autotune/fixtures.hpp"
 
 namespace cnocl::autotune::test {
 namespace {
+
+/// A search while mining, with the default budget.
+constexpr Goal usual_mining_goal{.seconds = TuningTerms::default_seconds, .screens = false};
 
 /// A made-up card that rewards what real ones do. It saturates, and has traps for a search of one knob at a time:
 /// lanes and banked tables pay only with the right work-group. Its best rate is 10000.
@@ -271,7 +275,7 @@ TEST_CASE("with no screens, as while mining, the search has 90% in two minutes, 
             if (quick) trial.seconds = 2 + request.window_s;
             return trial;
         };
-        const std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+        const std::vector<Trial> trials = trials_of(model_space(), usual_mining_goal, runner);
         double seconds = 0;
         double best_in_time = 0;
         for (const Trial& trial : trials) {
@@ -296,7 +300,7 @@ TEST_CASE("large work-groups that pay only with fewer streams are found in the f
     runner.truth = [&](const TrialRequest& request) {
         return Trial{.hashes_per_s = rate_of(request.candidate), .seconds = 4};
     };
-    const std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    const std::vector<Trial> trials = trials_of(model_space(), usual_mining_goal, runner);
     const auto first_best =
         std::ranges::find_if(trials, [](const Trial& trial) { return trial.hashes_per_s >= 10000; });
     CHECK(first_best - trials.begin() < 20);
@@ -309,7 +313,7 @@ TEST_CASE("banked fill tables that pay only with a large group and vendor paths 
         const double banked_rate = settings.fill_worksize < 32 ? 9400 : settings.vendor_paths ? 10400 : 10000;
         return Trial{.hashes_per_s = settings.fill_tables == Tables::banked ? banked_rate : 10000, .seconds = 4};
     };
-    const std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    const std::vector<Trial> trials = trials_of(model_space(), usual_mining_goal, runner);
     CHECK(std::ranges::find(trials, 10400.0, &Trial::hashes_per_s) - trials.begin() < 20);
 }
 
@@ -321,7 +325,7 @@ TEST_CASE("one slow final trial does not drop a default that was the best before
         const bool slowed = request.stage == TrialStage::final && !std::exchange(was_slowed, true);
         return Trial{.hashes_per_s = slowed ? 70000.0 : 100000.0, .seconds = 3};
     };
-    CHECK(winner_of(model_space(), trials_of(model_space(), {.seconds = 330, .screens = false}, runner)) == plain);
+    CHECK(winner_of(model_space(), trials_of(model_space(), usual_mining_goal, runner)) == plain);
     CHECK(was_slowed);
 }
 
@@ -337,7 +341,7 @@ TEST_CASE("the search leaves a leader that fails after it was confirmed") {
 
 TEST_CASE("a default that is far behind gets one final trial, and that decides even if the finals end there") {
     SimulatedRunner runner = model_runner();
-    std::vector<Trial> trials = trials_of(model_space(), {.seconds = 330, .screens = false}, runner);
+    std::vector<Trial> trials = trials_of(model_space(), usual_mining_goal, runner);
     const auto is_final_of_default = [](const Trial& trial) {
         return trial.stage == TrialStage::final && trial.candidate == plain;
     };
