@@ -7,6 +7,7 @@
 
 #include "autotune/output/report.hpp"
 #include "cli/cards.hpp"
+#include "cli/output.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -26,6 +27,7 @@ void check_budget(double seconds) {
 
 /// Better now than after minutes of tuning. An earlier report stays until there is a new one.
 void check_writable(const std::filesystem::path& report) {
+    check_holds_no_wallet(report);
     std::error_code shows_below;
     const bool existed = std::filesystem::exists(std::filesystem::symlink_status(report, shows_below));
     std::filesystem::create_directories(report.parent_path(), shows_below);

@@ -15,6 +15,7 @@
 #include "cli/cards.hpp"
 #include "cli/limit.hpp"
 #include "cli/output.hpp"
+#include "support/log.hpp"
 #include "support/table.hpp"
 
 namespace cnocl::cli {
@@ -27,8 +28,9 @@ struct BenchReport {
 };
 
 /// Device seconds of each phase of one batch that has the device to itself.
-PerPhase<double> time_phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings) {
-    Phases phases{device, algorithm, settings};
+PerPhase<double> time_phases(const opencl::Device& device, const Algorithm& algorithm, const Plan& plan) {
+    const Settings& settings = plan.streams.front().settings;
+    Phases phases{device, algorithm, settings, SelfTest::off, plan.limits};
     phases.load(sample_job(algorithm), {0, settings.intensity});
     PerPhase<double> seconds;
     for (const Phase phase : all_phases) seconds[phase] = phases.run(phase);
@@ -44,8 +46,10 @@ BenchReport bench(const Card& card, const Algorithm& algorithm, const BenchOptio
                                   .job_seconds = options.job_seconds,
                                   .on_progress = [&](double seconds) { seconds_done = seconds; }})};
     const Plan& plan = report.steady.plan;
-    report.phase_s = time_phases(card.device, algorithm, plan.streams.front().settings);
-    if (options.limit) report.limit = translating_errors([&] { return measure_limit(card.device, algorithm, plan); });
+    report.phase_s = time_phases(card.device, algorithm, plan);
+    if (!options.limit) return report;
+    HeatGuard{card.device.description}.wait_until_cool(plan.limits);
+    report.limit = translating_errors([&] { return measure_limit(card.device, algorithm, plan); });
     return report;
 }
 
@@ -54,21 +58,18 @@ double per_joule(double hashes_per_s, double watts) {
     return watts > 0 ? hashes_per_s / watts : 0;
 }
 
-Json positive_or_null(double figure) {
-    return figure > 0 ? Json(figure) : Json();
-}
-
 Json to_json(const opencl::Description& device, const BenchReport& report) {
     const BenchmarkResult& steady = report.steady;
     Json json{{"index", device.index},
               {"device_name", device.device_name},
               {"hashes_per_s", steady.hashes_per_s},
+              {"heat_pauses", steady.heat_pauses},
               {"checks", steady.totals.checks},
               {"host_cores", steady.host_cores},
               {"longest_launch_ms", 1e3 * steady.totals.longest_launch_s},
               {"memory_bytes", steady.totals.memory_bytes},
-              {"watts", positive_or_null(steady.watts)},
-              {"hashes_per_joule", positive_or_null(per_joule(steady.hashes_per_s, steady.watts))}};
+              {"watts", or_null(steady.watts)},
+              {"hashes_per_joule", or_null(per_joule(steady.hashes_per_s, steady.watts))}};
     for (const Phase phase : all_phases) json["phase_ms"][name(phase)] = 1e3 * report.phase_s[phase];
     if (steady.useful_hashes_per_s) json["useful_share"] = *steady.useful_hashes_per_s / steady.hashes_per_s;
     if (report.limit) {
@@ -82,6 +83,7 @@ void print(const opencl::Description& device, const Algorithm& algorithm, const 
            const BenchReport& report) {
     const BenchmarkResult& steady = report.steady;
     fmt::print("{}: {} at {:.1f} H/s\n", label(device), algorithm.name, steady.hashes_per_s);
+    if (steady.heat_pauses > 0) fmt::print("  heat     {}\n", heat_note(steady));
     fmt::print("  checked  {} of its hashes, against the CPU reference or a known answer\n", steady.totals.checks);
     const PerPhase<double>& seconds = report.phase_s;
     fmt::print("  runs     {}\n", describe_sizes(steady.plan));
@@ -123,12 +125,8 @@ std::vector<ConfigEntry> knob_combinations(const autotune::Pins& knobs) {
     return combinations;
 }
 
-std::vector<Card> with_flags(std::vector<Card> cards, const ConfigEntry& flags) {
-    if (flags == ConfigEntry{}) return cards;
-    for (Card& card : cards) {
-        card.choice.flags = flags;
-        card.planner = fresh_planner(card);
-    }
+std::vector<Card> with_flags(std::vector<Card> cards, const SavedSettings& settings, const ConfigEntry& flags) {
+    for (Card& card : cards) card.planner = make_planner(card.device.description, settings, flags);
     return cards;
 }
 
@@ -165,8 +163,8 @@ public:
         if (total.devices.size() > 1) add_row(algorithm, "all", settings, total.hashes_per_s, total.watts);
         results_.push_back({{"algo", algorithm.name},
                             {"hashes_per_s", total.hashes_per_s},
-                            {"watts", positive_or_null(total.watts)},
-                            {"hashes_per_joule", positive_or_null(per_joule(total.hashes_per_s, total.watts))},
+                            {"watts", or_null(total.watts)},
+                            {"hashes_per_joule", or_null(per_joule(total.hashes_per_s, total.watts))},
                             {"settings", settings},
                             {"devices", total.devices}});
     }
@@ -190,6 +188,7 @@ private:
     void add(const opencl::Description& device, const Algorithm& algorithm, const Json& settings,
              const BenchReport& report, Total& total) {
         const BenchmarkResult& steady = report.steady;
+        if (steady.heat_pauses > 0) log::warning("{}: {}: {}", label(device), algorithm.name, heat_note(steady));
         total.hashes_per_s += steady.hashes_per_s;
         total.watts = steady.watts > 0 && (total.devices.empty() || total.watts > 0) ? total.watts + steady.watts : 0;
         total.devices.push_back(to_json(device, report));
@@ -220,12 +219,13 @@ void run_bench(const BenchOptions& options) {
     const std::vector<Algorithm> chosen = chosen_algorithms(options.algos);
     const std::vector<ConfigEntry> combinations = knob_combinations(options.knobs);
     const bool several = chosen.size() * combinations.size() > 1;
-    const std::vector<Card> cards = choose_cards(options.choice);
+    const SavedSettings settings = load_settings(options.choice);
+    const std::vector<Card> cards = choose_cards(options.choice, settings);
     BenchResults results{options};
     for (const Algorithm& algorithm : chosen) {
         for (const ConfigEntry& flags : combinations) {
             try {
-                results.measure(cards_for(with_flags(cards, flags), algorithm), algorithm, flags);
+                results.measure(cards_for(with_flags(cards, settings, flags), algorithm), algorithm, flags);
             } catch (const Error& error) {
                 if (!several) throw;
                 results.failures.push_back(error);

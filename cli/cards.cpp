@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/plan/host_batch.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
@@ -21,6 +22,16 @@ std::vector<Card> cards_for(std::vector<Card> cards, const Algorithm& algorithm)
     std::erase_if(cards, [&](const Card& card) { return card.planner(algorithm).streams.empty(); });
     if (cards.empty()) throw Error{Status::bad_input, first(algorithm).summary};
     return cards;
+}
+
+RunLimits strictest_limits(const Card& card) {
+    std::optional<RunLimits> strictest;
+    for (const Algorithm& algorithm : algorithms()) {
+        const Plan plan = plan_or_nothing(card.planner, algorithm);
+        if (!plan.streams.empty() && (!strictest || plan.limits.stop_celsius < strictest->stop_celsius))
+            strictest = plan.limits;
+    }
+    return strictest.value_or(RunLimits{});
 }
 
 void throw_if_any(const std::vector<Error>& failures) {

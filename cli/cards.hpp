@@ -18,6 +18,9 @@ namespace cnocl::cli {
 /// Those of the cards that the config leaves on for this algorithm. Throws Error if there is none.
 [[nodiscard]] std::vector<Card> cards_for(std::vector<Card> cards, const Algorithm& algorithm);
 
+/// For work that is no algorithm's: the card's limits with the lowest stop_celsius.
+[[nodiscard]] RunLimits strictest_limits(const Card& card);
+
 /// Runs `work(card)` for all cards at once, showing `status()` meanwhile if there is one. Returns when all have ended,
 /// with each card's result or exception, in their order.
 template <typename Work>

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <future>
 
+#include "backend/engine/heat_guard.hpp"
 #include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/reference/hash.hpp"
+#include "cli/cards.hpp"
 #include "cli/check.hpp"
 #include "opencl/probes/known_answers.hpp"
 #include "support/log.hpp"
@@ -15,6 +17,7 @@ namespace {
 
 std::string_view points_to(Status status, std::string_view if_wrong) {
     switch (status) {
+        case Status::no_work:
         case Status::wrong_result:
             return if_wrong;
         case Status::build_failed:
@@ -26,16 +29,16 @@ std::string_view points_to(Status status, std::string_view if_wrong) {
         case Status::bad_input:
             return "the config: see cnocl config check";
         default:
-            return "a lost or hung card: check its power, riser and overclock";
+            return "a lost, hung or hot card: check its power, riser, fans and overclock";
     }
 }
 
 /// One work-group with the settings that mining would use. Its last hash is compared, and so is each final hash.
-void check_known_answer(const opencl::Device& device, const Job& job, Settings settings) {
+void check_known_answer(const opencl::Device& device, const Job& job, Settings settings, const RunLimits& limits) {
     settings.intensity = settings.worksize;
     const std::uint32_t last = settings.intensity - 1;
     std::future<Hash> reference = std::async(std::launch::async, reference::hash, job.with_nonce(last));
-    Phases phases{device, job.algorithm, settings, SelfTest::on};
+    Phases phases{device, job.algorithm, settings, SelfTest::on, limits};
     phases.load(job, {0, settings.intensity});
     for (const Phase phase : all_phases) phases.run(phase);
     const Hash expected = reference.get();
@@ -87,8 +90,10 @@ private:
 
 std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     Checker checker{card};
+    HeatGuard heat_guard{card.device.description};
     for (const probes::KnownAnswer& probe : probes::known_answers()) {
         checker.run(std::string{probe.name}, probe.points_to, [&](CheckRow& row) {
+            heat_guard.wait_until_cool(strictest_limits(card));
             if (const probes::Warning warning = probe.check(card.device)) {
                 row = {row.name, CheckResult::warn, *warning,
                        "a known flaw of the driver, in a built-in that mining does not use"};
@@ -104,7 +109,7 @@ std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
             for (std::size_t i = 0; i < plan.streams.size(); ++i) {
                 const Settings& settings = plan.streams[i].settings;
                 if (i > 0 && settings == plan.streams[i - 1].settings) continue;
-                check_known_answer(card.device, sample_job(algorithm), settings);
+                check_known_answer(card.device, sample_job(algorithm), settings, plan.limits);
             }
         });
     }

@@ -81,7 +81,8 @@ std::string check_under_load(const Card& card, const Algorithm& algorithm, std::
     };
     const BenchmarkResult result = benchmark(card, algorithm, {.seconds = time.count(), .on_hashes = compare});
     comparer.finish_sample();
-    return fmt::format("{:.1f} H/s; {}", result.hashes_per_s, comparer.summary());
+    return fmt::format("{:.1f} H/s; {}{}", result.hashes_per_s, comparer.summary(),
+                       result.heat_pauses == 0 ? "" : "; " + heat_note(result));
 }
 
 }  // namespace cnocl::cli

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "autotune/children/measure.hpp"
+#include "autotune/children/child.hpp"
 #include "cli/algos.hpp"
 #include "cli/autotune.hpp"
 #include "cli/bench.hpp"
@@ -60,7 +60,7 @@ CLI::Option* add_algorithm_list(CLI::App& command, std::vector<std::string>& nam
 
 void add_output_options(CLI::App& command, OutputFile& output) {
     add_path_option(command, "-o,--output", output.path, "Write to this file, which must not exist")->type_name("FILE");
-    command.add_flag("--force", output.force, "Replace that file if it does exist")->needs("--output");
+    command.add_flag("--force", output.force, "Replace that file if it does exist, after a backup")->needs("--output");
 }
 
 void add_library_option(CLI::App& command, std::optional<std::filesystem::path>& library) {
@@ -120,11 +120,16 @@ void declare_algos(CLI::App& app) {
 
 void declare_setup(CLI::App& app) {
     const auto options = std::make_shared<SetupOptions>();
-    CLI::App& command = add_command(app, "setup", "Make XMRig mine through cnocl, by editing its config after a backup",
-                                    "cnocl setup xmrig/config.json --miner xmrig/xmrig", options->json);
+    CLI::App& command =
+        add_command(app, "setup", "Bring XMRig's config up to date, so that it mines through cnocl on every card",
+                    "cnocl setup xmrig/config.json --miner xmrig/xmrig", options->json);
     add_path_option(command, "XMRIG_CONFIG", options->config, "XMRig's config.json")->required();
     add_path_option(command, "MINER,--miner", options->miner, "XMRig itself, to learn whether it can load cnocl");
     add_library_option(command, options->library);
+    command.add_flag("--dry-run", options->dry_run, "Say what would change, and write nothing");
+    command.add_flag("--undo", options->undo, "Take back setup's own changes, and keep later ones")
+        ->excludes("--miner");
+    command.add_flag("--force", options->force, "Go on if no card is found, or the pools' coin is not CryptoNight");
     command.callback([options] { run_setup(*options); });
 }
 
@@ -142,8 +147,9 @@ void declare_tuned(CLI::App& app) {
                                   options->json);
     tuned.require_subcommand(1);
     CLI::App& list = add_command(tuned, "list", "Show the saved results", "cnocl tuned list", options->json);
-    CLI::App& forget = add_command(tuned, "forget", "Remove saved results, so that those cards are tuned again",
-                                   "cnocl tuned forget --algo cn/gpu --device 0", options->json);
+    CLI::App& forget = add_command(
+        tuned, "forget", "Remove saved results and all records of faults, so that those cards are tuned afresh",
+        "cnocl tuned forget --algo cn/gpu --device 0", options->json);
     for (CLI::App* const command : {&list, &forget}) {
         add_algorithm_list(*command, options->algos, "Only for these algorithms; several with commas");
         command
@@ -290,7 +296,7 @@ void declare_autotune(CLI::App& app) {
     add_path_option(command, "--report", options->report, "Write an HTML page with charts")->type_name("FILE.html");
     command.add_flag("--generic", tuning.generic, "Start from the generic profile, not from what `cnocl plan` shows");
     command.add_flag("--fresh", tuning.fresh, "Do not resume an interrupted run");
-    command.add_flag("--sweep", tuning.goal.sweep, "First try every combination briefly, however long that takes");
+    command.add_flag("--sweep", tuning.goal.sweep, "First try every combination once, however long that takes");
     command.add_flag_callback(
         "--no-save", [&tuning] { tuning.save = false; }, "Only print the result");
     add_device_options(command, options->choice);

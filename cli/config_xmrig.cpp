@@ -27,19 +27,23 @@ bool runs(const Card& card, const Algorithm& algorithm) {
     }
 }
 
-/// One mining thread for each card that runs the algorithm, or false if none does.
-Json profile(const std::vector<Card>& cards, const Algorithm& algorithm) {
-    Json threads = Json::array();
-    for (const Card& card : cards) {
-        if (!runs(card, algorithm)) continue;
-        const HostBatch batch = recommended_batch(card, algorithm).value();
-        threads.push_back(
-            {{"index", card.device.description.index}, {"blocks", batch.blocks}, {"threads", batch.threads}});
-    }
-    return threads.empty() ? Json(false) : threads;
-}
-
 }  // namespace
+
+XmrigLists xmrig_lists(const std::vector<Card>& cards) {
+    XmrigLists lists;
+    bool any = false;
+    for (const Algorithm& algorithm : algorithms()) {
+        std::vector<XmrigThread>& threads = lists[algorithm.name];
+        for (const Card& card : cards) {
+            if (!runs(card, algorithm)) continue;
+            const HostBatch batch = recommended_batch(card.planner, algorithm).value();
+            threads.push_back({card.device.description.index, batch.blocks, batch.threads});
+            any = true;
+        }
+    }
+    if (!any) throw Error{Status::bad_input, "no card can run any algorithm with this config; see cnocl config check"};
+    return lists;
+}
 
 /// Links are left as they are, so that the path survives an upgrade.
 fs::path find_library(const std::optional<fs::path>& given) {
@@ -60,11 +64,11 @@ void run_config_xmrig(const ConfigXmrigOptions& options) {
     const bool nvidia =
         std::ranges::any_of(cards, [](const Card& card) { return card.device.description.nv_compute_capability != 0; });
     Json section{{"enabled", true}, {"loader", library}, {"nvml", nvidia}};
-    for (const Algorithm& algorithm : algorithms()) section[std::string{algorithm.name}] = profile(cards, algorithm);
-    if (std::none_of(section.begin(), section.end(), std::mem_fn(&Json::is_array))) {
-        throw Error{Status::bad_input, "no card can run any algorithm with this config; see cnocl config check"};
+    const XmrigLists lists = xmrig_lists(cards);
+    for (const Algorithm& algorithm : algorithms()) {
+        section[std::string{algorithm.name}] = xmrig_list_json(lists.at(algorithm.name));
     }
-    options.output.write(json_text({{"cuda", section}}, 2));  // A line for each algorithm is easy to paste and edit.
+    options.output.write(json_text({{"cuda", section}}, 2));
 
     if (options.choice.config) {
         log::info("start the miner with CNOCL_CONFIG={}", fs::absolute(*options.choice.config).string());

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "backend/config/xmrig/setup.hpp"
 #include "backend/plan/device_selection.hpp"
 #include "cli/output.hpp"
 
@@ -17,6 +18,9 @@ struct ConfigXmrigOptions {
 
 /// The absolute path of the given library, or else of the one that was installed with this command. Throws Error.
 [[nodiscard]] std::filesystem::path find_library(const std::optional<std::filesystem::path>& given);
+
+/// XMRig's threads for these cards. Throws Error (bad_input) if none of them mines any algorithm.
+[[nodiscard]] XmrigLists xmrig_lists(const std::vector<Card>& cards);
 
 /// `cnocl config xmrig`: prints the section that makes XMRig load cnocl.
 void run_config_xmrig(const ConfigXmrigOptions& options);

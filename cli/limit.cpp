@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "backend/plan/host_batch.hpp"
 #include "backend/plan/resources.hpp"
 #include "opencl/probes/ceilings.hpp"
 
@@ -20,7 +19,8 @@ Limit measure_limit(const opencl::Device& device, const Algorithm& algorithm, co
         return {rate / gpu_instructions_per_hash, fmt::format("{:.3g} instructions/s", rate)};
     }
     const double stored = stored_bytes(algorithm, plan.streams.front().settings);
-    const auto hashes = static_cast<std::uint32_t>(hashes_in_flight(plan));
+    std::uint32_t hashes = 0;
+    for (const StreamPlan& stream : plan.streams) hashes += stream.settings.intensity;
     const probes::MemoryCeiling memory =
         probes::memory_ceiling(device, std::uint64_t{hashes} * algorithm.reachable_bytes(), hashes);
 

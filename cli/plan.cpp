@@ -100,8 +100,9 @@ void print_limits(const PlanReport& report) {
     const RunLimits& limits = report.plan.limits;
     fmt::print("Works {}% of the time; pauses at {} C and goes on at {} C\n", limits.load_percent, limits.stop_celsius,
                limits.resume_celsius);
-    if (report.plan.tuning.tunes_under_xmrig(report.device)) {
-        fmt::print("Under XMRig it is tuned while it mines, for at most {} s\n", report.plan.tuning.seconds);
+    const TuningTerms& tuning = report.plan.tuning;
+    if (tuning.while_mining.value_or(tuning.is_needed && report.device.device_type == "GPU")) {
+        fmt::print("Under XMRig it is tuned while it mines, for at most {} s\n", tuning.seconds);
     }
 }
 
@@ -167,9 +168,9 @@ void run_plan(const PlanOptions& options) {
     std::vector<PlanReport> reports;
     for (const std::size_t position : devices_to_show(options, devices, config)) {
         const opencl::Description& device = devices[position];
-        const bool idle = options.choice.devices.empty() && config.threads && !lists(config, device);
+        const bool idle = options.choice.devices.empty() && leaves_alone(config, device);
         reports.push_back(make_report(
-            device, algorithm, idle ? idle_plan(device, config) : make_planner(device, config, tuned)(algorithm)));
+            device, algorithm, idle ? idle_plan(device, config) : make_planner(device, {config, tuned})(algorithm)));
     }
     mention_unused(tuned, devices);
     if (options.json) {

@@ -7,6 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
+#include "backend/engine/heat_guard.hpp"
+#include "cli/cards.hpp"
+#include "cli/output.hpp"
 #include "opencl/probes/aes.hpp"
 #include "opencl/probes/ec.hpp"
 #include "opencl/probes/int64.hpp"
@@ -26,6 +29,7 @@ namespace ec = probes::ec;
 opencl::Device choose_device(const ProbeOptions& options) {
     const std::vector<Card> cards = choose_cards(options.choice);
     if (cards.size() > 1) log::info("a probe runs on one device: taking the first; --device chooses another");
+    HeatGuard{cards.front().device.description}.wait_until_cool(strictest_limits(cards.front()));
     return cards.front().device;
 }
 
@@ -57,16 +61,16 @@ std::uint64_t size_of(const std::filesystem::path& path) {
                                                cause ? cause.message() : "it cannot be opened")};
 }
 
-void pass_file(aes::Cipher& cipher, const std::filesystem::path& path, std::uint64_t bytes, std::ostream& output) {
+void pass_file(aes::Cipher& cipher, const std::filesystem::path& path, std::uint64_t bytes, std::FILE* output) {
     std::ifstream input{path, std::ios::binary};
     std::string piece;
-    for (; bytes > 0 && output; bytes -= piece.size()) {
+    for (; bytes > 0 && std::ferror(output) == 0; bytes -= piece.size()) {
         piece.resize(std::min<std::uint64_t>(bytes, cipher.piece_bytes()));
         if (!input.read(piece.data(), std::ssize(piece))) {
             throw Error{Status::file_failed, fmt::format("cannot read {} to its end", path.string())};
         }
         cipher.apply({reinterpret_cast<std::uint8_t*>(piece.data()), piece.size()});
-        output << piece;
+        std::fwrite(piece.data(), 1, piece.size(), output);
         if (os::interrupted()) throw Error{Status::cancelled, "interrupted; no output was kept"};
     }
 }
@@ -134,11 +138,11 @@ void run_probe(const AesOptions& options) {
                          .direction = options.decrypt ? aes::Direction::decrypt : aes::Direction::encrypt,
                          .order = options.order == "table" ? aes::Order::table : aes::Order::column};
     aes::validate(task);
+    check_holds_no_wallet(options.output);
     const opencl::Device device = choose_device(options);
     aes::Cipher cipher{device, task};
     os::catch_interrupts();
-    replace_file(options.output,
-                 [&](std::ostream& output) { pass_file(cipher, options.input, task.data_bytes, output); });
+    replace_file(options.output, [&](std::FILE* output) { pass_file(cipher, options.input, task.data_bytes, output); });
 
     const aes::Times times = cipher.times();
     const double rate = static_cast<double>(task.data_bytes) / times.kernel;

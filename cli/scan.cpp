@@ -10,7 +10,7 @@
 #include "backend/config/json.hpp"
 #include "backend/core/words.hpp"
 #include "backend/engine/worker.hpp"
-#include "backend/mining/mined_card.hpp"
+#include "backend/mining/open_card.hpp"
 #include "cli/cards.hpp"
 #include "cli/output.hpp"
 #include "cli/winner_printer.hpp"
@@ -50,9 +50,12 @@ struct CardScan {
     std::optional<Error> failure;
 };
 
-CardScan scan_on(const Card& card, const Job& job, std::uint64_t target, Recheck recheck, WinnerPrinter& printer) {
+CardScan scan_on(const Card& card, const ScanOptions& options, const Job& job, std::uint64_t target,
+                 WinnerPrinter& printer) {
+    const Recheck recheck = options.unchecked ? Recheck::off : Recheck::on;
     const std::uint32_t index = card.device.description.index;
-    Worker worker{shared_engine(std::make_shared<LiveSettings>(card), Autotune::off), recheck};
+    const std::vector<std::string> by_index{std::to_string(index)};
+    Worker worker{open_card({options.choice.config, by_index}, Autotune::off).engine, recheck};
     worker.set_job(job);
     CardScan scan;
     const auto next_range = [&](std::uint64_t most) {
@@ -80,13 +83,12 @@ void run_scan(const ScanOptions& options) {
     const std::uint64_t target = target_of(options);
     check_scannable(job);
     check_range(options.range);
-    const Recheck recheck = options.unchecked ? Recheck::off : Recheck::on;
 
     WinnerPrinter printer{options.range, options.json};
     const std::vector<Card> cards = cards_for(choose_cards(options.choice), job.algorithm);
     os::catch_interrupts();
     auto scans = on_each_card(
-        cards, [&](const Card& card) { return scan_on(card, job, target, recheck, printer); },
+        cards, [&](const Card& card) { return scan_on(card, options, job, target, printer); },
         [&] { return printer.status(); });
 
     Json devices = Json::array();

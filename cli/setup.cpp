@@ -1,16 +1,17 @@
 #include "cli/setup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
-#include "backend/config/json.hpp"
-#include "backend/config/xmrig_edit.hpp"
+#include "backend/config/descriptions.hpp"
+#include "backend/config/xmrig/setup.hpp"
 #include "backend/gpus/limits.hpp"
 #include "cli/config_xmrig.hpp"
 #include "cli/output.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
+#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace cnocl::cli {
@@ -36,50 +37,106 @@ MinerBuild inspect_miner(const std::filesystem::path& miner) {
     return {is_dynamic && has("pluginVersion") && has("cnHash"), has("cn/gpu")};
 }
 
-/// Beside the file and with its permissions, since it holds a wallet. No earlier backup is overwritten.
-std::filesystem::path back_up(const std::filesystem::path& file) {
-    for (int number = 1;; ++number) {
-        std::filesystem::path backup = file;
-        backup += number == 1 ? ".bak" : fmt::format(".bak{}", number);
-        if (std::filesystem::exists(std::filesystem::symlink_status(backup))) continue;
-        std::error_code cause;
-        if (!std::filesystem::copy_file(file, backup, cause)) {
-            throw Error{Status::file_failed, fmt::format("cannot write the backup {}: {}; {} is left as it is",
-                                                         backup.string(), cause.message(), file.string())};
-        }
-        return backup;
+/// Beside the file itself, like its backups.
+std::filesystem::path undo_file(const std::filesystem::path& config) {
+    return std::filesystem::canonical(config) += ".undo";
+}
+
+UndoRecord load_undo_record(const std::filesystem::path& config) {
+    const std::filesystem::path file = undo_file(config);
+    return std::filesystem::exists(file) ? parse_undo_record(read_file(file, 4 * most_document_bytes)) : UndoRecord{};
+}
+
+Error setup_refusal(const SetupOptions& options, Status status, const std::string& cause) {
+    return {status, fmt::format("{}\n{} is left as it is; to set it up all the same, add --force", cause,
+                                options.config.string())};
+}
+
+/// Nothing if there is no card and --force is given.
+std::optional<XmrigLists> lists_for_this_rig(const SetupOptions& options) {
+    try {
+        const std::vector<Card> cards = choose_cards();
+        // Under sudo this would leave a file of root's in a folder that may be the miner's.
+        if (os::owns(options.config) && !options.dry_run) remember_devices(describe_devices());
+        return xmrig_lists(cards);
+    } catch (const Error& error) {
+        if (!options.force) throw setup_refusal(options, error.status(), error.what());
+        log::write(log::Level::warning, error.what());
+        return std::nullopt;
     }
 }
 
-std::string setup_text(const SetupOptions& options, const std::optional<std::filesystem::path>& backup,
+void set_up(RecordedEdit& config, const SetupOptions& options, const std::string& library) {
+    if (const auto family = other_family_of_pools(config.editor); family && !options.force) {
+        throw setup_refusal(options, Status::bad_input,
+                            fmt::format("every pool in this config is for {}, and cnocl mines only CryptoNight; add a "
+                                        "pool for one of the algorithms that cnocl algos lists",
+                                        *family));
+    }
+    const std::optional<XmrigLists> lists = lists_for_this_rig(options);
+    set_up_xmrig(config, library, lists);
+    if (const auto off = turned_off_by_owner(config, lists.value_or(XmrigLists{})); !off.empty()) {
+        log::info("these stay off, since the \"cuda\" section sets them to false: {}", fmt::join(off, ", "));
+    }
+}
+
+void undo(RecordedEdit& config, const std::filesystem::path& file) {
+    if (config.record.empty()) {
+        throw Error{Status::bad_input,
+                    fmt::format("there is nothing to undo, since {} records no changes; any backups of the config lie "
+                                "beside it, and the oldest ends in .bak",
+                                undo_file(file).string())};
+    }
+    undo_xmrig_setup(config);
+}
+
+/// The record is written before the config, and removed after it, so that a crash never leaves changes without one.
+std::filesystem::path save(const SetupOptions& options, const std::string& before, const RecordedEdit& config) {
+    const std::filesystem::path& file = options.config;
+    std::filesystem::path backup = back_up(file, before);
+    if (!options.undo) replace_file_like(file, undo_file(file), undo_record_text(config.record));
+    replace_file_like(file, file, config.editor.text());
+    if (options.undo) std::filesystem::remove(undo_file(file));
+    return backup;
+}
+
+std::string setup_text(const SetupOptions& options, const std::vector<std::string>& changes, const std::string& backup,
                        const MinerBuild& miner) {
-    const std::string file = printable(options.config.string());
-    std::string text = backup ? fmt::format("{} now loads cnocl, and XMRig's own OpenCL is off. The old file is {}.\n",
-                                            file, printable(backup->string()))
-                              : fmt::format("{} loads cnocl already; nothing was changed.\n", file);
-    if (!options.miner)
-        return text + "To learn whether your build of XMRig can load it, add --miner with the miner's path.\n";
-    return text + fmt::format(
-                      "This miner can load cnocl, {}.\n",
-                      miner.knows_cn_gpu ? "and it knows cn/gpu" : "but it lacks cn/gpu, which MoneroOcean's fork has");
+    std::vector<std::string> lines = changes;
+    if (!backup.empty()) {
+        lines.push_back(fmt::format("The old file is {}.{}", backup, options.undo ? "" : " To go back, add --undo."));
+    } else if (changes.empty()) {
+        lines.push_back(fmt::format("{} is up to date; nothing was changed.", options.config.string()));
+    } else {
+        lines.emplace_back("Nothing was written.");
+    }
+    if (options.miner) {
+        lines.push_back(fmt::format(
+            "This miner can load cnocl, {}.",
+            miner.knows_cn_gpu ? "and it knows cn/gpu" : "but it lacks cn/gpu, which MoneroOcean's fork has"));
+    }
+    std::string text;
+    for (const std::string& line : lines) text += printable(line) + '\n';
+    return text;
 }
 
 }  // namespace
 
 void run_setup(const SetupOptions& options) {
-    const std::string library = find_library(options.library).string();
     const std::string before = read_file(options.config, most_document_bytes);
-    const XmrigEdit edit = edit_xmrig_config(before, options.config.string(), library);
+    RecordedEdit config = open_xmrig_config(before, options.config.string(), load_undo_record(options.config));
+    const std::string library = options.undo ? "" : find_library(options.library).string();
     const MinerBuild miner = options.miner ? inspect_miner(*options.miner) : MinerBuild{};
     const bool usable = !options.miner || miner.loads_plugins;
+    if (usable) options.undo ? undo(config, options.config) : set_up(config, options, library);
 
-    std::optional<std::filesystem::path> backup;
-    if (usable && edit.text != before) {
-        backup = back_up(options.config);
-        replace_file(options.config, edit.text);
-    }
+    const bool saves = !options.dry_run && config.editor.text() != before;
+    const std::string backup = saves ? save(options, before, config).string() : "";
     if (options.json) {
-        Json result{{"backup", backup ? Json(backup->string()) : Json()}, {"loader", library}, {"miner", nullptr}};
+        Json result{{"changes", config.sentences},
+                    {"backup", or_null(backup)},
+                    {"loader", or_null(library)},
+                    {"miner", nullptr}};
         if (options.miner)
             result["miner"] = {{"loads_plugins", miner.loads_plugins}, {"knows_cn_gpu", miner.knows_cn_gpu}};
         print_now(json_text(result));
@@ -91,12 +148,7 @@ void run_setup(const SetupOptions& options) {
                         "and has the CUDA backend, not one whose download says \"static\"",
                         options.miner->string(), options.config.string())};
     }
-    if (!options.json) print_now(setup_text(options, backup, miner));
-    if (backup && edit.has_profiles) {
-        log::warning(
-            "the \"cuda\" section lists cards and sizes from before, which are kept; if a card stays idle or is "
-            "slow, delete those lists, and XMRig will ask cnocl for new ones");
-    }
+    if (!options.json) print_now(setup_text(options, config.sentences, backup, miner));
 }
 
 }  // namespace cnocl::cli

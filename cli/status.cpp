@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backend/gpus/limits.hpp"
@@ -16,27 +17,39 @@ namespace {
 
 using Statuses = std::vector<CardStatus>;
 
+std::string index_text(const CardStatus& card) {
+    return card.index ? std::to_string(*card.index) : "";
+}
+
 std::string status_table(const Statuses& cards) {
-    const auto whole = [](const std::optional<double>& figure) {
-        return figure ? fmt::format("{:.0f}", *figure) : "-";
-    };
-    std::vector<TableRow> rows{
-        {"process", "device", "PCI", "name", "algo", "state", "H/s", "MiB", "wrong", "errors", "C", "W", "fan %"}};
+    std::vector<TableRow> rows{{"process", "device", "PCI", "name", "algo", "state", "H/s", "MiB", "wrong", "errors"}};
     for (const CardStatus& card : cards) {
-        rows.push_back({std::to_string(card.pid), std::to_string(card.index), card.pci.empty() ? "-" : card.pci,
-                        card.name, card.algo.empty() ? "-" : card.algo, std::string{name(card.state)},
-                        card.hashes_per_s ? rate_text(*card.hashes_per_s) : "-",
+        rows.push_back({std::to_string(card.pid), index_text(card), card.pci, card.name, card.algo, card.state,
+                        card.hashes_per_s ? rate_text(*card.hashes_per_s) : "",
                         std::to_string(mebibytes_needed(card.memory_bytes)), std::to_string(card.wrong_hashes),
-                        std::to_string(card.driver_errors), whole(card.celsius), whole(card.watts),
-                        whole(card.fan_percent)});
+                        std::to_string(card.driver_errors)});
     }
-    return table_text(rows, ">><<<<>>>>>>>");
+    // A sensor gets a column if any card has it.
+    for (const auto& [heading, figure] : {std::pair{"C", &CardStatus::celsius},
+                                          {"hot spot C", &CardStatus::hotspot_celsius},
+                                          {"memory C", &CardStatus::memory_celsius},
+                                          {"W", &CardStatus::watts},
+                                          {"fan %", &CardStatus::fan_percent},
+                                          {"fan rpm", &CardStatus::fan_rpm}}) {
+        if (std::ranges::none_of(cards, &std::optional<double>::has_value, figure)) continue;
+        rows.front().emplace_back(heading);
+        for (std::size_t i = 0; i < cards.size(); ++i) {
+            rows[i + 1].push_back(cards[i].*figure ? fmt::format("{:.0f}", *(cards[i].*figure)) : "");
+        }
+    }
+    for (TableRow& row : rows) std::ranges::replace(row, std::string{}, std::string{"-"});
+    return table_text(rows, ">><<<<>>>>>>>>>>");
 }
 
 /// Prometheus escapes a backslash and a quote as JSON does, and needs UTF-8 too.
 std::string labels_of(const CardStatus& card) {
     const auto quoted = [](const std::string& text) { return json_line(printable(text)); };
-    return fmt::format(R"(pid="{}",index="{}",pci={},name={},algo={})", card.pid, card.index, quoted(card.pci),
+    return fmt::format(R"(pid="{}",index="{}",pci={},name={},algo={})", card.pid, index_text(card), quoted(card.pci),
                        quoted(card.name), quoted(card.algo));
 }
 
@@ -57,9 +70,8 @@ std::string prometheus_text(const Statuses& cards) {
     text += fmt::format("cnocl_devices {}\n", cards.size());
     heading("state", "1 for the state that the card is in.");
     for (const CardStatus& card : cards) {
-        for (const std::string_view state : card_state_names) {
-            text +=
-                fmt::format("cnocl_state{{{},state=\"{}\"}} {:d}\n", labels_of(card), state, state == name(card.state));
+        for (const std::string_view state : status_words) {
+            text += fmt::format("cnocl_state{{{},state=\"{}\"}} {:d}\n", labels_of(card), state, state == card.state);
         }
     }
     add("hashes_per_second", "Finished hashes, over the last 20 seconds.", &CardStatus::hashes_per_s);
@@ -67,8 +79,11 @@ std::string prometheus_text(const Statuses& cards) {
     add("wrong_hashes_total", "Checks that the card has failed.", &CardStatus::wrong_hashes);
     add("driver_errors_total", "Failed driver calls and hangs.", &CardStatus::driver_errors);
     add("temperature_celsius", "Of the card's core.", &CardStatus::celsius);
+    add("hotspot_celsius", "Of the hottest spot on the card's chip.", &CardStatus::hotspot_celsius);
+    add("memory_celsius", "Of the card's memory.", &CardStatus::memory_celsius);
     add("power_watts", "By the card's own sensor.", &CardStatus::watts);
     add("fan_percent", "Of the fan's full speed.", &CardStatus::fan_percent);
+    add("fan_rpm", "Turns of the fan in a minute.", &CardStatus::fan_rpm);
     return text;
 }
 
@@ -78,19 +93,21 @@ void run_status(const StatusOptions& options) {
     const Statuses cards = read_statuses();
     Json list = Json::array();
     std::vector<Error> failures;
+    std::string remarks;
     for (const CardStatus& card : cards) {
         list.push_back(status_to_json(card));
-        if (card.state != CardState::lost) continue;
-        const opencl::Description device{.index = card.index, .device_name = card.name, .pci = card.pci};
-        failures.emplace_back(Status::device_failed,
-                              fmt::format("{} is lost; the log of process {} says why", label(device), card.pid));
+        const std::string subject =
+            card.index ? opencl::label({.index = *card.index, .device_name = card.name, .pci = card.pci}) : card.name;
+        const std::string line = fmt::format("{} is {}: {}", subject, card.state, card.problem);
+        if (card.needs_help()) failures.emplace_back(Status::device_failed, line);
+        if (!card.needs_help() && !card.problem.empty()) remarks += printable(line) + '\n';
     }
     if (options.json) {
         print_now(json_text({{"devices", list}}));
     } else if (options.prometheus) {
         print_now(prometheus_text(cards));
     } else if (!cards.empty()) {
-        print_now(status_table(cards));
+        print_now(status_table(cards) + remarks);
     }
     if (cards.empty()) {
         throw Error{Status::no_device, fmt::format("no miner of this user is running: there is no report in {}",

@@ -1,16 +1,18 @@
 #include "cli/tuned.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "autotune/search/journal.hpp"
 #include "backend/config/config.hpp"
 #include "backend/config/descriptions.hpp"
 #include "backend/config/json.hpp"
 #include "backend/plan/tuned.hpp"
 #include "cli/cards.hpp"
 #include "cli/output.hpp"
+#include "support/log.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
 
@@ -46,9 +48,16 @@ private:
     std::vector<opencl::Description> here_;
 };
 
+std::string remark_on(const Tuning& tuning) {
+    std::vector<std::string> remarks;
+    if (tuning.raced == Raced::lost) remarks.emplace_back("not used, since the profile is faster");
+    if (!tuning.conditions.empty()) remarks.push_back(fmt::format("only with {}", fmt::join(tuning.conditions, ", ")));
+    return fmt::format("{}", fmt::join(remarks, "; "));
+}
+
 void print_results(const std::vector<TunedResult>& results, const TunedFilter& filter, bool json) {
     Json list = Json::array();
-    std::vector<TableRow> rows{{"chip", "units", "MiB", "algo", "H/s", "streams", "intensity", "devices here"}};
+    std::vector<TableRow> rows{{"chip", "units", "MiB", "algo", "H/s", "streams", "intensity", "devices here", ""}};
     for (const TunedResult& result : results) {
         const auto& [chip, units, memory_mib, algo] = result.key;
         const Tuning& tuning = result.tuning;
@@ -65,17 +74,19 @@ void print_results(const std::vector<TunedResult>& results, const TunedFilter& f
                         {"streams", tuning.streams},
                         {"settings", values_to_json(tuning.values)},
                         {"hashes_per_s", tuning.hashes_per_s},
+                        {"conditions", tuning.conditions},
+                        {"raced", name_of(tuning.raced)},
                         {"device_name", result.device_name},
                         {"driver_version", result.driver_version},
                         {"devices", indexes}});
         rows.push_back({chip, std::to_string(units), std::to_string(memory_mib), algo, rate_text(tuning.hashes_per_s),
                         std::to_string(tuning.streams),
                         tuning.values.contains("intensity") ? std::to_string(tuning.values.at("intensity")) : "-",
-                        here.empty() ? "none" : here});
+                        here.empty() ? "none" : here, remark_on(tuning)});
     }
     if (json) return print_now(json_text({{"file", tuned_file().string()}, {"results", list}}));
     print_now(results.empty() ? printable(fmt::format("No tuned results to show from {}", tuned_file().string())) + "\n"
-                              : table_text(rows, "<>><>>><"));
+                              : table_text(rows, "<>><>>><<"));
 }
 
 }  // namespace
@@ -93,6 +104,16 @@ void run_tuned_forget(const TunedOptions& options) {
     }
     const TunedFilter filter{options};
     const std::vector<TunedResult> forgotten = forget_tunings(filter);
+    for (const autotune::Journal& journal : autotune::all_journals()) {
+        const std::vector<autotune::TuningRun> runs = journal.read();
+        const Algorithm* const algorithm = runs.empty() ? nullptr : find_algorithm(runs.back().algo);
+        if (algorithm == nullptr || !filter({tuned_key(runs.back().device, *algorithm)})) continue;
+        if (const auto lock = journal.try_lock()) {
+            std::filesystem::remove(journal.file());
+        } else {
+            log::warning("{} is kept, since a tuner is using it", journal.file().string());
+        }
+    }
     if (!options.json && !forgotten.empty()) print_now("Forgotten:\n");
     print_results(forgotten, filter, options.json);
 }

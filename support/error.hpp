@@ -15,6 +15,7 @@ enum class Status {
     build_failed,   ///< The driver could not compile a kernel.
     device_failed,  ///< A driver call failed, or the device stopped answering.
     wrong_result,   ///< The device computed a wrong hash.
+    no_work,        ///< A launch ended without doing its work. Its tally shows that, so no wrong hash comes of it.
     cancelled,      ///< Another thread cancelled the call.
     file_failed,    ///< A file could not be read or written.
 };

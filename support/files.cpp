@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <memory>
 #include <random>
 #include <system_error>
 
@@ -41,28 +42,41 @@ private:
     fs::path path_;
 };
 
-void write_stream(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-    errno = 0;
-    std::ofstream file{path, std::ios::binary};
-    if (file) write(file);
-    if (file) file.close();
-    if (!file) throw std::system_error{last_cause()};
+using Write = std::function<void(std::FILE*)>;
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+void write_and_close(OpenFile file, const Write& write) {
+    if (file) write(file.get());
+    if (!file || std::ferror(file.get()) != 0 || std::fclose(file.release()) != 0)
+        throw std::system_error{last_cause()};
 }
 
-void write_and_move(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-    const fs::file_status old = fs::status(path);
+/// With an empty `model`, the file keeps its own access if it can.
+void write_and_move(const fs::path& path, const Write& write, const fs::path& model) {
     // Moving a file over /dev/null or a pipe would destroy it.
-    if (fs::is_other(old)) {
-        write_stream(path, write);
-        return;
-    }
+    if (fs::is_other(path)) return write_and_close({std::fopen(path.string().c_str(), "wb"), &std::fclose}, write);
+
     const fs::path destination = fs::weakly_canonical(fs::absolute(path));  // A link stays a link.
     fs::create_directories(destination.parent_path());
     const Draft draft{destination};
-    write_stream(draft.path(), write);
+    const fs::path like = model.empty() && fs::is_regular_file(destination) ? destination : model;
+    OpenFile file{os::create_file(draft.path(), like), &std::fclose};
+    if (!like.empty() && !os::copy_access(file.get(), like) && !model.empty()) {
+        throw Error{Status::file_failed, fmt::format("cannot keep the owner and group of {}; run this as its owner, or "
+                                                     "with sudo",
+                                                     model.string())};
+    }
+    write_and_close(std::move(file), write);
     os::flush_to_disk(draft.path());
-    if (fs::is_regular_file(old)) fs::permissions(draft.path(), old.permissions());
-    fs::rename(draft.path(), destination);
+    os::move_file(draft.path(), destination);
+}
+
+void replace_or_say_why(const fs::path& path, const Write& write, const fs::path& model) {
+    try {
+        write_and_move(path, write, model);
+    } catch (const std::system_error& error) {
+        throw Error{Status::file_failed, fmt::format("cannot write {}: {}", path.string(), error.code().message())};
+    }
 }
 
 }  // namespace
@@ -94,15 +108,16 @@ std::string read_file(const fs::path& path, std::size_t most_bytes) {
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
-    replace_file(path, [&](std::ostream& file) { file << content; });
+    replace_file_like({}, path, content);
 }
 
-void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-    try {
-        write_and_move(path, write);
-    } catch (const std::system_error& error) {
-        throw Error{Status::file_failed, fmt::format("cannot write {}: {}", path.string(), error.code().message())};
-    }
+void replace_file(const fs::path& path, const Write& write) {
+    replace_or_say_why(path, write, {});
+}
+
+void replace_file_like(const fs::path& model, const fs::path& path, std::string_view content) {
+    const auto write = [&](std::FILE* file) { std::fwrite(content.data(), 1, content.size(), file); };
+    replace_or_say_why(path, write, model);
 }
 
 }  // namespace cnocl

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "support/os.hpp"
+#include "support/per_process.hpp"
 #include "support/text.hpp"
 #include "support/utf8_path.hpp"
 
@@ -52,13 +53,13 @@ void print_entry(const Entry& entry) {
 /// Writes the entries on a thread of its own, so that a terminal that is held or a disk that is stuck stops no other.
 class Writer {
 public:
-    /// Never destroyed, because a thread that was stuck in a driver may still log while the process exits. XMRig forks
-    /// to go into the background, which leaves the thread behind, so each process has a writer of its own.
+    /// The receiver outlasts a fork.
     static Writer& get() {
-        static std::atomic<Writer*> current = new Writer;
-        Writer* writer = current;
-        if (writer->process_ != os::process_id()) current.compare_exchange_strong(writer, new Writer);
-        return *current;
+        return per_process<Writer>([](const Writer* inherited) {
+            auto* const writer = new Writer;
+            if (inherited != nullptr) writer->receiver_ = inherited->receiver_;
+            return writer;
+        });
     }
 
     // Waiting briefly for the line to be out keeps it in order with other output, and saves it from a crash or an exit.
@@ -117,7 +118,6 @@ private:
         print_entry(entry);
     }
 
-    const std::uint32_t process_ = os::process_id();
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Entry> entries_;  ///< The first is being written.
@@ -147,6 +147,13 @@ void write(Level level, std::string_view message) noexcept {
         if (level != Level::off && level <= wanted_level()) Writer::get().add({level, printable(message)});
     } catch (const std::exception&) {
         return;  // With no memory the line is lost. With no thread it waits for the next line to start one.
+    }
+}
+
+void write_lines(Level level, std::string_view text) noexcept {
+    for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+        end = std::min(text.find('\n'), text.size());
+        write(level, text.substr(0, end));
     }
 }
 

@@ -16,6 +16,9 @@ enum class Level { off, error, warning, info, debug };
 /// It never waits for a reader that has stalled: lines then queue up, and beyond 1,000 they are counted and dropped.
 void write(Level level, std::string_view message) noexcept;
 
+/// The same for each line of the text.
+void write_lines(Level level, std::string_view text) noexcept;
+
 /// Gets each message in place of standard error or the file, on the log's own thread.
 using Receiver = std::function<void(Level, const std::string& message)>;
 

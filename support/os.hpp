@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -17,8 +18,27 @@ namespace cnocl::os {
 [[nodiscard]] std::filesystem::path data_folder();
 [[nodiscard]] std::filesystem::path cache_folder();
 
+/// Where Linux describes the device at each PCI address: under /sys, or else under the folder that CNOCL_SYSFS names.
+[[nodiscard]] inline std::filesystem::path pci_devices_folder() {
+    return std::filesystem::path{environment("CNOCL_SYSFS").value_or("/sys")} / "bus/pci/devices";
+}
+
 /// Makes the folder if need be and closes it to other users. False if that fails, or if another user owns it.
 [[nodiscard]] bool make_private_folder(const std::filesystem::path& folder);
+
+/// Makes a new file and opens it for writing. It is closed to others if there is a `model`, until copy_access() gives
+/// it that file's access. Throws std::system_error.
+[[nodiscard]] std::FILE* create_file(const std::filesystem::path& file, const std::filesystem::path& model);
+
+/// Gives the open file the model's owner, group and permissions. False if this user may not give it away; then only
+/// this user can open it.
+[[nodiscard]] bool copy_access(std::FILE* file, const std::filesystem::path& model);
+
+/// Whether the file is this user's own. Under sudo, most are not.
+[[nodiscard]] bool owns(const std::filesystem::path& file);
+
+/// Moves a file into the place of another, in one step. Throws std::system_error.
+void move_file(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Returns once the file's content is on the disk. Throws std::system_error.
 void flush_to_disk(const std::filesystem::path& file);

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
@@ -60,6 +61,40 @@ bool make_private_folder(const fs::path& folder) {
     struct stat facts {};
     if (stat(folder.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) return false;
     return (facts.st_mode & (S_IRWXG | S_IRWXO)) == 0 || chmod(folder.c_str(), facts.st_mode & S_IRWXU) == 0;
+}
+
+std::FILE* create_file(const fs::path& file, const fs::path& model) {
+    const int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, model.empty() ? 0666 : 0400);
+    std::FILE* const stream = descriptor < 0 ? nullptr : fdopen(descriptor, "wb");
+    if (stream == nullptr) throw std::system_error{errno, std::generic_category()};
+    return stream;
+}
+
+bool copy_access(std::FILE* file, const fs::path& model) {
+    constexpr const char* access_list = "system.posix_acl_access";
+    const int descriptor = fileno(file);
+    struct stat wanted {};
+    struct stat given {};
+    if (stat(model.c_str(), &wanted) != 0 || fstat(descriptor, &given) != 0) return false;
+    const bool same_owner = given.st_uid == wanted.st_uid && given.st_gid == wanted.st_gid;
+    if (!same_owner && fchown(descriptor, wanted.st_uid, wanted.st_gid) != 0) return false;
+
+    // These fail on a file system that has no permissions, where there are none to keep.
+    std::array<char, 4096> list{};
+    const ssize_t bytes = getxattr(model.c_str(), access_list, list.data(), list.size());
+    if (bytes > 0) fsetxattr(descriptor, access_list, list.data(), static_cast<std::size_t>(bytes), 0);
+    if (bytes <= 0) fremovexattr(descriptor, access_list);  // The folder may have handed one down.
+    fchmod(descriptor, wanted.st_mode & ALLPERMS);
+    return true;
+}
+
+bool owns(const fs::path& file) {
+    struct stat facts {};
+    return stat(file.c_str(), &facts) == 0 && facts.st_uid == geteuid();
+}
+
+void move_file(const fs::path& from, const fs::path& to) {
+    fs::rename(from, to);
 }
 
 void flush_to_disk(const fs::path& file) {

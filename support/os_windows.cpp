@@ -1,8 +1,11 @@
+#include <fcntl.h>
+#include <io.h>
 #include <shlobj.h>
 #include <windows.h>
 
 #include <memory>
 #include <system_error>
+#include <vector>
 
 #include "support/os.hpp"
 #include "support/utf8_path.hpp"
@@ -62,6 +65,40 @@ bool make_private_folder(const fs::path& folder) {
     std::error_code ignored;
     fs::create_directories(folder, ignored);
     return fs::is_directory(folder, ignored);
+}
+
+// Windows takes a file's permissions as it is made, which leaves nothing for copy_access().
+std::FILE* create_file(const fs::path& file, const fs::path& model) {
+    std::vector<char> permissions(65536);
+    DWORD needed = 0;
+    const bool has_model = GetFileSecurityW(model.c_str(), DACL_SECURITY_INFORMATION, permissions.data(),
+                                            static_cast<DWORD>(permissions.size()), &needed) != 0;
+    SECURITY_ATTRIBUTES attributes{sizeof attributes, has_model ? permissions.data() : nullptr, FALSE};
+    Handle handle =
+        owned(CreateFileW(file.c_str(), GENERIC_WRITE, 0, &attributes, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr),
+              "CreateFile");
+    std::FILE* const stream =
+        _fdopen(_open_osfhandle(reinterpret_cast<std::intptr_t>(handle.release()), _O_BINARY), "wb");
+    if (stream == nullptr) throw std::system_error{errno, std::generic_category()};
+    return stream;
+}
+
+bool copy_access(std::FILE* /*file*/, const fs::path& /*model*/) {
+    return true;
+}
+
+// An administrator's prompt keeps the user's own folders.
+bool owns(const fs::path& /*file*/) {
+    return true;
+}
+
+// It fails while another program, such as a virus scanner or another miner, has either file open.
+void move_file(const fs::path& from, const fs::path& to) {
+    constexpr DWORD pause_ms = 20;
+    for (int tries_left = 250; MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING) == 0; Sleep(pause_ms)) {
+        const DWORD cause = GetLastError();
+        require(--tries_left > 0 && (cause == ERROR_ACCESS_DENIED || cause == ERROR_SHARING_VIOLATION), "MoveFileEx");
+    }
 }
 
 void flush_to_disk(const fs::path& file) {

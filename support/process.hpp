@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,12 @@
 
 /// Other processes, other libraries and Ctrl-C, on Linux and Windows.
 namespace cnocl::os {
+
+#ifdef _WIN32
+inline constexpr bool can_fork = false;
+#else
+inline constexpr bool can_fork = true;
+#endif
 
 /// A running program. It does not see the terminal's Ctrl-C, and never outlives this object or this process.
 class Child {
@@ -35,6 +42,17 @@ private:
     std::optional<int> status_;
     std::string output_;
 };
+
+/// The text that `task` gives in a short-lived copy of this process, or nothing if that crashes or outlasts `limit`.
+/// Where there is no fork, the task runs in this process.
+[[nodiscard]] std::optional<std::string> run_in_fork(const std::function<std::string()>& task,
+                                                     std::chrono::seconds limit);
+
+/// How many of the shared libraries that are loaded define this function. Where there is no fork, 0.
+[[nodiscard]] std::size_t count_definitions(const char* function);
+
+/// Ends the process without running its exit handlers or those of its libraries, which a broken driver can hang.
+[[noreturn]] void exit_at_once(int status);
 
 /// Later children get the environment as it is now, whatever a library does to this process's own.
 void freeze_environment();

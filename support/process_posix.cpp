@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,6 +11,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <set>
 #include <system_error>
 #include <thread>
 
@@ -51,6 +53,32 @@ std::vector<std::string> current_environment() {
     _exit(cannot_run);
 }
 
+/// Returns within seconds even if the process is stuck in a driver.
+void kill_and_reap(pid_t process) {
+    kill(process, SIGKILL);
+    const auto end = std::chrono::steady_clock::now() + 5s;
+    while (waitpid(process, nullptr, WNOHANG) == 0 && std::chrono::steady_clock::now() < end) {
+        std::this_thread::sleep_for(2ms);
+    }
+}
+
+/// A zero byte marks the end of the answer. The process then waits to be killed, so that its id stays its own.
+[[noreturn]] void answer_and_wait(const std::function<std::string()>& task, int output) noexcept {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    try {
+        const std::string answer = task() + '\0';
+        for (std::string_view rest = answer; !rest.empty();) {
+            const ssize_t written = write(output, rest.data(), rest.size());
+            if (written < 0 && errno != EINTR) break;
+            rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
+        }
+        std::this_thread::sleep_for(10s);
+    } catch (const std::exception&) {
+        _exit(cannot_run);
+    }
+    _exit(0);
+}
+
 }  // namespace
 
 struct Child::Handles {
@@ -83,11 +111,7 @@ Child::Child(const std::filesystem::path& program, const std::vector<std::string
 Child::~Child() {
     if (!status_) {
         kill(-handles_->process, SIGKILL);  // With the compilers and linkers that a driver has started.
-        kill(handles_->process, SIGKILL);   // It may not have made its group yet.
-        const auto end = std::chrono::steady_clock::now() + 5s;
-        while (waitpid(handles_->process, nullptr, WNOHANG) == 0 && std::chrono::steady_clock::now() < end) {
-            std::this_thread::sleep_for(2ms);
-        }
+        kill_and_reap(handles_->process);   // It may not have made its group yet.
     }
     close(handles_->pipe);
 }
@@ -108,6 +132,49 @@ std::optional<int> Child::wait(std::chrono::milliseconds limit) {
         if (count <= 0 && !status_) std::this_thread::sleep_for(5ms);
     }
     return status_;
+}
+
+std::optional<std::string> run_in_fork(const std::function<std::string()>& task, std::chrono::seconds limit) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+    const pid_t child = fork();
+    if (child == 0) answer_and_wait(task, ends[1]);
+    close(ends[1]);
+
+    std::string answer;
+    const auto end = std::chrono::steady_clock::now() + limit;
+    while (child > 0 && !answer.ends_with('\0') && std::chrono::steady_clock::now() < end) {
+        pollfd readable{.fd = ends[0], .events = POLLIN};
+        if (poll(&readable, 1, 100) <= 0) continue;
+        std::array<char, 4096> piece{};
+        const ssize_t count = read(ends[0], piece.data(), piece.size());
+        if (count <= 0) break;
+        answer.append(piece.data(), static_cast<std::size_t>(count));
+    }
+    close(ends[0]);
+    if (child > 0) kill_and_reap(child);
+    return answer.ends_with('\0') ? std::optional{answer.substr(0, answer.size() - 1)} : std::nullopt;
+}
+
+std::size_t count_definitions(const char* function) {
+    std::vector<std::string> libraries;
+    const auto add_library = [](dl_phdr_info* library, std::size_t, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+        return 0;
+    };
+    dl_iterate_phdr(add_library, &libraries);
+    std::set<void*> definitions;
+    for (const std::string& library : libraries) {
+        void* const handle = library.empty() ? nullptr : dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        if (handle == nullptr) continue;
+        if (void* const definition = dlsym(handle, function)) definitions.insert(definition);
+        dlclose(handle);
+    }
+    return definitions.size();
+}
+
+void exit_at_once(int status) {
+    _exit(status);
 }
 
 void freeze_environment() {

@@ -1,6 +1,7 @@
 #include <windows.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "support/process.hpp"
 #include "support/windows.hpp"
@@ -117,6 +118,20 @@ std::optional<int> Child::wait(std::chrono::milliseconds limit) {
         pause_ms = text.empty() ? poll_ms : 0;
     }
     return status_;
+}
+
+std::optional<std::string> run_in_fork(const std::function<std::string()>& task, std::chrono::seconds /*limit*/) {
+    return task();
+}
+
+std::size_t count_definitions(const char* /*function*/) {
+    return 0;
+}
+
+// Even _Exit runs each DLL's detach code.
+void exit_at_once(int status) {
+    TerminateProcess(GetCurrentProcess(), static_cast<UINT>(status));
+    std::_Exit(status);
 }
 
 // Children inherit the system's copy, which no reader of a variable can write into.

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "autotune/children/child_runner.hpp"
-#include "autotune/output/progress.hpp"
+#include "autotune/children/supervisor.hpp"
 #include "autotune/search/tuning_run.hpp"
+#include "backend/gpus/limits.hpp"
 #include "backend/gpus/sensors.hpp"
 #include "backend/mining/status_file.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
-#include "support/status_line.hpp"
+#include "support/process.hpp"
 
 namespace cnocl::autotune {
 namespace {
@@ -21,57 +21,73 @@ namespace {
 struct Task {
     std::vector<opencl::Description> cards;
     Space space;
-    std::vector<std::string_view> configured;  ///< The keys that the config sets, and a tuned result therefore cannot.
+    Plan plan;  ///< The card's own, whose limits hold even where the search starts elsewhere.
 };
-
-Task make_task(const opencl::Description& device, const Algorithm& algorithm, const Plan& plan, const Pins& pins) {
-    Task task{{device}, Space{device, algorithm, candidate_of(plan), pins, {plan.tuning.memory_bytes}}};
-    for (const auto& [key, origin] : plan.streams.front().origins) {
-        if (origin == Origin::config) task.configured.push_back(key);
-    }
-    return task;
-}
 
 void add_task(std::vector<Task>& tasks, const Card& card, const Algorithm& algorithm, const Options& options) {
     const opencl::Description& device = card.device.description;
-    const Plan plan =
-        options.generic ? make_plan(device, algorithm, {.generic_profile = true}) : card.planner(algorithm);
+    const Plan plan = card.planner(algorithm);
     if (plan.streams.empty()) return log::warning("{}, so it is not tuned", plan.summary);
     const auto twin = std::find_if(tasks.begin(), tasks.end(), [&](const Task& task) {
-        return tuned_key(task.space.device(), task.space.algorithm()).matches(tuned_key(device, algorithm));
+        return tuned_key(task.space.device(), task.space.algorithm()).matches(tuned_key(device, algorithm)) &&
+               task.plan.tuning.limits == plan.tuning.limits;
     });
     if (twin != tasks.end()) return twin->cards.push_back(device);
     if (options.goal.objective == Objective::efficiency && !find_sensors(device.pci).watts) {
         throw Error{Status::bad_input,
                     fmt::format("the driver reports no power for {}; use --objective speed", label(device))};
     }
-    tasks.push_back(make_task(device, algorithm, plan, options.pins));
+    const ConfigEntry generic{
+        .options = {{"max_memory_mib", static_cast<std::uint32_t>(plan.tuning.memory_bytes / mebibyte)}}};
+    const Plan start =
+        options.generic ? make_plan(device, algorithm, {.entries = {generic}, .generic_profile = true}) : plan;
+    tasks.push_back({{device},
+                     Space{device, algorithm, candidate_of(start.streams), options.pins, plan.tuning.memory_bytes},
+                     plan});
 }
 
 void warn_of_miners(const opencl::Description& device) {
     for (const CardStatus& status : read_statuses()) {
         const bool same = device.pci.empty() ? status.index == device.index : status.pci == device.pci;
-        if (!same) continue;
+        if (!same || !status.is_held()) continue;
         log::warning("{} is in use by a miner (process {}), which spoils the measurements; stop it first",
                      label(device), status.pid);
     }
 }
 
-std::vector<Trial> run_trials(const Space& space, const Journal& journal, const Goal& goal, const TuningRun& run) {
-    StatusLine line{std::chrono::seconds{10}};
-    std::optional<Tuner> tuner;
-    std::size_t reported = run.trials.size();
-    ChildRunner runner{
-        os::own_executable(), space, journal, spent_seconds(run, goal.seconds, 0.6), [&](TrialStage stage) {
-            for (const std::vector<Trial>& trials = tuner->trials(); reported < trials.size(); ++reported) {
-                if (trials[reported].status == TrialStatus::ok) continue;
-                line.erase();
-                log::write(log::Level::info, failure_text(trials[reported], space.start()));
-            }
-            line.show(progress_text(stage, tuner->trials(), runner.now(), tuner->end()));
-        }};
-    tuner.emplace(space, goal, runner, run.trials).run();
-    return tuner->trials();
+/// The keys that the config sets, and a tuned result therefore cannot.
+std::vector<std::string_view> configured_keys(const Plan& plan) {
+    std::vector<std::string_view> keys;
+    for (const auto& [key, origin] : plan.streams.front().origins) {
+        if (origin == Origin::config && key != "launch_ms" && key != "deadline_ms") keys.push_back(key);
+    }
+    return keys;
+}
+
+/// A search that did not start from what the card would run without a config has not beaten that, so its result will
+/// race the profile when it is first mined with.
+Saving save_winner(const Task& task, const History& history, const Standing& winner, const Options& options) {
+    if (was_too_short(history)) return Saving::too_short;
+    const TuningTerms& terms = task.plan.tuning;
+    const Candidate& baseline = history.space().baseline();
+    const bool from_own = baseline == candidate_of(task.plan.streams);
+    if (!from_own && terms.result && options.goal.objective == Objective::speed) {
+        const Trial saved{.candidate = candidate_of(task.plan.streams), .hashes_per_s = terms.result->hashes_per_s};
+        if (saved.candidate != winner.candidate && score_of(saved, Objective::speed) > winner.score)
+            return Saving::faster_exists;
+    }
+    const bool is_proven = options.goal.objective == Objective::efficiency ||
+                           (from_own && terms.conditions == terms.limits && terms.untuned.empty());
+    const opencl::Description& device = history.space().device();
+    const Algorithm& algorithm = history.space().algorithm();
+    // A result for the config's values would go before this one.
+    forget_tunings([&](const TunedResult& old) {
+        return old.key.matches(tuned_key(device, algorithm)) && old.tuning.conditions == terms.conditions &&
+               terms.conditions != terms.limits;
+    });
+    save_tuning(device, algorithm,
+                tuning_of(winner, options.pins, terms.limits, is_proven ? Raced::won : Raced::not_yet));
+    return Saving::saved;
 }
 
 Summary run_task(const Task& task, const Options& options) {
@@ -84,19 +100,30 @@ Summary run_task(const Task& task, const Options& options) {
                                                        "result will serve both, so wait for it or stop it",
                                                        title(task.space))};
     }
-    const std::string flags = fmt::format("{}{}", options.goal.objective == Objective::efficiency ? ", efficiency" : "",
-                                          options.generic ? ", generic" : "");
+    const TuningTerms& terms = task.plan.tuning;
+    std::string flags = fmt::format("{}{}", options.goal.objective == Objective::efficiency ? ", efficiency" : "",
+                                    options.generic ? ", generic" : "");
+    for (const std::string& limit : terms.limits) flags += ", " + limit;
     const TuningRun run = open_run(task.space, journal, setup_of(device, flags, options.pins), !options.fresh);
-    Summary summary{task.space.narrowed(run.usual, {}), task.cards, options.goal.objective, run.trials,
-                    run.trials.size()};
+    const ChildTask child{
+        device, task.space.algorithm(), run.baseline, options.pins, terms.memory_bytes, task.plan.limits, options.goal};
+    Summary summary{
+        {device, child.algorithm, run.baseline, options.pins, terms.memory_bytes}, task.cards, options.goal.objective};
+    summary.resumed = run.trials.size();
     summary.journal = journal.file();
     log::info("tuning {}{}{}", title(task.space),
               task.cards.size() > 1 ? fmt::format(", for all {} cards of its kind", task.cards.size()) : "",
               run.trials.empty() ? "" : fmt::format(", resuming after {} trials", run.trials.size()));
-    if (run.state == TuningRun::State::open) summary.trials = run_trials(summary.space, journal, options.goal, run);
+    if (run.state == TuningRun::State::open) supervise_search(child, summary.space, journal);
 
-    summary.decision = decide(summary.space, summary.trials, summary.objective);
-    const std::optional<RankedCandidate>& winner = summary.decision.winner;
+    const History history = read_history(summary.space, journal, summary.objective);
+    if (history.trials().empty()) {
+        throw Error{Status::bad_input, fmt::format("{:g} seconds are too few for one trial of {}; raise --seconds",
+                                                   options.goal.seconds, title(task.space))};
+    }
+    summary.trials = history.trials();
+    summary.decision = history.decide();
+    const std::optional<Standing>& winner = summary.decision.winner;
     if (!winner) {
         journal.mark(TuningRun::State::closed);
         throw Error{Status::device_failed,
@@ -104,13 +131,12 @@ Summary run_task(const Task& task, const Options& options) {
                                 "and see the reasons in {}",
                                 title(task.space), journal.file().string())};
     }
-    summary.saving =
-        options.save ? save_winner(summary.space, summary.trials, *winner, options.pins) : Saving::not_wanted;
+    summary.saving = options.save ? save_winner(task, history, *winner, options) : Saving::not_wanted;
     if (summary.saving == Saving::too_short) return summary;  // With more time, the run resumes.
     journal.mark(TuningRun::State::decided);
-    if (!task.configured.empty()) {
-        log::warning("the config comes before tuned results, and sets {}; remove that, or paste the config below",
-                     fmt::join(task.configured, ", "));
+    if (const std::vector<std::string_view> configured = configured_keys(task.plan); !configured.empty()) {
+        log::warning("the config comes before tuned results, and sets {}; remove that to use the result",
+                     fmt::join(configured, ", "));
     }
     return summary;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "autotune/output/summary.hpp"
-#include "autotune/search/tuner.hpp"
+#include "autotune/search/search.hpp"
 #include "backend/plan/device_selection.hpp"
 
 namespace cnocl::autotune {

@@ -11,7 +11,7 @@
 namespace cnocl::autotune {
 namespace {
 
-using Series = std::vector<RankedCandidate>;
+using Series = std::vector<Standing>;
 
 /// Groups of two or more candidates that differ only on this axis. The groups, and each group's members, are best
 /// first.
@@ -19,8 +19,8 @@ std::vector<Series> series_along(const Summary& summary, const Axis& axis, Trial
     const Space& space = summary.space;
     std::map<std::vector<std::size_t>, std::size_t> places;
     std::vector<Series> list;
-    for (const RankedCandidate& each : ranking(space, summary.trials, stage, summary.objective)) {
-        if (each.status != TrialStatus::ok || each.score.mean == 0) continue;
+    for (const Standing& each : History{summary.space, summary.objective, summary.trials}.standings(stage)) {
+        if (each.status != TrialStatus::ok || each.score == 0) continue;
         std::vector<std::size_t> rest;
         for (const Axis& other : space.axes()) {
             if (other.knob != axis.knob) rest.push_back(space.position(each.candidate, other));
@@ -86,50 +86,48 @@ std::string scales(const Frame& frame) {
 }
 
 std::string curve(const Frame& frame, Series series, TrialStage stage) {
-    std::sort(series.begin(), series.end(), [](const RankedCandidate& a, const RankedCandidate& b) {
-        return a.candidate.hashes() < b.candidate.hashes();
-    });
+    std::sort(series.begin(), series.end(),
+              [](const Standing& a, const Standing& b) { return a.candidate.hashes() < b.candidate.hashes(); });
     std::string points;
-    for (const RankedCandidate& each : series) {
-        points += fmt::format("{:.1f},{:.1f} ", frame.x(each.candidate.hashes()), frame.y(each.rate.mean));
+    for (const Standing& each : series) {
+        points += fmt::format("{:.1f},{:.1f} ", frame.x(each.candidate.hashes()), frame.y(each.hashes_per_s));
     }
     return fmt::format(R"(<polyline class="{}" points="{}"/>)", name_of(stage), points);
 }
 
 std::string dot(const Frame& frame, const Candidate& candidate, double rate, std::string_view kind,
-                const Candidate& usual) {
+                const Candidate& baseline) {
     return fmt::format(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}"><title>{} H/s: {}</title></circle>)", kind,
                        frame.x(candidate.hashes()), frame.y(rate),
                        kind == "best"      ? 10
                        : kind == "default" ? 7
                                            : 4,
-                       rate_text(rate), describe(candidate, usual));
+                       rate_text(rate), describe(candidate, baseline));
 }
 
 }  // namespace
 
 Effects effects(const Summary& summary, const Knob& knob) {
+    const History history{summary.space, summary.objective, summary.trials};
     Effects found;
-    for (const TrialStage stage : {TrialStage::full, TrialStage::screen}) {
-        if (stage == TrialStage::screen && summary.objective != Objective::speed) break;
-        const std::vector<RankedCandidate> ranked = ranking(summary.space, summary.trials, stage, summary.objective);
-        for (const RankedCandidate& each : ranked) {
-            if (each.status != TrialStatus::ok || each.score.mean == 0) continue;
+    double best = 0;
+    for (const TrialStage stage : {TrialStage::screen, TrialStage::full}) {
+        for (const Standing& each : history.standings(stage)) {
+            if (each.status != TrialStatus::ok || each.score == 0) continue;
             if (!knob.matters(summary.space.algorithm(), each.candidate.settings)) continue;
-            // Leave out a beaten default: unlike other candidates, it ran at full size even if it screened badly.
-            const bool beaten =
-                each.candidate == summary.space.start() && each.candidate != summary.decision.winner->candidate;
-            if (stage == TrialStage::full && beaten) continue;
-            found.try_emplace(each.candidate.get(knob), Effect{each.score.mean / ranked.front().score.mean, stage});
+            double& score = found[each.candidate.get(knob)];
+            score = std::max(score, each.score);
+            best = std::max(best, score);
         }
     }
+    for (auto& [value, score] : found) score /= best;
     return found;
 }
 
 std::string intensity_chart(const Summary& summary) {
     const Frame frame{summary.trials};
-    const RankedCandidate& usual = summary.decision.usual;
-    const RankedCandidate& best = *summary.decision.winner;
+    const Standing& baseline = summary.decision.baseline;
+    const Standing& best = *summary.decision.winner;
     std::string svg = scales(frame);
     for (const TrialStage stage : {TrialStage::screen, TrialStage::full, TrialStage::final}) {
         for (const Series& series : series_along(summary, summary.space.axis("intensity"), stage)) {
@@ -137,12 +135,12 @@ std::string intensity_chart(const Summary& summary) {
         }
         for (const Trial& trial : summary.trials) {
             if (trial.stage != stage || trial.status != TrialStatus::ok) continue;
-            svg += dot(frame, trial.candidate, trial.hashes_per_s, name_of(stage), usual.candidate);
+            svg += dot(frame, trial.candidate, trial.hashes_per_s, name_of(stage), baseline.candidate);
         }
     }
-    if (usual.status == TrialStatus::ok)
-        svg += dot(frame, usual.candidate, usual.rate.mean, "default", usual.candidate);
-    svg += dot(frame, best.candidate, best.rate.mean, "best", usual.candidate);
+    if (baseline.status == TrialStatus::ok)
+        svg += dot(frame, baseline.candidate, baseline.hashes_per_s, "default", baseline.candidate);
+    svg += dot(frame, best.candidate, best.hashes_per_s, "best", baseline.candidate);
     return fmt::format(R"(<svg viewBox="0 0 940 364" role="img" aria-label="Rate against intensity">{}</svg>)", svg);
 }
 
@@ -152,13 +150,11 @@ std::string effect_chart(const Knob& knob, const Effects& bars, std::optional<st
     constexpr double row = 22;
     std::string svg;
     double y = 0;
-    for (const auto& [value, effect] : bars) {
-        const auto [share, stage] = effect;
+    for (const auto& [value, share] : bars) {
         svg += text_at(left - 8, y + 14, "end", value_text(knob, value));
         svg += fmt::format(R"(<rect class="{}" x="{}" y="{}" width="{:.1f}" height="16" rx="2"/>)",
                            value == chosen ? "full" : "screen", left, y + 2, width * share);
-        svg += text_at(left + width * share + 6, y + 14, "start",
-                       fmt::format("{}{:.1f}%", stage == TrialStage::screen ? "~" : "", 100 * share));
+        svg += text_at(left + width * share + 6, y + 14, "start", fmt::format("{:.1f}%", 100 * share));
         y += row;
     }
     return fmt::format(R"(<svg viewBox="0 0 296 {}" role="img" aria-label="Effect of {}">{}</svg>)", y, knob.key, svg);

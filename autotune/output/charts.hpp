@@ -9,15 +9,10 @@
 /// The report's pictures, as SVG elements that take their colours from the page.
 namespace cnocl::autotune {
 
-struct Effect {
-    double share = 0;  ///< Of the best score of its stage.
-    TrialStage stage = TrialStage::screen;
-};
+/// By a knob's value, its best score as a share of the best of all.
+using Effects = std::map<std::uint32_t, double>;
 
-using Effects = std::map<std::uint32_t, Effect>;
-
-/// The best score found with each value of the knob: at full size, or else by a screen. Knobs depend on each other, so
-/// changing one alone would blame a value for its partner's faults.
+/// Knobs depend on each other, so changing one alone would blame a value for its partner's faults.
 [[nodiscard]] Effects effects(const Summary& summary, const Knob& knob);
 
 /// Rate against hashes in flight, for every trial that worked.

@@ -12,27 +12,24 @@ namespace {
 
 constexpr std::size_t bar_width = 20;
 
-/// A screen's rate is an estimate, so it is never compared with one at full size.
-std::string best_text(TrialStage stage, std::span<const Trial> trials) {
+std::string best_text(std::span<const Trial> trials) {
     double best = 0;
-    for (const Trial& trial : trials) {
-        if ((trial.stage == TrialStage::screen) == (stage == TrialStage::screen))
-            best = std::max(best, trial.hashes_per_s);
-    }
-    return best == 0 ? "" : fmt::format(", best {}{} H/s", stage == TrialStage::screen ? "~" : "", rate_text(best));
+    for (const Trial& trial : trials) best = std::max(best, trial.hashes_per_s);
+    return best == 0 ? "" : fmt::format(", best {} H/s", rate_text(best));
 }
 
 }  // namespace
 
 std::string progress_text(TrialStage stage, std::span<const Trial> trials, double now_s, double end_s) {
-    const std::string done(static_cast<std::size_t>(std::min(now_s / end_s, 1.0) * bar_width), '#');
+    const std::string done(static_cast<std::size_t>(std::clamp(now_s / end_s, 0.0, 1.0) * bar_width), '#');
     const long left = std::lround(std::max(end_s - now_s, 0.0));
     return fmt::format("[{:-<{}}] {}:{:02} left, trial {} ({}){}", done, bar_width, left / 60, left % 60,
-                       trials.size() + 1, name_of(stage), best_text(stage, trials));
+                       trials.size() + 1, name_of(stage), best_text(trials));
 }
 
-std::string failure_text(const Trial& trial, const Candidate& usual) {
-    return fmt::format("{}: {} ({})", name_of(trial.status), describe(trial.candidate, usual), printable(trial.reason));
+std::string failure_text(const Trial& trial, const Candidate& baseline) {
+    return fmt::format("{}: {} ({})", name_of(trial.status), describe(trial.candidate, baseline),
+                       printable(trial.reason));
 }
 
 }  // namespace cnocl::autotune

@@ -8,10 +8,10 @@
 
 namespace cnocl::autotune {
 
-/// How far a run has come: "[#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s".
+/// How far a run has come: "[#####---------------] 2:59 left, trial 6 (full), best 2000 H/s".
 [[nodiscard]] std::string progress_text(TrialStage stage, std::span<const Trial> trials, double now_s, double end_s);
 
-/// The trial's status and reason, and how its candidate differs from `usual`.
-[[nodiscard]] std::string failure_text(const Trial& trial, const Candidate& usual);
+/// The trial's status and reason, and how its candidate differs from `baseline`.
+[[nodiscard]] std::string failure_text(const Trial& trial, const Candidate& baseline);
 
 }  // namespace cnocl::autotune

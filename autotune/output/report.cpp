@@ -48,15 +48,15 @@ constexpr std::string_view section = R"(<h1>{title}</h1>
 <p class="headline">{headline}</p>
 <p>{trials} trials, cnocl {version}, driver {driver}.</p>
 <h2>Finalists</h2>
-<p>At full size, taking turns. The spread is the standard deviation of the runs.</p>
+<p>They took turns. The spread is the standard deviation of the runs.</p>
 {finalists}
 <h2>Rate against intensity</h2>
-<p><b class="screen">&#9679;</b> estimated by a screen &ensp; <b class="full">&#9679;</b> at full size &ensp;
+<p><b class="screen">&#9679;</b> in a sweep &ensp; <b class="full">&#9679;</b> in the search &ensp;
 <b class="default">&#9675;</b> default &ensp; <b class="best">&#9675;</b> chosen &ensp;
 Lines join trials that differ in intensity alone.</p>
 <div class="wide">{intensity}</div>
 <h2>Each knob's effect</h2>
-<p>The best found with each value, as a share of the best of all; ~ marks a screen's estimate. The winner's value is blue.
+<p>The best found with each value, as a share of the best of all. The winner's value is blue.
 A value that lost early may not have been tried with the later gains, and small differences may be noise.</p>
 <div class="knobs">{knobs}</div>
 {failures}<h2>As a config</h2>
@@ -101,7 +101,7 @@ std::string failures(const Summary& summary) {
     for (const Trial& trial : summary.trials) {
         if (trial.status == TrialStatus::ok) continue;
         rows.push_back(
-            {std::string{name_of(trial.status)}, describe(trial.candidate, summary.space.start()), trial.reason});
+            {std::string{name_of(trial.status)}, describe(trial.candidate, summary.space.baseline()), trial.reason});
     }
     return rows.size() == 1 ? "" : "<h2>Failed trials</h2>\n" + table("failures", rows);
 }

@@ -17,29 +17,29 @@ namespace {
 constexpr double promising_lead = 1.02;
 
 /// In the figures that the table shows. The ranking also counts the work that is lost at each new job.
-std::string gain_text(const RankedCandidate& entry, const RankedCandidate& usual, Objective objective) {
-    const auto figure = [&](const RankedCandidate& each) {
-        return objective == Objective::speed ? each.rate.mean : each.hashes_per_joule();
+std::string gain_text(const Standing& entry, const Standing& baseline, Objective objective) {
+    const auto figure = [&](const Standing& each) {
+        return objective == Objective::speed ? each.hashes_per_s : each.hashes_per_joule();
     };
-    if (entry.status != TrialStatus::ok || usual.status != TrialStatus::ok || figure(usual) == 0) return "-";
-    return fmt::format("{:+.1f}%", 100 * (figure(entry) / figure(usual) - 1));
+    if (entry.status != TrialStatus::ok || baseline.status != TrialStatus::ok || figure(baseline) == 0) return "-";
+    return fmt::format("{:+.1f}%", 100 * (figure(entry) / figure(baseline) - 1));
 }
 
-std::vector<std::string> finalist_row(const RankedCandidate& each, const Summary& summary) {
+std::vector<std::string> finalist_row(const Standing& each, const Summary& summary) {
     const Decision& decision = summary.decision;
     std::vector<std::string_view> roles;
     if (each.candidate == decision.winner->candidate) roles.emplace_back("chosen");
-    if (each.candidate == decision.usual.candidate) roles.emplace_back("default");
+    if (each.candidate == decision.baseline.candidate) roles.emplace_back("default");
     if (each.status != TrialStatus::ok) roles.push_back(name_of(each.status));
     return {fmt::format("{}", fmt::join(roles, ", ")),
-            each.status == TrialStatus::ok ? rate_text(each.rate.mean) : "-",
-            each.rate.count > 1 ? fmt::format("{:.1f}%", 100 * each.rate.deviation / each.rate.mean) : "-",
-            std::to_string(each.rate.count),
-            gain_text(each, decision.usual, summary.objective),
+            each.status == TrialStatus::ok ? rate_text(each.hashes_per_s) : "-",
+            each.runs > 1 ? fmt::format("{:.1f}%", 100 * each.deviation / each.hashes_per_s) : "-",
+            std::to_string(each.runs),
+            gain_text(each, decision.baseline, summary.objective),
             std::to_string(mebibytes_needed(each.bytes)),
             rate_text(each.watts),
             rate_text(each.hashes_per_joule()),
-            describe(each.candidate, decision.usual.candidate)};
+            describe(each.candidate, decision.baseline.candidate)};
 }
 
 /// An entry for each card, with the winner's values.
@@ -85,15 +85,15 @@ std::string_view saving_text(Saving saving) {
     return "This is not saved.";
 }
 
-Json ranked_json(const RankedCandidate& entry) {
+Json ranked_json(const Standing& entry) {
     const bool ok = entry.status == TrialStatus::ok;
     Json object{{"status", name_of(entry.status)},
-                {"hashes_per_s", ok ? entry.rate.mean : 0},
-                {"deviation", entry.rate.count > 1 ? Json(entry.rate.deviation) : Json()},
-                {"runs", entry.rate.count},
+                {"hashes_per_s", ok ? entry.hashes_per_s : 0},
+                {"deviation", entry.runs > 1 ? Json(entry.deviation) : Json()},
+                {"runs", entry.runs},
                 {"memory_bytes", entry.bytes},
-                {"watts", entry.watts > 0 ? Json(entry.watts) : Json()},
-                {"hashes_per_joule", entry.watts > 0 ? Json(entry.hashes_per_joule()) : Json()}};
+                {"watts", or_null(entry.watts)},
+                {"hashes_per_joule", or_null(entry.hashes_per_joule())}};
     object.update(candidate_to_json(entry.candidate));
     return object;
 }
@@ -103,13 +103,13 @@ Json summary_json(const Summary& summary) {
                 {"device", description_to_json(summary.space.device())},
                 {"objective", summary.objective == Objective::speed ? "speed" : "efficiency"},
                 {"best", ranked_json(*summary.decision.winner)},
-                {"default", ranked_json(summary.decision.usual)},
+                {"default", ranked_json(summary.decision.baseline)},
                 {"threads", threads_json(summary)},
                 {"devices", devices_json(summary)},
                 {"saved", summary.saving == Saving::saved},
                 {"journal", summary.journal.string()},
                 {"resumed_trials", summary.resumed}};
-    for (const RankedCandidate& each : summary.decision.finalists) object["finalists"].push_back(ranked_json(each));
+    for (const Standing& each : summary.decision.finalists) object["finalists"].push_back(ranked_json(each));
     for (const Trial& trial : summary.trials) object["trials"].push_back(trial_to_json(trial));
     return object;
 }
@@ -121,30 +121,29 @@ std::string title(const Space& space) {
 }
 
 std::string headline(const Summary& summary) {
-    const RankedCandidate& best = *summary.decision.winner;
-    const RankedCandidate& usual = summary.decision.usual;
-    std::string rate = rate_text(best.rate.mean) + " H/s";
+    const Standing& best = *summary.decision.winner;
+    const Standing& baseline = summary.decision.baseline;
+    std::string rate = rate_text(best.hashes_per_s) + " H/s";
     if (best.watts > 0) rate += fmt::format(" and {} H/J", rate_text(best.hashes_per_joule()));
-    if (usual.status != TrialStatus::ok)
-        return fmt::format("{}; the default did not work ({}).", rate, name_of(usual.status));
-    if (best.candidate != usual.candidate) {
+    if (baseline.status != TrialStatus::ok)
+        return fmt::format("{}; the default did not work ({}).", rate, name_of(baseline.status));
+    if (best.candidate != baseline.candidate) {
         return fmt::format(
-            "{}: {} in {} over the default{}.", rate, gain_text(best, usual, summary.objective),
+            "{}: {} in {} over the default{}.", rate, gain_text(best, baseline, summary.objective),
             summary.objective == Objective::speed ? "speed" : "efficiency",
-            best.candidate.hashes() < usual.candidate.hashes() ? ", and less is lost at each new job" : "");
+            best.candidate.hashes() < baseline.candidate.hashes() ? ", and less is lost at each new job" : "");
     }
     if (summary.saving == Saving::too_short) {
         return rate + "; there was time to measure only the default. Run it again with more --seconds.";
     }
     if (summary.saving == Saving::faster_exists) return rate + "; nothing in this run beat its starting point.";
-    if (usual.rate.count < 2)
-        return rate + "; the default stays, since time ran out before the finals. Raise --seconds.";
-    const RankedCandidate& leader = summary.decision.finalists.front();
-    if (leader.score.mean > promising_lead * usual.score.mean) {
+    if (baseline.runs < 2) return rate + "; the default stays, since time ran out before the finals. Raise --seconds.";
+    const Standing& leader = summary.decision.finalists.front();
+    if (leader.score > promising_lead * baseline.score) {
         return fmt::format(
             "{}; the default stays, since the runs were too few or too uneven to prove a lead of {}. "
             "Stop other work on the card, or raise --seconds.",
-            rate, gain_text(leader, usual, summary.objective));
+            rate, gain_text(leader, baseline, summary.objective));
     }
     return rate + "; the default stays, since nothing beat it beyond noise.";
 }
@@ -152,7 +151,7 @@ std::string headline(const Summary& summary) {
 std::vector<std::vector<std::string>> finalist_rows(const Summary& summary) {
     std::vector<std::vector<std::string>> rows{{"", "H/s", "spread", "runs", "gain", "MiB", "W", "H/J",
                                                 "streams x intensity, and what differs from the default"}};
-    for (const RankedCandidate& each : summary.decision.finalists) rows.push_back(finalist_row(each, summary));
+    for (const Standing& each : summary.decision.finalists) rows.push_back(finalist_row(each, summary));
     if (summary.decision.winner->watts == 0) {
         for (auto& row : rows) row.erase(row.end() - 3, row.end() - 1);  // No power figures.
     }

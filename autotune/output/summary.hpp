@@ -5,9 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "autotune/search/tuning_run.hpp"
+#include "autotune/search/history.hpp"
 
 namespace cnocl::autotune {
+
+/// What became of a winner.
+enum class Saving {
+    saved,
+    not_wanted,
+    too_short,      ///< Nothing but the baseline was measured, so it cannot be called tuned.
+    faster_exists,  ///< The saved result is faster, and this run did not measure it.
+};
 
 /// A finished run. Its decision has a winner.
 struct Summary {

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "backend/config/descriptions.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/os.hpp"
@@ -17,6 +16,7 @@ namespace cnocl::autotune {
 namespace {
 
 constexpr int format_version = 1;
+constexpr const char* death = "the process ended while this was being tried";
 
 std::string file_name(const TunedKey& key) {
     constexpr std::size_t longest_chip = 64;
@@ -34,36 +34,42 @@ struct JournalReader {
         if (!in_run) return;
         TuningRun& run = runs.back();
         if (entry.contains("started")) {
-            run.fatal.push_back(candidate_from_json(entry["started"]));
-            last_is_under_way = true;
-            return;
-        }
-        const bool was_under_way = std::exchange(last_is_under_way, false);
-        if (entry.contains("state")) {
+            note_death();
+            under_way = candidate_from_json(entry["started"]);
+        } else if (entry.contains("state")) {
             run.state = entry["state"] == "decided" ? TuningRun::State::decided : TuningRun::State::closed;
             run.was_decided = run.was_decided || run.state == TuningRun::State::decided;
         } else if (entry.contains("stopped")) {
-            if (was_under_way) run.fatal.pop_back();
+            under_way.reset();
         } else {
-            const Trial& trial = run.trials.emplace_back(trial_from_json(entry));
-            const bool survived = trial.status != TrialStatus::crashed;
-            if (was_under_way && survived && run.fatal.back() == trial.candidate) run.fatal.pop_back();
+            const Trial trial = trial_from_json(entry);
+            if (under_way == trial.candidate) under_way.reset();
+            // A candidate that has run since was not what ended the process.
+            std::erase_if(run.trials, [&](const Trial& other) {
+                return trial.status == TrialStatus::ok && other.reason == death && other.candidate == trial.candidate;
+            });
+            run.trials.push_back(trial);
         }
     }
 
+    void note_death() {
+        if (under_way) runs.back().trials.push_back({TrialStage::full, *under_way, TrialStatus::crashed, death});
+        under_way.reset();
+    }
+
     void begin_run(const Json& entry) {
-        in_run = last_is_under_way = false;
+        note_death();
+        in_run = false;
         if (!runs.empty()) runs.back().state = TuningRun::State::closed;
         if (entry["version"] != format_version) return;
-        const Document device{json_line(entry.at("device")), "the journal"};
-        runs.push_back({parse_descriptions(device).front(), entry.at("algo"), entry.at("setup"),
+        runs.push_back({description_from_json(entry.at("device")), entry.at("algo"), entry.at("setup"),
                         candidate_from_json(entry.at("default"))});
         in_run = true;
     }
 
     std::vector<TuningRun> runs;
     bool in_run = false;  ///< Whether the lines that follow belong to the last of the runs.
-    bool last_is_under_way = false;
+    std::optional<Candidate> under_way;
 };
 
 }  // namespace
@@ -86,14 +92,24 @@ std::vector<TuningRun> Journal::read() const {
             continue;  // It costs one trial, which will be run again.
         }
     }
+    reader.note_death();
     return reader.runs;
+}
+
+std::vector<Journal> all_journals() {
+    std::vector<Journal> journals;
+    std::error_code no_folder;
+    for (const auto& entry : std::filesystem::directory_iterator{os::data_folder() / "journals", no_folder}) {
+        if (entry.path().extension() == ".jsonl") journals.emplace_back(entry.path());
+    }
+    return journals;
 }
 
 void Journal::begin(const TuningRun& run) const {
     append({{"version", format_version},
             {"algo", run.algo},
             {"setup", run.setup},
-            {"default", candidate_to_json(run.usual)},
+            {"default", candidate_to_json(run.baseline)},
             {"device", description_to_json(run.device)}});
 }
 

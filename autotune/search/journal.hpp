@@ -21,11 +21,10 @@ struct TuningRun {
     opencl::Description device;
     std::string algo;
     std::string setup;  ///< The driver, the kernels and the flags. Trials carry over only where all are the same.
-    Candidate usual;
-    std::vector<Trial> trials;
+    Candidate baseline;
+    std::vector<Trial> trials;  ///< With a crash for each candidate that was being tried when its process died.
     State state = State::open;
     bool was_decided = false;
-    std::vector<Candidate> fatal;  ///< Those that were being tried inside a process when it died.
 };
 
 /// A file of runs, one JSON object a line, that is only ever appended to.
@@ -47,7 +46,7 @@ public:
     /// These throw Error (file_failed). Trials and states belong to the run that began last.
     void begin(const TuningRun& run) const;
     void add(const Trial& trial) const;
-    void note_start(const Candidate& candidate) const;  ///< It counts as fatal unless add() or note_stop() follows.
+    void note_start(const Candidate& candidate) const;  ///< It counts as a crash unless its trial or a stop follows.
     void note_stop() const;
     void mark(TuningRun::State state) const;
 
@@ -56,5 +55,8 @@ private:
 
     std::filesystem::path file_;
 };
+
+/// Those of all kinds of card.
+[[nodiscard]] std::vector<Journal> all_journals();
 
 }  // namespace cnocl::autotune

@@ -1,110 +1,180 @@
 #include "autotune/search/mining_tuner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "autotune/search/mining_runner.hpp"
 #include "autotune/search/tuning_run.hpp"
-#include "backend/plan/tuned.hpp"
 #include "support/log.hpp"
 #include "support/table.hpp"
 
 namespace cnocl::autotune {
 namespace {
 
+using namespace std::chrono_literals;
+
+/// MoneroOcean's fork times each algorithm for 20 s at its start, and should see a steady rate.
+constexpr auto wait_before_unasked_search = 30s;
+
+/// After this long without a fair trial, the search is put off, and another card of the kind may go on with it.
+constexpr auto longest_absence = 5s;
+
+constexpr double mining_loss_limit = 0.07;
+
 /// The values that the config sets stay as they are.
 Pins pins_from_config(const Plan& plan) {
-    const Candidate usual = candidate_of(plan);
+    const Candidate baseline = candidate_of(plan.streams);
     Pins pins;
-    if (plan.tuning.streams_are_set) pins["streams"] = {usual.streams};
+    if (plan.tuning.streams_are_set) pins["streams"] = {baseline.streams};
     for (const auto& [key, origin] : plan.streams.front().origins) {
         const Knob& knob = *find_knob(key);
         const bool searched = !knob.candidates.empty() || key == "intensity";
-        if (origin == Origin::config && searched) pins[key] = {usual.get(knob)};
+        if (origin == Origin::config && searched) pins[key] = {baseline.get(knob)};
     }
     return pins;
 }
 
 /// The search knows only equal streams, and a card that rests never gives it a steady rate.
 bool can_be_tuned(const Plan& plan) {
-    return !plan.streams.empty() && plan.limits.load_percent == 100 &&
+    return plan.limits.load_percent == 100 &&
            std::ranges::count(plan.streams, plan.streams.front()) == std::ssize(plan.streams);
 }
 
-/// A search that the config asks for must not begin again at every start.
-bool was_done_before(const Space& space, const Journal& journal, const std::string& setup) {
-    const std::vector<TuningRun> runs = journal.read();
-    const auto is_done = [&](const TuningRun& run) { return run.setup == setup && run.was_decided; };
-    return std::ranges::any_of(runs, is_done) && find_tuning(load_tuned(), space.device(), space.algorithm());
+bool has_same_terms(const Plan& one, const Plan& other) {
+    return one.streams == other.streams && one.tuning == other.tuning && can_be_tuned(one) == can_be_tuned(other);
 }
 
-void log_gain(const Space& space, const Decision& decision, Saving saving) {
-    const RankedCandidate& winner = *decision.winner;
-    const double usual = decision.usual.rate.mean;
-    const std::string gain = winner.candidate == space.start() || usual == 0
-                                 ? "nothing was faster than the settings that it began with"
-                                 : fmt::format("{:+.1f}% with {}", 100 * (winner.rate.mean / usual - 1),
-                                               describe(winner.candidate, space.start()));
-    log::info("{}: tuned {} to {} H/s: {}; {}", label(space.device()), space.algorithm().name,
-              rate_text(winner.rate.mean), gain,
-              saving == Saving::saved ? "saved" : "not saved, as a faster result is");
+std::string mining_setup(const Space& space, const Plan& plan, std::string_view task) {
+    return setup_of(space.device(),
+                    fmt::format(", {}{}{}", task, plan.tuning.conditions.empty() ? "" : ", ",
+                                fmt::join(plan.tuning.conditions, ", ")),
+                    {});
 }
 
 }  // namespace
 
-void MiningTuner::tune_if_due() {
-    const Statistics totals = engine_.snapshot();
-    const Algorithm& algorithm = totals.algorithm;
-    if (totals.state != CardState::mining || totals.plan->is_lowered || finished_.contains(algorithm.name)) return;
-    const SharedPlan plan = engine_.plans.preferred(algorithm);
-    if (!can_be_tuned(*plan) || !is_wanted_(*plan)) return;
-    try {
-        if (!tune(algorithm, *plan)) return;
-    } catch (const Error& error) {
-        if (error.status() == Status::cancelled) return;
-        const bool out_of_time = error.status() == Status::bad_input;
-        log::warning("{}: {} is not tuned: {}", label(engine_.device), algorithm.name,
-                     out_of_time
-                         ? "there was too little undisturbed time; raise autotune_seconds, or run cnocl autotune"
-                         : error.what());
-    }
-    finished_.insert(algorithm.name);
+bool MiningTuner::mines(const Algorithm& algorithm) const {
+    return engine_.card.state() == CardState::working && engine_.statistics.get().algorithm == algorithm;
 }
 
-bool MiningTuner::tune(const Algorithm& algorithm, const Plan& plan) {
+void MiningTuner::tune_if_due(bool unasked) {
+    const Statistics totals = engine_.statistics.get();
+    const Algorithm& algorithm = totals.algorithm;
+    if (!mines(algorithm) || totals.is_lowered) return;
+    if (std::exchange(mined_, algorithm.name) != algorithm.name) mined_since_ = engine_.now();
+    SharedPlan plan;
+    try {
+        plan = engine_.plans->get(algorithm);
+    } catch (const Error&) {
+        return;  // The config has just turned the card off.
+    }
+
+    const TuningTerms& terms = plan->tuning;
+    const bool is_due = unasked && (terms.is_needed || !terms.untuned.empty()) &&
+                        engine_.now() - mined_since_ >= wait_before_unasked_search;
+    SharedPlan& finished = finished_[algorithm.name];
+    if (!terms.while_mining.value_or(is_due) || !can_be_tuned(*plan) || (finished && has_same_terms(*finished, *plan)))
+        return;
+    try {
+        if (!tune(algorithm, plan)) return;
+    } catch (const Error& error) {
+        if (error.status() == Status::cancelled) return;
+        log::warning("{}: {} is not tuned: {}", label(engine_.device), algorithm.name, error.what());
+    }
+    finished = plan;
+}
+
+bool MiningTuner::tune(const Algorithm& algorithm, const SharedPlan& plan) {
     const Journal journal{engine_.device, algorithm};
     const std::unique_ptr<os::FileLock> lock = journal.try_lock();
     if (!lock) return false;
-
-    const Pins pins = pins_from_config(plan);
-    const Space space{engine_.device,
-                      algorithm,
-                      candidate_of(plan),
-                      pins,
-                      {plan.tuning.memory_bytes, engine_.queue.most_in_flight(algorithm)}};
-    const std::string setup = setup_of(engine_.device, ", while mining", pins);
-    if (was_done_before(space, journal, setup)) return true;
     check_tuned_file();
+    // Another card may just have saved a result, which this one is about to take up.
+    if (find_tuning(load_tuned(), engine_.device, algorithm, plan->tuning.conditions) != plan->tuning.result)
+        return false;
 
-    const TuningRun run = open_run(space, journal, setup, true);
-    const double budget_s = plan.tuning.seconds;
-    const double spent_s = spent_seconds(run, budget_s, 0.85);
-    log::info("{}: tuning {} while it mines, for about {:.0f} s; the rate will vary meanwhile", label(engine_.device),
-              algorithm.name, budget_s - spent_s);
-    MiningRunner runner{engine_, space, journal, run, spent_s, [&] { sleep_(std::chrono::milliseconds{20}); }};
-    Tuner tuner{space, {.seconds = budget_s, .screens = false}, runner, run.trials};
-    tuner.run();
-
-    const Decision decision = decide(space, tuner.trials(), Objective::speed);
-    const Saving saving =
-        decision.winner ? save_winner(space, tuner.trials(), *decision.winner, pins) : Saving::too_short;
-    if (saving != Saving::too_short) journal.mark(TuningRun::State::decided);
-    journal.mark(TuningRun::State::closed);
-    if (saving == Saving::too_short) throw Error{Status::bad_input, "only the default was measured"};
-    if (engine_.plans.preferred(algorithm).get() == &plan) {
-        engine_.plans.set(algorithm, runner.plan_for(decision.winner->candidate));
-    }
-    log_gain(space, decision, saving);
+    const Pins pins = pins_from_config(*plan);
+    const Space space{engine_.device, algorithm, candidate_of(plan->streams), pins, plan->tuning.memory_bytes};
+    plan->tuning.untuned.empty() ? search(space, *plan, journal, pins) : race_profile(space, *plan, journal);
     return true;
+}
+
+/// Throws Error (cancelled) once the card has stopped mining the algorithm by this plan.
+Decision MiningTuner::run_trials(History& history, const Plan& plan, const Journal& journal,
+                                 const std::function<void(const Goal&, TrialRunner&)>& trials) {
+    const Algorithm& algorithm = history.space().algorithm();
+    const auto is_ready = [&] { return mines(algorithm) && !engine_.statistics.get().is_lowered; };
+    Clock::time_point ready_at = engine_.now();
+    const auto wait = [&](const TrialRequest& /*request*/) {
+        sleep_(20ms);
+        if (is_ready()) ready_at = engine_.now();
+        if (engine_.now() - ready_at > longest_absence || !has_same_terms(*engine_.plans->get(algorithm), plan)) {
+            throw Error{Status::cancelled, "the card has other work or another plan"};
+        }
+    };
+    try {
+        EngineRunner runner{engine_, history, journal, Objective::speed, {wait, is_ready}};
+        trials({.seconds = static_cast<double>(plan.tuning.seconds), .loss_limit = mining_loss_limit}, runner);
+        if (const std::optional<Trial> fault = runner.finish()) history.add(*fault);
+    } catch (const Error& error) {
+        if (error.status() == Status::file_failed) throw;
+        throw Error{Status::cancelled, error.what()};  // The card has been turned off, and so has no plan.
+    }
+    journal.mark(TuningRun::State::closed);
+    const Decision decision = history.decide();
+    if (decision.baseline.runs > 0 && !was_too_short(history)) return decision;
+    throw Error{Status::bad_input,
+                "there was too little undisturbed time; raise autotune_seconds, or run cnocl autotune"};
+}
+
+void MiningTuner::search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins) {
+    // A search that the config asks for must not begin again at every start.
+    const std::string setup = mining_setup(space, plan, "while mining");
+    const auto is_done = [&](const TuningRun& run) { return run.setup == setup && run.was_decided; };
+    if (plan.tuning.result && std::ranges::any_of(journal.read(), is_done)) return;
+
+    open_run(space, journal, setup, true);
+    History history = read_history(space, journal, Objective::speed);
+    log::info("{}: tuning {} while it mines, for up to {:.0f} s; the rate will vary meanwhile", label(engine_.device),
+              space.algorithm().name, std::max(plan.tuning.seconds - history.spent_seconds(), 0.0));
+    const Decision decision = run_trials(
+        history, plan, journal, [&](const Goal& goal, TrialRunner& runner) { run_search(history, goal, runner); });
+
+    const Standing& winner = decision.winner.value();
+    save_tuning(space.device(), space.algorithm(), tuning_of(winner, pins, plan.tuning.conditions, Raced::won));
+    journal.mark(TuningRun::State::decided);
+    journal.mark(TuningRun::State::closed);
+    const std::string gain =
+        winner.candidate == space.baseline()
+            ? "nothing was faster than the settings that it began with"
+            : fmt::format("{:+.1f}% with {}", 100 * (winner.hashes_per_s / decision.baseline.hashes_per_s - 1),
+                          describe(winner.candidate, space.baseline()));
+    log::info("{}: tuned {} to {} H/s: {}; saved", label(space.device()), space.algorithm().name,
+              rate_text(winner.hashes_per_s), gain);
+}
+
+void MiningTuner::race_profile(const Space& space, const Plan& plan, const Journal& journal) {
+    // A result that was chosen for its efficiency is meant to be slower.
+    std::vector<TuningRun> runs = journal.read();
+    std::erase_if(runs, [](const TuningRun& run) { return !run.was_decided; });
+    const bool is_for_efficiency = !runs.empty() && runs.back().setup.find(", efficiency") != std::string::npos;
+    const Candidate untuned = candidate_of(plan.tuning.untuned);
+
+    Tuning result = plan.tuning.result.value();
+    result.conditions = plan.tuning.conditions;
+    result.raced = Raced::won;
+    if (!is_for_efficiency && space.identity(untuned) != space.identity(space.baseline())) {
+        open_run(space, journal, mining_setup(space, plan, "against the profile"), true);
+        History history = read_history(space, journal, Objective::speed);
+        const Decision decision = run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
+            run_finals(history, goal, runner, untuned);
+        });
+        if (decision.winner.value().candidate != space.baseline()) result.raced = Raced::lost;
+        log::info("{}: the tuned result for {} has raced the profile, and {}", label(space.device()),
+                  space.algorithm().name,
+                  result.raced == Raced::won ? "stays in use" : "is slower; it is passed over from now on");
+    }
+    save_tuning(space.device(), space.algorithm(), result);
 }
 
 }  // namespace cnocl::autotune

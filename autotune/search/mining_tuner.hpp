@@ -1,37 +1,41 @@
 #pragma once
 
 #include <functional>
-#include <set>
+#include <map>
 #include <string_view>
 
-#include "backend/engine/device_loop.hpp"
+#include "autotune/search/engine_runner.hpp"
 
 namespace cnocl::autotune {
 
-/// Tunes a card for each algorithm that it mines, while it mines.
+/// Tunes a card for each algorithm that it mines, while it mines. The winner is only saved: the card takes it up from
+/// the file, as every other card of its kind does.
 class MiningTuner {
 public:
     /// Sleeps for about that long, and throws Error (cancelled) if tuning is to end.
     using Sleep = std::function<void(Clock::duration)>;
 
-    /// Whether a plan should be tuned.
-    using IsWanted = std::function<bool(const Plan&)>;
+    MiningTuner(EngineState& engine, Sleep sleep) : engine_{engine}, sleep_{std::move(sleep)} {}
 
-    MiningTuner(EngineState& engine, IsWanted is_wanted, Sleep sleep)
-        : engine_{engine}, is_wanted_{std::move(is_wanted)}, sleep_{std::move(sleep)} {}
-
-    /// If the algorithm that is being mined wants tuning, searches until that is done or has to be put off. The winner
-    /// is saved and stays in use. While another card of the same kind has the search, it returns at once.
-    void tune_if_due();
+    /// If the algorithm that is being mined wants tuning, searches until that is done or has to be put off. While
+    /// another card of the same kind has the search, it returns at once. Without `unasked`, only the config's
+    /// "autotune" starts one. To be called about once a second.
+    void tune_if_due(bool unasked);
 
 private:
-    /// False if the search could not begin.
-    [[nodiscard]] bool tune(const Algorithm& algorithm, const Plan& plan);
+    /// False if another card has the search.
+    [[nodiscard]] bool tune(const Algorithm& algorithm, const SharedPlan& plan);
+    void search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins);
+    void race_profile(const Space& space, const Plan& plan, const Journal& journal);
+    [[nodiscard]] Decision run_trials(History& history, const Plan& plan, const Journal& journal,
+                                      const std::function<void(const Goal&, TrialRunner&)>& trials);
+    [[nodiscard]] bool mines(const Algorithm& algorithm) const;
 
     EngineState& engine_;
-    IsWanted is_wanted_;
     Sleep sleep_;
-    std::set<std::string_view> finished_;  ///< Algorithms, by name.
+    std::string_view mined_;
+    Clock::time_point mined_since_;
+    std::map<std::string_view, SharedPlan> finished_;  ///< By the algorithm's name, the plan that needs no more.
 };
 
 }  // namespace cnocl::autotune

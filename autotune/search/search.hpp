@@ -1,21 +1,46 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "autotune/search/space.hpp"
+#include "autotune/search/history.hpp"
 
 namespace cnocl::autotune {
 
-/// A large fill_worksize. At 8 work-items a hash, it makes the largest work-group that every GPU allows.
-inline constexpr std::uint32_t large_fill = 32;
+struct TrialRequest {
+    TrialStage stage = TrialStage::full;
+    Candidate candidate;
+    double leader_rate = 0;  ///< Tells how long is too long. 0 if there is none, or none to compare with.
+    double seconds_left = 0;
+};
 
-/// Each candidate's scores in the order they were measured, by identity. More is better, and a failure is 0.
-using Scores = std::map<std::string, std::vector<double>>;
+/// Where trials run: on an engine, or on a recording.
+class TrialRunner {
+public:
+    virtual ~TrialRunner() = default;
 
-/// The candidate to measure next, followed by those that will come after it unless it wins: at most `count`, and none
-/// once nothing near the best is left to try. A pure function, so the caller may stop, and resume, at any trial.
-[[nodiscard]] std::vector<Candidate> propose(const Space& space, const Scores& scores, std::size_t count);
+    /// Nothing once the seconds that are left have passed. If the candidate before it fails meanwhile, that is the
+    /// trial which is returned.
+    [[nodiscard]] virtual std::optional<Trial> run(const TrialRequest& request) = 0;
+};
+
+struct Goal {
+    double seconds = 240;
+    Objective objective = Objective::speed;
+    bool sweep = false;  ///< Try every candidate first, outside the budget.
+
+    /// The share of the baseline's hashes that the search may cost. Beyond it, the leader runs until that is made up.
+    double loss_limit = 1;
+};
+
+/// Adds trials to the history until the search is over; its decide() then has the winner. The history may be that of
+/// an interrupted run. Throws what the runner throws.
+///
+/// The search climbs from the baseline: it moves one group of knobs at a time, races that challenger against the
+/// leader, and goes on in the same direction for as long as that wins. Then the best candidate and the baseline take
+/// turns in the finals, which count none of the earlier trials.
+void run_search(History& history, const Goal& goal, TrialRunner& runner);
+
+/// Only the finals, with this challenger.
+void run_finals(History& history, const Goal& goal, TrialRunner& runner, const Candidate& challenger);
 
 }  // namespace cnocl::autotune

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -12,39 +12,21 @@
 #include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/defines.hpp"
-#include "backend/plan/host_batch.hpp"
 #include "backend/plan/resources.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::autotune {
 namespace {
 
-/// The knobs with most effect, each with its partner. All others follow as they are declared.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> leading_knobs{{
-    {"intensity", ""},
-    {"streams", ""},
-    {"vendor_paths", ""},
-    {"fill_worksize", ""},
-    {"lanes", "worksize"},
-    {"fill_tables", "fill_worksize"},  // Large tables pay only when a large group shares them.
-    {"worksize", ""},
-    {"regenerate", ""},
-    {"layout", "chunk_bytes"},
-    {"tables", "worksize"},
-}};
-
-void sort_unique(std::vector<std::uint32_t>& values) {
-    std::sort(values.begin(), values.end());
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-}
-
-bool is_feature(const Knob& knob) {
-    return std::ranges::count(all_features(), knob.key, &Feature::key) > 0;
-}
-
-std::ptrdiff_t rank(const Axis& axis) {
-    const auto is_axis = [&](const auto& leading) { return leading.first == axis.knob->key; };
-    return std::find_if(leading_knobs.begin(), leading_knobs.end(), is_axis) - leading_knobs.begin();
+/// Numbers rise. Choices keep the order that their knob declares.
+void put_in_order(Axis& axis) {
+    const std::vector<std::uint32_t>& declared = axis.knob->candidates;
+    const auto rank = [&](std::uint32_t value) {
+        return axis.knob->kind == Knob::Kind::choice ? std::ranges::find(declared, value) - declared.begin()
+                                                     : std::ptrdiff_t{value};
+    };
+    std::ranges::sort(axis.values, {}, rank);
+    axis.values.erase(std::unique(axis.values.begin(), axis.values.end()), axis.values.end());
 }
 
 }  // namespace
@@ -75,52 +57,43 @@ std::span<const Knob> candidate_knobs() {
     return *all;
 }
 
-std::string describe(const Candidate& candidate, const Candidate& usual) {
+std::string describe(const Candidate& candidate, const Candidate& baseline) {
     std::string text = fmt::format("{} x {}", candidate.streams, candidate.settings.intensity);
     for (const Knob& knob : knobs()) {
-        if (knob.key == "intensity" || candidate.get(knob) == usual.get(knob)) continue;
+        if (knob.key == "intensity" || candidate.get(knob) == baseline.get(knob)) continue;
         text += fmt::format(", {} {}", knob.key, value_text(knob, candidate.get(knob)));
     }
     return text;
 }
 
-Space::Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins,
-             const Room& room)
+Space::Space(opencl::Description device, const Algorithm& algorithm, const Candidate& baseline, const Pins& pins,
+             std::uint64_t bytes)
     : device_{std::move(device)},
       algorithm_{algorithm},
       intensity_pinned_{pins.contains("intensity")},
-      memory_bytes_{intensity_pinned_ ? memory_limit(device_)
-                                      : std::max(room.bytes != 0 ? room.bytes : memory_budget(device_), bytes(usual))},
-      most_hashes_{std::max<std::uint64_t>(room.hashes, usual.hashes())} {
+      memory_bytes_{std::max(bytes, this->bytes(baseline))} {
     for (const Knob& knob : candidate_knobs()) {
         Axis axis{&knob, knob.candidates};
-        if (is_feature(knob)) {
-            // Turning off a feature that the default does not use would change nothing.
-            if (!uses_feature(device_, algorithm_, usual.settings, feature_named(knob.key))) axis.values.clear();
-            axis.swept = pins.contains(knob.key);
-        }
-        axis.values.push_back(usual.get(knob));
-        if (knob.key == "intensity") axis.values = ladder(usual);
+        if (std::ranges::count(all_features(), knob.key, &Feature::key) > 0) axis.swept = pins.contains(knob.key);
+        axis.values.push_back(baseline.get(knob));
+        if (knob.key == "intensity") axis.values = ladder(baseline);
         if (pins.contains(knob.key)) axis.values = pins.at(knob.key);
-        sort_unique(axis.values);
-        if (const auto at = static_cast<std::size_t>(rank(axis)); at < leading_knobs.size()) {
-            axis.partner = leading_knobs.at(at).second;
-        }
+        put_in_order(axis);
         axes_.push_back(std::move(axis));
     }
-    std::stable_sort(axes_.begin(), axes_.end(), [](const Axis& a, const Axis& b) { return rank(a) < rank(b); });
-    start_ = moved_inside(usual, pins);
+    baseline_ = pins.empty() ? baseline : moved_inside(baseline);
 }
 
 /// Hashes on the device: 2, 3, 4, 6, 8, 12... per compute unit, which load all units evenly, and the most that fit.
-std::vector<std::uint32_t> Space::ladder(const Candidate& usual) const {
+std::vector<std::uint32_t> Space::ladder(const Candidate& baseline) const {
     const std::uint64_t units = single_units(device_);
-    const std::uint64_t most = std::min(most_hashes_, most_tuned_hashes(device_, algorithm_, memory_bytes_));
-    std::vector<std::uint32_t> rungs{usual.hashes()};
+    const std::uint64_t most = std::min(units * (device_.device_type == "CPU" ? 64 : 1024),
+                                        memory_bytes_ / (algorithm_.reachable_bytes() + slot_bytes));
+    std::vector<std::uint32_t> rungs{baseline.hashes()};
     const auto add = [&](std::uint64_t hashes) {
         // Skip sizes within 5% of an existing one: they measure the same, and the search would stop there.
         const auto near = [&](std::uint64_t rung) { return 20 * std::min(hashes, rung) > 19 * std::max(hashes, rung); };
-        if (hashes <= most && hashes >= usual.hashes() / 8 && std::none_of(rungs.begin(), rungs.end(), near)) {
+        if (hashes <= most && hashes >= baseline.hashes() / 8 && std::ranges::none_of(rungs, near)) {
             rungs.push_back(static_cast<std::uint32_t>(hashes));
         }
     };
@@ -132,25 +105,36 @@ std::vector<std::uint32_t> Space::ladder(const Candidate& usual) const {
     return rungs;
 }
 
-Candidate Space::moved_inside(Candidate candidate, const Pins& pins) const {
-    if (pins.empty()) return candidate;
-    const Axis& intensity = axis("intensity");
-    std::uint32_t rung = candidate.hashes();
-    for (const Axis& each : axes_) {
-        if (&each != &intensity) candidate.set(*each.knob, each.values[position(candidate, each)]);
-    }
-    if (intensity_pinned_) rung = intensity.values[position(candidate, intensity)];
+/// Each knob at the nearest value of its axis. The intensity is then in the axis' terms, until sized().
+Candidate Space::on_axes(Candidate candidate) const {
+    const Candidate given = candidate;
+    for (const Axis& each : axes_) candidate.set(*each.knob, each.values[position(given, each)]);
+    return candidate;
+}
 
-    // Knobs that are still free give way to the pinned ones.
-    if (const auto fitting = sized(candidate, rung)) return *fitting;
+/// Rounds the intensity of an axis to whole work-groups in each stream. Nothing if that does not fit the device.
+std::optional<Candidate> Space::sized(Candidate candidate) const {
+    Settings& settings = candidate.settings;
+    const std::uint32_t most = largest_intensity(device_, algorithm_, settings, memory_bytes_ / candidate.streams);
+    if (!intensity_pinned_) settings.intensity = std::min(settings.intensity / candidate.streams, most);
+    settings.intensity -= settings.intensity % settings.worksize;
+    if (settings.intensity == 0 || settings.intensity > most) return std::nullopt;
+    if (find_misfit(device_, algorithm_, settings)) return std::nullopt;
+    return candidate;
+}
+
+// A knob that is still free gives way to the pinned ones.
+Candidate Space::moved_inside(const Candidate& candidate) const {
+    const Candidate nearest = on_axes(candidate);
+    if (const auto fitting = sized(nearest)) return *fitting;
     for (const Axis& each : axes_) {
-        for (auto value = each.values.rbegin(); value != each.values.rend(); ++value) {
-            Candidate changed = candidate;
-            if (&each != &intensity) changed.set(*each.knob, *value);
-            if (const auto fitting = sized(changed, &each == &intensity ? *value : rung)) return *fitting;
+        for (const std::uint32_t value : std::views::reverse(each.values)) {
+            Candidate changed = nearest;
+            changed.set(*each.knob, value);
+            if (const auto fitting = sized(changed)) return *fitting;
         }
     }
-    const std::optional<Misfit> misfit = find_misfit(device_, algorithm_, candidate.settings);
+    const std::optional<Misfit> misfit = find_misfit(device_, algorithm_, nearest.settings);
     throw Error{Status::bad_input,
                 fmt::format("the pinned values do not fit {} on {}: {}", label(device_), algorithm_.name,
                             misfit ? misfit->key + ": " + misfit->reason
@@ -159,58 +143,47 @@ Candidate Space::moved_inside(Candidate candidate, const Pins& pins) const {
 }
 
 const Axis& Space::axis(std::string_view key) const {
-    return *std::find_if(axes_.begin(), axes_.end(), [&](const Axis& each) { return each.knob->key == key; });
+    return *std::ranges::find(axes_, key, [](const Axis& each) { return each.knob->key; });
+}
+
+std::vector<Group> Space::groups() const {
+    std::vector<Group> groups;
+    for (const std::string_view keys : knob_groups()) groups.push_back(split_words(keys));
+    for (const Axis& each : axes_) {
+        if (std::ranges::count(groups, Group{each.knob->key}) == 0) groups.push_back({each.knob->key});
+    }
+    return groups;
 }
 
 std::size_t Space::position(const Candidate& candidate, const Axis& axis) const {
     const bool whole_device = axis.knob->key == "intensity" && !intensity_pinned_;
     const double value = whole_device ? candidate.hashes() : candidate.get(*axis.knob);
-    const auto nearer = [&](double a, double b) { return std::abs(a - value) < std::abs(b - value); };
-    return static_cast<std::size_t>(std::min_element(axis.values.begin(), axis.values.end(), nearer) -
-                                    axis.values.begin());
+    const auto distance = [&](double other) { return std::abs(other - value); };
+    return static_cast<std::size_t>(std::ranges::min_element(axis.values, {}, distance) - axis.values.begin());
 }
 
-std::optional<Candidate> Space::sized(Candidate candidate, std::uint32_t rung) const {
-    Settings& settings = candidate.settings;
-    const std::uint32_t most = largest_intensity(device_, algorithm_, settings, memory_bytes_ / candidate.streams);
-    const std::uint32_t wanted = intensity_pinned_ ? rung : std::min(rung / candidate.streams, most);
-    settings.intensity = wanted / settings.worksize * settings.worksize;
-    if (settings.intensity == 0 || settings.intensity > most) return std::nullopt;
-    if (find_misfit(device_, algorithm_, settings)) return std::nullopt;
-    return candidate;
-}
-
-std::optional<Candidate> Space::with(Candidate candidate, const Axis& axis, std::uint32_t value) const {
-    const Axis& intensity = this->axis("intensity");
-    if (axis.knob == intensity.knob) return sized(candidate, value);
-    const std::uint32_t rung = intensity.values[position(candidate, intensity)];
-    candidate.set(*axis.knob, value);
-    return sized(candidate, rung);
-}
-
-std::optional<Candidate> Space::with_offered(const Candidate& candidate, std::string_view key,
-                                             std::uint32_t value) const {
-    const Axis& axis = this->axis(key);
-    return std::ranges::count(axis.values, value) > 0 ? with(candidate, axis, value) : std::nullopt;
-}
-
-Candidate Space::with_or_unchanged(const Candidate& candidate, std::string_view key, std::uint32_t value) const {
-    return with_offered(candidate, key, value).value_or(candidate);
-}
-
-Space Space::narrowed(const Candidate& start, const Pins& pins) const {
-    Space part = *this;
-    part.start_ = start;
-    for (Axis& axis : part.axes_) {
-        if (pins.contains(axis.knob->key)) axis.values = pins.at(axis.knob->key);
-        sort_unique(axis.values);
+std::optional<Candidate> Space::moved(const Candidate& from, const Group& group, int steps) const {
+    if (steps == 0) return std::nullopt;
+    Candidate candidate = on_axes(from);
+    for (const std::string_view key : group) {
+        const Axis& each = axis(key);
+        const auto now = static_cast<std::ptrdiff_t>(position(from, each));
+        const std::ptrdiff_t next = std::clamp<std::ptrdiff_t>(now + steps, 0, std::ssize(each.values) - 1);
+        if (next == now) return std::nullopt;
+        candidate.set(*each.knob, each.values[static_cast<std::size_t>(next)]);
     }
-    return part;
+    const std::optional<Candidate> fitting = sized(candidate);
+    if (!fitting) return moved(from, group, steps > 0 ? steps - 1 : steps + 1);
+
+    // Rounding the intensity again must not make a knob that has no effect look like a change.
+    Candidate at_same_size = *fitting;
+    if (std::ranges::count(group, "intensity") == 0) at_same_size.settings.intensity = from.settings.intensity;
+    return identity(at_same_size) == identity(from) ? std::nullopt : fitting;
 }
 
 std::vector<Candidate> Space::all(std::size_t most) const {
-    std::vector<Candidate> combinations{start_};
-    for (const Axis& axis : std::vector(axes_.rbegin(), axes_.rend())) {
+    std::vector<Candidate> combinations{on_axes(baseline_)};
+    for (const Axis& axis : std::views::reverse(axes_)) {
         if (!axis.swept) continue;
         if (combinations.size() * axis.values.size() > most) {
             throw Error{Status::bad_input, fmt::format("more than {} candidates are too many to sweep; pin more knobs, "
@@ -227,7 +200,7 @@ std::vector<Candidate> Space::all(std::size_t most) const {
     std::vector<Candidate> distinct;
     std::set<std::string> seen;
     for (const Candidate& combination : combinations) {
-        const std::optional<Candidate> candidate = sized(combination, combination.settings.intensity);
+        const std::optional<Candidate> candidate = sized(combination);
         if (candidate && seen.insert(identity(*candidate)).second) distinct.push_back(*candidate);
     }
     return distinct;
@@ -237,7 +210,7 @@ std::string Space::kernels(const Candidate& candidate) const {
     std::vector<std::uint32_t> values;
     for (const Knob& knob : knobs())
         values.push_back(knob.key == "intensity" ? 0 : knob.access.get(candidate.settings));
-    std::string& text = (*kernel_texts_)[values];
+    std::string& text = kernel_texts_[values];
     if (!text.empty()) return text;
     for (const auto& [name, value] : kernel_defines(device_, algorithm_, candidate.settings)) (text += value) += ' ';
     return text;

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,60 +31,50 @@ struct Candidate {
 /// "streams", then knobs().
 [[nodiscard]] std::span<const Knob> candidate_knobs();
 
-/// Streams and intensity, then whatever differs from `usual`: "4 x 8448, lanes 4, layout chunked".
-[[nodiscard]] std::string describe(const Candidate& candidate, const Candidate& usual);
+/// Streams and intensity, then whatever differs from the baseline: "4 x 8448, lanes 4, layout chunked".
+[[nodiscard]] std::string describe(const Candidate& candidate, const Candidate& baseline);
 
 /// The values to try for some knobs, by key, in place of those that the knobs declare.
 using Pins = std::map<std::string_view, std::vector<std::uint32_t>>;
 
-/// A knob and the values to try for it, in rising order.
+/// A knob and the values to try for it, in the order of its steps.
 struct Axis {
     const Knob* knob = nullptr;
     std::vector<std::uint32_t> values;
-    std::string_view partner;  ///< The knob whose best value depends on this one, if any.
-    bool swept = true;         ///< A sweep leaves a feature as it is, unless the feature is pinned.
+    bool swept = true;  ///< A sweep leaves a feature as it is, unless the feature is pinned.
 };
 
-/// What candidates may take. The usual one always fits.
-struct Room {
-    std::uint64_t bytes = 0;            ///< 0 stands for all that automatic settings may take on the device.
-    std::uint64_t hashes = UINT64_MAX;  ///< In flight.
-};
+/// The keys of knobs that move together.
+using Group = std::vector<std::string_view>;
 
-/// The candidates for one algorithm that fit one device.
+/// The candidates for one algorithm that fit one device. For use by one thread.
 class Space {
 public:
+    /// No candidate takes more memory than `bytes`, or than the baseline if that is more.
     /// Throws Error (bad_input) if the pins leave nothing that fits.
-    Space(opencl::Description device, const Algorithm& algorithm, const Candidate& usual, const Pins& pins = {},
-          const Room& room = {});
+    Space(opencl::Description device, const Algorithm& algorithm, const Candidate& baseline, const Pins& pins,
+          std::uint64_t bytes);
 
     [[nodiscard]] const opencl::Description& device() const { return device_; }
     [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
 
-    /// The usual candidate, moved as little as the pins demand.
-    [[nodiscard]] const Candidate& start() const { return start_; }
+    /// The settings that tuning starts from, moved as little as the pins demand.
+    [[nodiscard]] const Candidate& baseline() const { return baseline_; }
 
-    /// Those with most effect first. Unless it is pinned, the values of intensity are hashes on the whole device, so
-    /// that the number of streams can change alone.
+    /// Unless it is pinned, the values of intensity are hashes on the whole device, so that the number of streams can
+    /// change alone.
     [[nodiscard]] std::span<const Axis> axes() const { return axes_; }
     [[nodiscard]] const Axis& axis(std::string_view key) const;
+
+    /// Those that knob_groups() declares, and then every other knob by itself.
+    [[nodiscard]] std::vector<Group> groups() const;
 
     /// Which of the axis' values is nearest to the candidate's.
     [[nodiscard]] std::size_t position(const Candidate& candidate, const Axis& axis) const;
 
-    /// The candidate with one value changed and its intensity rounded to suit, unless that does not fit the device.
-    [[nodiscard]] std::optional<Candidate> with(Candidate candidate, const Axis& axis, std::uint32_t value) const;
-
-    /// Like with(), but also nothing if the knob's axis lacks the value.
-    [[nodiscard]] std::optional<Candidate> with_offered(const Candidate& candidate, std::string_view key,
-                                                        std::uint32_t value) const;
-
-    /// Like with_offered(), but the candidate itself in place of nothing.
-    [[nodiscard]] Candidate with_or_unchanged(const Candidate& candidate, std::string_view key,
-                                              std::uint32_t value) const;
-
-    /// The part of this space around `start` in which the given axes have only the given values.
-    [[nodiscard]] Space narrowed(const Candidate& start, const Pins& pins) const;
+    /// The candidate with each knob of the group moved by this many steps, or by as many as it can. Nothing if one of
+    /// them cannot move, or if it would still run the same.
+    [[nodiscard]] std::optional<Candidate> moved(const Candidate& from, const Group& group, int steps) const;
 
     /// Every candidate once, those with the same kernels side by side. Throws Error (bad_input) beyond `most`.
     [[nodiscard]] std::vector<Candidate> all(std::size_t most) const;
@@ -97,21 +86,18 @@ public:
     [[nodiscard]] std::uint64_t bytes(const Candidate& candidate) const;
 
 private:
-    [[nodiscard]] std::vector<std::uint32_t> ladder(const Candidate& usual) const;
-    [[nodiscard]] std::optional<Candidate> sized(Candidate candidate, std::uint32_t rung) const;
-    [[nodiscard]] Candidate moved_inside(Candidate candidate, const Pins& pins) const;
+    [[nodiscard]] std::vector<std::uint32_t> ladder(const Candidate& baseline) const;
+    [[nodiscard]] std::optional<Candidate> sized(Candidate candidate) const;
+    [[nodiscard]] Candidate on_axes(Candidate candidate) const;
+    [[nodiscard]] Candidate moved_inside(const Candidate& candidate) const;
 
     opencl::Description device_;
     Algorithm algorithm_;
     bool intensity_pinned_;
     std::uint64_t memory_bytes_;  ///< For all streams together.
-    std::uint64_t most_hashes_;
     std::vector<Axis> axes_;
-    Candidate start_;
-
-    /// By the settings' values. The search asks for the same ones again and again, and narrowed spaces share them.
-    using KernelTexts = std::map<std::vector<std::uint32_t>, std::string>;
-    std::shared_ptr<KernelTexts> kernel_texts_ = std::make_shared<KernelTexts>();
+    Candidate baseline_;
+    mutable std::map<std::vector<std::uint32_t>, std::string> kernel_texts_;  ///< By the settings' values.
 };
 
 }  // namespace cnocl::autotune

@@ -30,7 +30,7 @@ std::string_view name_of(TrialStatus status) {
 }
 
 TrialStatus trial_status(Status status) {
-    if (status == Status::wrong_result) return TrialStatus::wrong;
+    if (status == Status::wrong_result || status == Status::no_work) return TrialStatus::wrong;
     if (status == Status::build_failed) return TrialStatus::build_failed;
     return status == Status::out_of_memory || status == Status::host_short ? TrialStatus::out_of_memory
                                                                            : TrialStatus::failed;
@@ -50,7 +50,8 @@ Json trial_to_json(const Trial& trial) {
     Json object{{"stage", name_of(trial.stage)},
                 {"status", name_of(trial.status)},
                 {"hashes_per_s", trial.hashes_per_s},
-                {"seconds", trial.seconds}};
+                {"seconds", trial.seconds},
+                {"hashes", trial.hashes}};
     if (trial.watts > 0) object["watts"] = trial.watts;
     if (!trial.reason.empty()) object["reason"] = trial.reason;
     object.update(candidate_to_json(trial.candidate));
@@ -64,7 +65,8 @@ Trial trial_from_json(const Json& object) {
             .reason = object.value("reason", ""),
             .hashes_per_s = object.at("hashes_per_s"),
             .watts = object.value("watts", 0.0),
-            .seconds = object.at("seconds")};
+            .seconds = object.at("seconds"),
+            .hashes = object.value("hashes", 0.0)};
 }
 
 }  // namespace cnocl::autotune

@@ -11,9 +11,9 @@
 namespace cnocl::autotune {
 
 enum class TrialStage {
-    screen,  ///< The phases timed apart, with a shortened main loop. Its rate is an estimate.
-    full,    ///< The engine at full size, while the search goes on.
-    final,   ///< The same, taking turns with the default. Only these decide.
+    screen,  ///< Of a sweep, before the search.
+    full,    ///< Of a race against the leader.
+    final,   ///< Taking turns with the baseline. Only these decide.
 };
 
 enum class TrialStatus { ok, wrong, build_failed, out_of_memory, failed, crashed, timeout };
@@ -33,13 +33,14 @@ struct Trial {
     double hashes_per_s = 0;
     double watts = 0;    ///< 0 if unknown.
     double seconds = 0;  ///< What the trial cost, with starting and compiling.
+    double hashes = 0;   ///< What the card did in that time.
 
     bool operator==(const Trial&) const = default;
 
     [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? hashes_per_s / watts : 0; }
 };
 
-/// As they appear in the journal, in a child's answer and in --json. Reading throws if a field is missing or bad.
+/// As they appear in the journal and in --json. Reading throws if a field is missing or bad.
 [[nodiscard]] Json candidate_to_json(const Candidate& candidate);
 [[nodiscard]] Candidate candidate_from_json(const Json& object);
 [[nodiscard]] Json trial_to_json(const Trial& trial);

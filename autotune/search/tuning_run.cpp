@@ -4,48 +4,11 @@
 
 #include <algorithm>
 
-#include "backend/plan/tuned.hpp"
-
 namespace cnocl::autotune {
-namespace {
 
-/// Only the knobs that were searched or pinned are saved. Driver workarounds and time limits then keep coming from the
-/// profile, also when the file is copied to another rig.
-KnobValues tuned_values(const Settings& settings, const Pins& pins) {
-    KnobValues values = values_of(settings);
-    for (const Knob& knob : knobs()) {
-        if (knob.candidates.empty() && knob.key != "intensity" && !pins.contains(knob.key)) values.erase(knob.key);
-    }
-    return values;
-}
-
-bool tried_only_the_default(const Space& space, std::span<const Trial> trials) {
-    const auto is_other = [&](const Candidate& each) { return space.identity(each) != space.identity(space.start()); };
-    const auto offers_other = [&](const Axis& axis) {
-        return std::ranges::any_of(axis.values, [&](std::uint32_t value) {
-            return is_other(space.with(space.start(), axis, value).value_or(space.start()));
-        });
-    };
-    const auto settles_other = [&](const Trial& trial) {
-        return is_other(trial.candidate) && (trial.stage != TrialStage::screen || trial.status != TrialStatus::ok);
-    };
-    return std::ranges::any_of(space.axes(), offers_other) && std::ranges::none_of(trials, settles_other);
-}
-
-bool saved_result_is_faster(const Space& space, const RankedCandidate& winner) {
-    const std::optional<Tuning> saved = find_tuning(load_tuned(), space.device(), space.algorithm());
-    if (!saved) return false;
-    const Candidate earlier{with_values(space.start().settings, saved->values), saved->streams};
-    if (earlier == space.start() || earlier == winner.candidate) return false;
-    return saved->hashes_per_s * useful_share(earlier.hashes(), saved->hashes_per_s) >
-           winner.rate.mean * useful_share(winner.candidate.hashes(), winner.rate.mean);
-}
-
-}  // namespace
-
-Candidate candidate_of(const Plan& plan) {
+Candidate candidate_of(const std::vector<StreamPlan>& streams) {
     const auto intensity = [](const StreamPlan& stream) { return stream.settings.intensity; };
-    return {std::ranges::min(plan.streams, {}, intensity).settings, static_cast<std::uint32_t>(plan.streams.size())};
+    return {std::ranges::min(streams, {}, intensity).settings, static_cast<std::uint32_t>(streams.size())};
 }
 
 std::string setup_of(const opencl::Description& device, std::string_view flags, const Pins& pins) {
@@ -55,41 +18,47 @@ std::string setup_of(const opencl::Description& device, std::string_view flags, 
 }
 
 TuningRun open_run(const Space& space, const Journal& journal, const std::string& setup, bool resume) {
-    TuningRun run{space.device(), std::string{space.algorithm().name}, setup, space.start()};
-    const std::vector<TuningRun> runs = journal.read();
-    const bool same_setup = resume && !runs.empty() && runs.back().setup == setup;
-    // A decided run has saved its winner, which is now the default, so its old default cannot be compared.
-    if (same_setup && runs.back().state == TuningRun::State::decided) return runs.back();
-    if (same_setup && runs.back().state == TuningRun::State::open && runs.back().usual == run.usual) {
-        run = runs.back();
-        // Some drivers refuse memory with the code of any other failure.
-        std::erase_if(run.trials, [](const Trial& trial) {
-            return trial.status == TrialStatus::out_of_memory || trial.status == TrialStatus::failed;
-        });
-    } else {
-        journal.begin(run);
+    if (const std::vector<TuningRun> runs = journal.read(); resume && !runs.empty() && runs.back().setup == setup) {
+        const TuningRun& last = runs.back();
+        // A decided run has saved its winner, which is now the baseline, so its old baseline cannot be compared.
+        if (last.state == TuningRun::State::decided) return last;
+        if (last.state == TuningRun::State::open && last.baseline == space.baseline()) return last;
     }
-
-    run.fatal.clear();
-    for (const TuningRun& earlier : runs) {
-        if (earlier.device.driver_version != run.device.driver_version) continue;
-        run.fatal.insert(run.fatal.end(), earlier.fatal.begin(), earlier.fatal.end());
-    }
+    TuningRun run{space.device(), std::string{space.algorithm().name}, setup, space.baseline()};
+    journal.begin(run);
     return run;
 }
 
-double spent_seconds(const TuningRun& run, double budget_s, double most_share) {
-    double spent_s = 0;
-    for (const Trial& trial : run.trials) spent_s += trial.seconds;
-    return std::min(spent_s, most_share * budget_s);
+History read_history(const Space& space, const Journal& journal, Objective objective) {
+    std::vector<TuningRun> runs = journal.read();
+    if (runs.empty()) return {space, objective};
+    const std::vector<Trial> trials = runs.back().trials;
+    runs.pop_back();
+    std::vector<Trial> faults;
+    for (const TuningRun& run : runs) {
+        if (!run.setup.starts_with(setup_of(space.device(), "", {}))) continue;
+        std::ranges::copy_if(run.trials, std::back_inserter(faults), [](const Trial& trial) {
+            return trial.status == TrialStatus::wrong || trial.status == TrialStatus::crashed;
+        });
+    }
+    return {space, objective, trials, faults};
 }
 
-Saving save_winner(const Space& space, std::span<const Trial> trials, const RankedCandidate& winner, const Pins& pins) {
-    if (tried_only_the_default(space, trials)) return Saving::too_short;
-    if (saved_result_is_faster(space, winner)) return Saving::faster_exists;
-    save_tuning(space.device(), space.algorithm(),
-                {winner.candidate.streams, tuned_values(winner.candidate.settings, pins), winner.rate.mean});
-    return Saving::saved;
+Tuning tuning_of(const Standing& winner, const Pins& pins, const Conditions& conditions, Raced raced) {
+    KnobValues values = values_of(winner.candidate.settings);
+    for (const Knob& knob : knobs()) {
+        if (knob.candidates.empty() && knob.key != "intensity" && !pins.contains(knob.key)) values.erase(knob.key);
+    }
+    return {winner.candidate.streams, values, winner.hashes_per_s, conditions, raced};
+}
+
+bool was_too_short(const History& history) {
+    const Space& space = history.space();
+    const auto can_move = [&](const Group& group) {
+        return space.moved(space.baseline(), group, 1) || space.moved(space.baseline(), group, -1);
+    };
+    const auto is_other = [&](const Trial& trial) { return trial.candidate != space.baseline(); };
+    return std::ranges::any_of(space.groups(), can_move) && std::ranges::none_of(history.trials(), is_other);
 }
 
 }  // namespace cnocl::autotune

@@ -1,38 +1,34 @@
 #pragma once
 
-#include <span>
 #include <string>
+#include <vector>
 
+#include "autotune/search/history.hpp"
 #include "autotune/search/journal.hpp"
-#include "autotune/search/ranking.hpp"
 #include "backend/plan/plan.hpp"
 
-/// How a run begins and ends, whichever way its trials are run.
+/// How a run begins and ends, whether it is the command's or a miner's.
 namespace cnocl::autotune {
 
-/// The plan as equal streams, all like its smallest.
-[[nodiscard]] Candidate candidate_of(const Plan& plan);
+/// The streams as equal ones, all like the smallest.
+[[nodiscard]] Candidate candidate_of(const std::vector<StreamPlan>& streams);
 
 /// A run's TuningRun::setup. `flags` are words for whatever else makes its trials unlike another run's.
 [[nodiscard]] std::string setup_of(const opencl::Description& device, std::string_view flags, const Pins& pins);
 
-/// The interrupted run, if it had the same setup and `resume` is set, or else a new one. Trials that may have failed
-/// only because another program held the card's memory are left out, so that they run again.
-[[nodiscard]] TuningRun open_run(const Space& space, const Journal& journal, const std::string& setup, bool resume);
+/// Begins a run in the journal, unless `resume` is set and the last one was interrupted and had the same setup.
+/// Returns the run that is now the last.
+TuningRun open_run(const Space& space, const Journal& journal, const std::string& setup, bool resume);
 
-/// How much of the budget a resumed run counts as spent: at most `most_share` of it, which leaves time for its finals.
-[[nodiscard]] double spent_seconds(const TuningRun& run, double budget_s, double most_share);
+/// Of the journal's last run. Kernels that crashed or computed wrongly in earlier runs stay ruled out until the driver
+/// or cnocl's kernels change. Their other failures are forgotten, since another program may have held the memory.
+[[nodiscard]] History read_history(const Space& space, const Journal& journal, Objective objective);
 
-/// What became of a winner.
-enum class Saving {
-    saved,
-    not_wanted,
-    too_short,      ///< Nothing but the default was measured, so it cannot be called tuned.
-    faster_exists,  ///< The saved result is faster, and this run did not measure it.
-};
+/// The winner as a result to save. It has only the knobs that were searched or pinned, so that driver workarounds and
+/// time limits keep coming from the profile, also when the file is copied to another rig.
+[[nodiscard]] Tuning tuning_of(const Standing& winner, const Pins& pins, const Conditions& conditions, Raced raced);
 
-/// Saves the winner unless there is a reason not to. Throws as save_tuning() does.
-[[nodiscard]] Saving save_winner(const Space& space, std::span<const Trial> trials, const RankedCandidate& winner,
-                                 const Pins& pins);
+/// Whether the run ended before any other candidate than the baseline was tried, though there are some.
+[[nodiscard]] bool was_too_short(const History& history);
 
 }  // namespace cnocl::autotune

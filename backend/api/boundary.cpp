@@ -28,6 +28,7 @@ cnocl_status code_of(Status status) noexcept {
         case Status::out_of_memory: return CNOCL_OUT_OF_MEMORY;
         case Status::build_failed:  return CNOCL_BUILD_FAILED;
         case Status::device_failed: return CNOCL_DEVICE_FAILED;
+        case Status::no_work:
         case Status::wrong_result:  return CNOCL_WRONG_RESULT;
         case Status::cancelled:     return CNOCL_CANCELLED;
         case Status::file_failed:   return CNOCL_FILE_FAILED;

@@ -23,8 +23,7 @@ WorkerHandle::BusyGuard::~BusyGuard() {
 }
 
 WorkerHandle::WorkerHandle(const DeviceChoice& choice, Recheck recheck, Autotune autotune)
-    : card_{choose_cards(choice).front()},
-      worker_{shared_engine(std::make_shared<LiveSettings>(card_), autotune), recheck} {}
+    : card_{open_card(choice, autotune)}, worker_{card_.engine, recheck} {}
 
 void WorkerHandle::clear_job() {
     job_.reset();
@@ -106,7 +105,8 @@ Phases& WorkerHandle::start_batch(Range range) {
     batch_.reset();
     check_scannable(job());
     check_range(range);
-    Settings settings = worker_.engine().plan(job().algorithm)->streams.front().settings;
+    const SharedPlan plan = worker_.engine().plan(job().algorithm);
+    Settings settings = plan->streams.front().settings;
     if (range.count == 0 || range.count > settings.intensity) {
         throw Error{Status::bad_input, fmt::format("a batch of {} holds 1 to {} hashes on this device, not {}",
                                                    job().algorithm.name, settings.intensity, range.count)};
@@ -116,7 +116,7 @@ Phases& WorkerHandle::start_batch(Range range) {
     settings = translating_errors([&] {
         return without_failing_features(cl::Context{card_.device.handle}, card_.device, job().algorithm, settings);
     });
-    batch_.emplace(card_.device, job().algorithm, settings).load(job(), range);
+    batch_.emplace(card_.device, job().algorithm, settings, SelfTest::off, plan->limits).load(job(), range);
     return *batch_;
 }
 

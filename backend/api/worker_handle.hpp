@@ -5,7 +5,7 @@
 
 #include "backend/engine/phases.hpp"
 #include "backend/engine/worker.hpp"
-#include "backend/mining/mined_card.hpp"
+#include "backend/mining/open_card.hpp"
 
 namespace cnocl::api {
 
@@ -51,7 +51,7 @@ private:
     void stop_if_cancelled();
     void run_cancellable(const std::function<void()>& call);
 
-    Card card_;
+    OpenCard card_;
     Worker worker_;
     std::optional<Job> job_;
     std::optional<Phases> batch_;

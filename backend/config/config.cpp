@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "support/text.hpp"
 
@@ -35,17 +36,12 @@ void ConfigEntry::update(const ConfigEntry& other) {
         device = other.device;
         algo = other.algo;
         file = other.file;
+        is_stream = other.is_stream;
     }
     if (!other.enabled || other.lines.contains("enabled")) enabled = other.enabled;
     for (const auto& [key, value] : other.values) values[key] = value;
     for (const auto& [key, value] : other.options) options[key] = value;
     for (const auto& [key, line] : other.lines) lines[key] = line;
-}
-
-void ConfigEntry::override_with(const ConfigEntry& flags) {
-    if (flags.values.contains("intensity") && !is_one_stream()) adjusts_intensity = true;
-    update(flags);
-    for (const auto& [key, value] : flags.values) lines[std::string{key}] = 0;
 }
 
 std::string ConfigEntry::place(std::string_view key) const {
@@ -68,42 +64,32 @@ bool selects(std::string_view selector, const opencl::Description& device) {
     return lower_case(device.device_name + "\n" + device.board_name).find(text) != std::string::npos;
 }
 
-bool lists(const Config& config, const opencl::Description& device) {
-    return config.threads && std::ranges::any_of(*config.threads, [&](const ConfigEntry& entry) {
-               return selects(entry.device, device);
+bool leaves_alone(const Config& config, const opencl::Description& device) {
+    return config.lists_cards && std::ranges::none_of(config.entries, [&](const ConfigEntry& entry) {
+               return entry.is_stream && selects(entry.device, device);
            });
 }
 
 std::vector<ConfigEntry> entries_for(const Config& config, const opencl::Description& device,
-                                     const Algorithm& algorithm) {
-    std::vector<ConfigEntry> entries;
-    if (!config.threads) return entries;
-    for (const std::string& algo : {std::string{algorithm.name}, family_pattern(algorithm), std::string{}}) {
-        for (const ConfigEntry& entry : *config.threads) {
-            if (entry.algo == algo && selects(entry.device, device)) entries.push_back(entry);
-        }
-        if (!entries.empty()) break;
+                                     const Algorithm& algorithm, const ConfigEntry& flags) {
+    // Entries for the whole card add up, and later ones win. Of the streams, only the most specific count.
+    const std::array<std::string, 3> most_specific_first{std::string{algorithm.name}, family_pattern(algorithm), ""};
+    ConfigEntry whole_card;
+    std::map<std::ptrdiff_t, std::vector<ConfigEntry>> streams;
+    for (const ConfigEntry& entry : config.entries) {
+        const auto rank = std::ranges::find(most_specific_first, entry.algo) - most_specific_first.begin();
+        if (rank == std::ssize(most_specific_first) || !selects(entry.device, device)) continue;
+        entry.is_stream ? streams[rank].push_back(entry) : whole_card.update(entry);
     }
-    return entries;
-}
 
-ConfigEntry adjustments_for(const Config& config, const opencl::Description& device, const Algorithm& algorithm) {
-    ConfigEntry merged;
-    for (const ConfigEntry& entry : config.devices) {
-        const bool covers =
-            entry.algo.empty() || entry.algo == algorithm.name || entry.algo == family_pattern(algorithm);
-        if (covers && selects(entry.device, device)) merged.update(entry);
-    }
-    merged.adjusts_intensity = merged.values.contains("intensity");
-    return merged;
-}
-
-std::vector<ConfigEntry> adjusted(std::vector<ConfigEntry> entries, const ConfigEntry& adjustments) {
-    if (entries.empty()) return {adjustments};
+    std::vector<ConfigEntry> entries = streams.empty() ? std::vector<ConfigEntry>(1) : streams.begin()->second;
+    if (entries.size() == 1 && entries.front().values.contains("intensity")) entries.front().options["streams"] = 1;
+    if (flags.option("streams")) entries.resize(1);
     for (ConfigEntry& entry : entries) {
-        ConfigEntry merged = adjustments;
+        ConfigEntry merged = whole_card;
         merged.update(entry);
-        merged.adjusts_intensity = merged.adjusts_intensity && !entry.values.contains("intensity");
+        merged.update(flags);
+        for (const auto& [key, value] : flags.values) merged.lines[std::string{key}] = 0;
         entry = merged;
     }
     return entries;

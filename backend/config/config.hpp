@@ -22,29 +22,23 @@ struct ConfigEntry {
     KnobValues options;  ///< Of device_options(), which only `devices` may have.
     std::string file;
     std::map<std::string, std::size_t, std::less<>> lines;  ///< Of each key that the file gave; 0 for a flag.
-    bool adjusts_intensity = false;  ///< Its intensity is from `devices`, and so is that of each of the card's streams.
+    bool is_stream = false;  ///< It is from `threads`, and so stands for one stream and not for the whole card.
 
     bool operator==(const ConfigEntry&) const = default;
-
-    /// An entry of `threads` that sets an intensity is exactly one stream.
-    [[nodiscard]] bool is_one_stream() const { return values.contains("intensity") && !adjusts_intensity; }
 
     [[nodiscard]] std::optional<std::uint32_t> option(std::string_view key) const;
 
     /// Takes over all that the other entry sets.
     void update(const ConfigEntry& other);
 
-    /// The same for values from the command line, which no line of the file should be blamed for.
-    void override_with(const ConfigEntry& flags);
-
     /// How an error about that key begins: `config.json, line 4: "worksize"`.
     [[nodiscard]] std::string place(std::string_view key) const;
 };
 
 struct Config {
-    std::string file;                                 ///< Empty if there is no config.
-    std::optional<std::vector<ConfigEntry>> threads;  ///< One for each stream. Without a list, every GPU is used.
-    std::vector<ConfigEntry> devices;                 ///< Adjustments, which change only what they name.
+    std::string file;                  ///< Empty if there is no config.
+    std::vector<ConfigEntry> entries;  ///< Of both lists.
+    bool lists_cards = false;          ///< It has `threads`, and so leaves alone the cards that have no stream there.
     bool exit_on_lost_device = false;
 };
 
@@ -57,18 +51,12 @@ inline constexpr std::uint32_t most_device_index = 99;
 /// domain, or a part of the device's or the board's name, in any letter case.
 [[nodiscard]] bool selects(std::string_view selector, const opencl::Description& device);
 
-/// Whether `threads` has an entry for the device.
-[[nodiscard]] bool lists(const Config& config, const opencl::Description& device);
+/// Whether the config has `threads`, and none of them is for the device.
+[[nodiscard]] bool leaves_alone(const Config& config, const opencl::Description& device);
 
-/// The device's most specific `threads`: those that name the algorithm, else its family, else no algorithm.
+/// All that the config and the command line's flags say about this device and algorithm. Several entries are one stream
+/// each. A single one is for all streams, whose number is its option "streams" or else automatic. Never empty.
 [[nodiscard]] std::vector<ConfigEntry> entries_for(const Config& config, const opencl::Description& device,
-                                                   const Algorithm& algorithm);
-
-/// The entries of `devices` that cover this device and algorithm, as one. Later ones win.
-[[nodiscard]] ConfigEntry adjustments_for(const Config& config, const opencl::Description& device,
-                                          const Algorithm& algorithm);
-
-/// The entries of `threads`, or else one for the whole device, each on top of the adjustments.
-[[nodiscard]] std::vector<ConfigEntry> adjusted(std::vector<ConfigEntry> entries, const ConfigEntry& adjustments);
+                                                   const Algorithm& algorithm, const ConfigEntry& flags = {});
 
 }  // namespace cnocl

@@ -58,8 +58,8 @@ public:
         Config config{.file = document_.file()};
         const Names keys{"version", "devices", "threads", "on_lost_device", "$schema"};
         for_each_member(document_.root(), keys, [&](const Node& member) {
-            if (member.key == "threads") config.threads = read_list(member, thread_keys());
-            if (member.key == "devices") config.devices = read_list(member, device_keys());
+            if (member.key == "threads") config.lists_cards = true;
+            if (member.key == "threads" || member.key == "devices") read_list(member, config.entries);
             if (member.key == "on_lost_device") config.exit_on_lost_device = read_value(member, on_lost_device()) != 0;
         });
         if (faults_.empty()) return config;
@@ -114,15 +114,14 @@ private:
                                                    hint.empty() ? "." : hint, fmt::join(allowed, ", ")));
     }
 
-    std::vector<ConfigEntry> read_list(const Node& list, const Names& keys) {
+    void read_list(const Node& list, std::vector<ConfigEntry>& entries) {
         if (list.kind != Kind::list) throw document_.bad_value(list, "a list; leave the key out to use every GPU");
         if (list.children.size() > most_config_threads) {
             throw document_.error(list,
                                   fmt::format("\"{}\" may have at most {} entries", list.key, most_config_threads));
         }
-        std::vector<ConfigEntry> entries;
+        const Names keys = list.key == "threads" ? thread_keys() : device_keys();
         for (const Node& object : list.children) attempt([&] { entries.push_back(read_entry(list, object, keys)); });
-        return entries;
     }
 
     ConfigEntry read_entry(const Node& list, const Node& object, const Names& keys) {
@@ -132,7 +131,7 @@ private:
                                                       list.key, object.shown()));
         }
         const std::size_t faults_before = faults_.size();
-        ConfigEntry entry{.file = document_.file()};
+        ConfigEntry entry{.file = document_.file(), .is_stream = list.key == "threads"};
         for_each_member(object, keys, [&](const Node& member) { read_member(member, entry); });
         if (entry.device.empty() && faults_.size() == faults_before) {
             throw document_.error(object, "this entry lacks \"device\": an index, a PCI address or part of a name");

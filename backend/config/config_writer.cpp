@@ -66,10 +66,9 @@ Json entry_schema(std::span<const Knob> options) {
 std::string config_text(const Config& config) {
     Json object{{"version", config_version}};
     if (config.exit_on_lost_device) object["on_lost_device"] = "exit";
-    for (const ConfigEntry& entry : config.devices) object["devices"].push_back(entry_json(entry));
-    if (config.threads) {
-        Json& threads = object["threads"] = Json::array();
-        for (const ConfigEntry& entry : *config.threads) threads.push_back(entry_json(entry));
+    if (config.lists_cards) object["threads"] = Json::array();
+    for (const ConfigEntry& entry : config.entries) {
+        object[entry.is_stream ? "threads" : "devices"].push_back(entry_json(entry));
     }
     return json_text(object, 2);
 }

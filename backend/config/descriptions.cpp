@@ -2,11 +2,44 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "backend/config/json.hpp"
 #include "opencl/runtime/device.hpp"
+#include "support/files.hpp"
 #include "support/log.hpp"
+#include "support/os.hpp"
+#include "support/process.hpp"
 
 namespace cnocl {
+namespace {
+
+Json devices_json(const std::vector<opencl::Description>& devices) {
+    Json list = Json::array();
+    for (const opencl::Description& device : devices) list.push_back(description_to_json(device));
+    return {{"devices", list}};
+}
+
+/// The devices or the failure, and the lines of the log.
+std::string answer_of_child() {
+    Json lines = Json::array();
+    log::set_receiver([&](log::Level level, const std::string& line) { lines.push_back({level, line}); });
+    Json answer;
+    try {
+        answer = devices_json(describe_devices());
+    } catch (const Error& error) {
+        answer["failure"] = error.what();
+    }
+    log::set_receiver({});
+    answer["log"] = lines;
+    return json_line(answer);
+}
+
+std::filesystem::path remembered_file() {
+    return os::data_folder() / "devices.json";
+}
+
+}  // namespace
 
 std::vector<opencl::Description> describe_devices() {
     std::vector<opencl::Description> descriptions;
@@ -19,6 +52,40 @@ std::vector<opencl::Description> describe_devices_if_any() {
         return describe_devices();
     } catch (const Error& error) {
         log::write(log::Level::warning, error.what());
+        return {};
+    }
+}
+
+std::vector<opencl::Description> describe_devices_in_child() {
+    if (!os::can_fork || opencl::driver_is_loaded()) return describe_devices();
+    const std::optional<std::string> text = os::run_in_fork(answer_of_child, std::chrono::minutes{2});
+    if (!text) {
+        throw Error{Status::no_device,
+                    "an OpenCL driver crashed or hung when it was asked for its devices; run cnocl "
+                    "devices to see which, and install it again"};
+    }
+    const Json answer = parse_json(*text);
+    for (const Json& line : answer.at("log")) log::write(line.at(0), line.at(1).get<std::string>());
+    if (answer.contains("failure")) throw Error{Status::no_device, answer.at("failure")};
+    std::vector<opencl::Description> devices;
+    for (const Json& device : answer.at("devices")) devices.push_back(description_from_json(device));
+    return devices;
+}
+
+void remember_devices(std::vector<opencl::Description> devices) {
+    for (opencl::Description& device : devices) device.free_mem = 0;
+    try {
+        const Json wanted = devices_json(devices);
+        if (wanted != devices_json(remembered_devices())) replace_file(remembered_file(), json_text(wanted));
+    } catch (const Error& error) {
+        log::write(log::Level::debug, error.what());
+    }
+}
+
+std::vector<opencl::Description> remembered_devices() {
+    try {
+        return parse_descriptions(Document::read(remembered_file()));
+    } catch (const Error&) {
         return {};
     }
 }

@@ -15,6 +15,16 @@ inline constexpr std::size_t most_described_devices = 100;
 /// The same, but with no working driver it logs why and gives none.
 [[nodiscard]] std::vector<opencl::Description> describe_devices_if_any();
 
+/// The same as describe_devices(), but it starts no driver in this process: a short-lived child asks instead. A driver
+/// does not survive a fork, and the OpenCL loader looks for drivers only once in a process.
+[[nodiscard]] std::vector<opencl::Description> describe_devices_in_child();
+
+/// Stores the devices for remembered_devices(). A failure is only logged.
+void remember_devices(std::vector<opencl::Description> devices);
+
+/// Those that were there when a miner last started or `cnocl setup` last ran; perhaps none.
+[[nodiscard]] std::vector<opencl::Description> remembered_devices();
+
 /// A file with one device description, or with a list of them as `cnocl devices --json` prints it. Never empty.
 /// Throws Error (bad_input) with the line and the field.
 [[nodiscard]] std::vector<opencl::Description> parse_descriptions(const Document& document);

@@ -76,9 +76,11 @@ public:
     bool end_object() override { return close(); }
     bool end_array() override { return close(); }
     bool key(string_t& name) override {
+        const std::vector<Node>& siblings = open_.back().children;
         next_ = {.key = lower_case(name),
                  .line = line(),
                  .written_key = name,
+                 .key_begin = text_.find('"', siblings.empty() ? open_.back().begin : siblings.back().end),
                  .begin = text_.find_first_not_of(" \t\r\n:", position())};
         return true;
     }

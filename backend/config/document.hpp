@@ -26,7 +26,10 @@ struct Node {
     std::size_t line = 0;
     std::vector<Node> children;
     std::string written_key;  ///< In the letter case of the file.
-    std::size_t begin = 0;    ///< The offsets of a member's value, or of the root, in a text that has its outer braces.
+
+    /// The offsets of a member's key and value, or of the root, in a text that has its outer braces.
+    std::size_t key_begin = 0;
+    std::size_t begin = 0;
     std::size_t end = 0;
 
     /// The value, if it is a whole number that is not negative.

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "backend/config/jsonc.hpp"
 #include "backend/gpus/family.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -50,15 +51,28 @@ void for_each_field(Device& device, Visit visit) {
 
 template <typename Field>
 Json written(const Field& field) {
-    return std::is_same_v<Field, bool> || field != Field{} ? Json(field) : Json();
+    return or_null(field);
 }
 
-Json written(const std::optional<bool>& field) {
-    return field ? Json(*field) : Json();
+Json written(bool field) {
+    return field;
 }
 
 Json written(Hex<const std::uint32_t> field) {
     return field.value == 0 ? Json() : Json(fmt::format("{:#x}", field.value));
+}
+
+template <typename Field>
+void read_back(const Json& value, Field& field) {
+    field = value.get<Field>();
+}
+
+void read_back(const Json& value, std::optional<bool>& field) {
+    field = value.get<bool>();
+}
+
+void read_back(const Json& value, Hex<std::uint32_t> field) {
+    field.value = static_cast<std::uint32_t>(std::stoul(value.get<std::string>(), nullptr, 16));
 }
 
 void require(bool condition, std::string_view key, std::string_view allowed) {
@@ -184,6 +198,14 @@ opencl::Description read_description(const Document& document, const Node& objec
     return device;
 }
 
+opencl::Description description_from_json(const Json& object) {
+    opencl::Description device{.index = object.value("index", 0U)};
+    for_each_field(device, [&](const char* key, auto&& field) {
+        if (object.contains(key) && !object.at(key).is_null()) read_back(object.at(key), field);
+    });
+    return device;
+}
+
 Json parse_json(std::string_view text) {
     constexpr std::size_t most_members = 2048;  // The parser's time grows with the square of their number.
     std::vector<std::size_t> members;           // How many have been read at each level that is open.
@@ -195,7 +217,9 @@ Json parse_json(std::string_view text) {
         return true;
     };
     try {
-        return Json::parse(text, limit_size, true, true);
+        return Json::parse(plain_json(text), limit_size);
+    } catch (const SyntaxFault&) {
+        return {};
     } catch (const std::exception&) {
         return {};
     }

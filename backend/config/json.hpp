@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 
 #include "backend/config/document.hpp"
 #include "backend/core/knob_values.hpp"
@@ -10,6 +11,25 @@
 namespace cnocl {
 
 using Json = nlohmann::ordered_json;
+
+/// The value, or null if there is none. `Made` only puts off the need for the library's full header.
+template <typename Value, typename Made = Json>
+[[nodiscard]] Made or_null(const std::optional<Value>& value) {
+    return value ? Made(*value) : Made();
+}
+
+/// The same for a figure or a text that is zero or empty where it is unknown.
+template <typename Value, typename Made = Json>
+[[nodiscard]] Made or_null(const Value& value) {
+    return value != Value{} ? Made(value) : Made();
+}
+
+/// The reverse, for a member that may also be missing. Throws if it is of another type.
+template <typename Value, typename Object>
+[[nodiscard]] std::optional<Value> optional_from(const Object& object, const char* key) {
+    if (!object.contains(key) || object.at(key).is_null()) return std::nullopt;
+    return object.at(key).template get<Value>();
+}
 
 /// An object with a config's keys and words, in the order of `known`.
 [[nodiscard]] Json values_to_json(const KnobValues& values, std::span<const Knob> known = knobs());
@@ -28,8 +48,11 @@ using Json = nlohmann::ordered_json;
 /// Without an "index" the device gets `index`. Throws Error (bad_input) with the line and the field.
 [[nodiscard]] opencl::Description read_description(const Document& document, const Node& object, std::uint32_t index);
 
-/// Parses text that cnocl has stored. Gives null if it is not JSON, or is nested so deeply or has so many values in one
-/// list or object that handling it could overflow the stack or take minutes.
+/// The same for one that cnocl has written itself.
+[[nodiscard]] opencl::Description description_from_json(const Json& object);
+
+/// Parses text that cnocl has stored, as leniently as a config. Gives null if it is not JSON, or is nested so deeply or
+/// has so many values in one list or object that handling it could overflow the stack or take minutes.
 [[nodiscard]] Json parse_json(std::string_view text);
 
 /// Compact text on one line, with no newline. Bytes that are not UTF-8, as a driver may give, are replaced.

@@ -26,7 +26,7 @@ std::size_t filler_length(std::string_view text, std::size_t at) {
     const std::string_view rest = text.substr(at);
     if (rest.starts_with("\xEF\xBB\xBF")) return 3;
     if (rest.starts_with("\xC2\xA0")) return 2;
-    if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
+    if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
     if (!rest.starts_with("/*")) return 0;
     const std::size_t end = rest.find("*/", 2);
     if (end == none) throw fault_at(text, at, "this comment is never closed; end it with */");
@@ -77,6 +77,16 @@ std::string plain_json(std::string_view text) {
     if (first == none) throw SyntaxFault{1, "the file holds no settings; the smallest config is {}"};
     plain.erase(plain.find_last_not_of(white_space) + 1);
     return plain[first] == '"' ? "{" + plain + "}" : plain;
+}
+
+std::vector<std::string_view> comments_in(std::string_view text) {
+    std::vector<std::string_view> comments;
+    for (std::size_t at = 0; at < text.size();) {
+        const std::size_t length = text[at] == '/' ? filler_length(text, at) : 0;
+        if (length > 0) comments.push_back(text.substr(at, length));
+        at = text[at] == '"' ? end_of_string(text, at) : at + std::max<std::size_t>(length, 1);
+    }
+    return comments;
 }
 
 }  // namespace cnocl

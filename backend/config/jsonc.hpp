@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cnocl {
 
@@ -14,5 +15,8 @@ struct SyntaxFault {
 
 /// Turns the miners' dialect into plain JSON in which everything is on the line where it was. Throws SyntaxFault.
 [[nodiscard]] std::string plain_json(std::string_view text);
+
+/// The comments in a part of such a text, which must begin outside a string.
+[[nodiscard]] std::vector<std::string_view> comments_in(std::string_view text);
 
 }  // namespace cnocl

@@ -1,5 +1,6 @@
 #include "backend/core/knobs.hpp"
 
+#include <array>
 #include <type_traits>
 
 namespace cnocl {
@@ -30,6 +31,7 @@ bool lanes_exchange_values(const Algorithm& algorithm, const Settings& settings)
 
 std::vector<Knob> make_knobs() {
     const std::vector<std::string_view> table_names{"four", "two", "one", "banked"};
+    const std::vector<std::uint32_t> tables_by_size{2, 1, 0, 3};
     // clang-format off
     return {
         {.key = "intensity", .help = "Hashes that one stream works on at once.",
@@ -57,11 +59,11 @@ std::vector<Knob> make_knobs() {
          .access = field<&Settings::registers>, .most = 255, .candidates = {0, 64, 80}, .matters = vendor_paths_on},
         {.key = "tables", .define = "MIX_TABLES", .help = "AES tables in the main loop: four, two or one, or one per memory bank.",
          .access = field<&Settings::tables>, .kind = Kind::choice, .most = 3,
-         .names = table_names, .candidates = {0, 1, 2, 3},
+         .names = table_names, .candidates = tables_by_size,
          .matters = [](const Algorithm& algorithm, const Settings&) { return algorithm.base != Base::gpu; }},
         {.key = "fill_tables", .define = "FILL_TABLES", .help = "AES tables in fill and fold.",
          .access = field<&Settings::fill_tables>, .kind = Kind::choice, .most = 3,
-         .names = table_names, .candidates = {0, 1, 2, 3}},
+         .names = table_names, .candidates = tables_by_size},
         {.key = "fill_worksize", .define = "FILL_WORKSIZE", .help = "Hashes per work-group in fill and fold.",
          .access = field<&Settings::fill_worksize>, .least = 1, .most = 128, .candidates = {4, 8, 16, 32, 64}},
         {.key = "regenerate", .define = "REGENERATE",
@@ -114,6 +116,26 @@ std::vector<Knob> make_knobs() {
 std::span<const Knob> knobs() {
     static const auto& all = *new std::vector<Knob>{make_knobs()};  // Never destroyed: mining may outlast main().
     return all;
+}
+
+std::span<const std::string_view> knob_groups() {
+    // clang-format off
+    static constexpr auto groups = std::to_array<std::string_view>({
+        "intensity",
+        "vendor_paths",
+        "lanes",
+        "regenerate",
+        "fill_worksize",
+        "fill_tables fill_worksize",  // Large tables pay only when a large work-group shares them.
+        "streams",
+        "worksize",
+        "unroll",
+        "tables worksize",
+        "intensity worksize",         // Each compute unit keeps as many work-groups.
+        "intensity streams",          // Each stream keeps its size.
+    });
+    // clang-format on
+    return groups;
 }
 
 }  // namespace cnocl

@@ -28,12 +28,15 @@ struct Knob {
     std::uint32_t least = 0;
     std::uint32_t most = 0;
     std::vector<std::string_view> names;
-    std::vector<std::uint32_t> candidates;  ///< What the tuner tries; empty if it leaves the knob alone.
+    std::vector<std::uint32_t> candidates;  ///< What the tuner tries, in steps; empty if it leaves the knob alone.
 
     /// Whether the knob has any effect on this algorithm with these settings.
     bool (*matters)(const Algorithm&, const Settings&) = [](const Algorithm&, const Settings&) { return true; };
 };
 
 [[nodiscard]] std::span<const Knob> knobs();
+
+/// The keys of knobs that the tuner moves together, those with most effect first. It then moves every knob by itself.
+[[nodiscard]] std::span<const std::string_view> knob_groups();
 
 }  // namespace cnocl

@@ -53,30 +53,34 @@ public:
 
     /// Nothing if recovery changed the plan meanwhile.
     std::optional<BenchmarkResult> steady_rate() {
-        const SharedPlan plan = plan_in_use();
-        const Statistics before = worker_.engine().statistics();
+        Sample first = next_batch();
+        const Statistics before = first.totals;
+        const SharedPlan plan = before.plan;
+        const std::uint64_t warm = before.batches + plan->streams.size();
+        while (first.totals.plan == plan && (!first.totals.verified || first.totals.batches < warm))
+            first = next_batch();
+
         PowerMeter power{device_};
-        RateMeter meter{before, plan->streams.size(), options_.seconds};
-        Sample first;
-        Sample last;
+        RateMeter meter{first.totals, plan->streams.size(), options_.seconds};
+        Sample last = first;
         std::optional<double> rate;
-        while (!rate && plan_in_use() == plan) {
+        while (!rate && last.totals.plan == plan) {
             last = next_batch();
-            if (!meter.has_warmed_up()) first = last;
             rate = meter.add(last.totals);
-            if (!meter.has_warmed_up()) continue;
             power.read();
-            options_.on_progress(std::min(meter.measured_seconds(), options_.seconds));
+            options_.on_progress(std::min(meter.seconds_until(last.totals), options_.seconds));
         }
 
-        if (plan_in_use() != plan) return std::nullopt;
-        if (last.totals.errors > before.errors) fail(last.totals.errors);
+        if (last.totals.errors > before.errors && last.totals.plan->streams == plan->streams) fail(last.totals.errors);
+        if (last.totals.plan != plan) return std::nullopt;
         return BenchmarkResult{.plan = *plan,
                                .hashes_per_s = *rate,
                                .host_cores = (last.cpu_time - first.cpu_time) / (last.time - first.time),
                                .watts = power.mean(),
                                .totals = last.totals};
     }
+
+    [[nodiscard]] std::uint64_t heat_pauses() const { return worker_.engine().statistics().heat_pauses; }
 
     /// Like XMRig, it sees a new job only between two calls.
     double useful_rate() {
@@ -102,13 +106,12 @@ public:
     }
 
 private:
-    [[nodiscard]] SharedPlan plan_in_use() const { return worker_.engine().plan(job_.algorithm); }
-
     // No hash meets target 0, so the host then has nothing to do but feed the device.
     void submit() {
         const std::uint64_t size = worker_.range_size();
         // With one range more than there are streams, a nonce comes back in another stream.
-        const std::uint64_t nonces = options_.on_hashes ? size * (plan_in_use()->streams.size() + 1) : UINT32_MAX;
+        const std::size_t streams = worker_.engine().plan(job_.algorithm)->streams.size();
+        const std::uint64_t nonces = options_.on_hashes ? size * (streams + 1) : UINT32_MAX;
         if (next_nonce_ + size > nonces) next_nonce_ = 0;
         const std::vector<Winner> hashes =
             worker_.submit({static_cast<std::uint32_t>(next_nonce_), size}, options_.on_hashes ? UINT64_MAX : 0);
@@ -140,11 +143,17 @@ private:
 
 }  // namespace
 
+std::string heat_note(const BenchmarkResult& result) {
+    return fmt::format("the card was too hot and paused {} time{}, which lowered this rate", result.heat_pauses,
+                       result.heat_pauses == 1 ? "" : "s");
+}
+
 BenchmarkResult benchmark(const Card& card, const Algorithm& algorithm, const BenchmarkOptions& options) {
     Benchmark run{card, algorithm, options};
     std::optional<BenchmarkResult> result;
     while (!result) result = run.steady_rate();
     if (options.jobs > 0) result->useful_hashes_per_s = run.useful_rate();
+    result->heat_pauses = run.heat_pauses();
     return *result;
 }
 

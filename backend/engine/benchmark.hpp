@@ -29,10 +29,14 @@ struct BenchmarkResult {
     double host_cores = 0;  ///< Processor time of this whole process, per second.
     double watts = 0;       ///< By the card's own sensor; 0 if it has none.
     Statistics totals;
+    std::uint64_t heat_pauses = 0;  ///< With any, the rates are lower than the card could reach.
 
     /// With new jobs: the rate of the hashes that came back while their job was still current.
     std::optional<double> useful_hashes_per_s;
 };
+
+/// Words for a result that heat has disturbed.
+[[nodiscard]] std::string heat_note(const BenchmarkResult& result);
 
 /// Mines made-up jobs on the card the way XMRig would. It warms up until every stream has passed its self-test, and
 /// then times whole rounds of all streams. Throws Error if the device fails or any checked hash is wrong.

@@ -1,7 +1,5 @@
 #include "backend/engine/device_loop.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -15,13 +13,17 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto status_period = 60s;
+constexpr auto free_memory_period = 5s;
 constexpr auto idle_sleep = 1s;
-
-/// For workers that cannot wait for ever.
-constexpr auto longest_cooling = 60s;
 
 /// Between two batches a device may be without work for a moment. After this long, its workers have paused.
 constexpr auto longest_gap = 100ms;
+
+/// A step that comes this much later than was asked for means that the process was stopped.
+constexpr auto longest_delay = 250ms;
+
+/// The wrong hashes that workers find within this time have one cause, and make one fault.
+constexpr auto same_doubt = 10s;
 
 // How long the driver may keep this thread before the device counts as hung. Launches have deadline_ms instead.
 constexpr auto longest_build = 5min;
@@ -30,238 +32,295 @@ constexpr auto longest_other_call = 30s;
 
 }  // namespace
 
-Statistics EngineState::snapshot() {
-    Statistics totals = statistics.get();
-    if (!queue.is_hung()) return totals;
-    if (totals.state != CardState::recovering && totals.state != CardState::lost) ++totals.errors;
-    totals.state = CardState::lost;
-    return totals;
+bool DeviceLoop::Run::is_for(const Algorithm& wanted, const Plan& plan) const {
+    return algorithm == wanted && std::ranges::equal(asked, plan.streams, {}, {}, &StreamPlan::settings);
 }
 
 DeviceLoop::DeviceLoop(EngineState& state, std::unique_ptr<Driver> driver, OnFault on_fault)
     : state_{state},
       driver_{std::move(driver)},
       on_fault_{on_fault},
-      scheduler_{state.device, *driver_, state.queue, state.statistics, state.now} {}
+      scheduler_{state, *driver_},
+      heat_guard_{state.device, state.sensors} {}
 
 Clock::duration DeviceLoop::step() {
+    const Clock::time_point now = state_.now();
+    Clock::duration passed = now - std::exchange(stepped_at_, now);
+    if (passed > slept_ + longest_delay) {
+        state_.statistics.count(&Statistics::interruptions);
+        passed = slept_;
+    }
     log_status();
+    slept_ = work();
+    take_stock(passed);
+    return slept_;
+}
+
+Clock::duration DeviceLoop::work() {
     scheduler_.free_streams_set_aside();
-    if (!fault_ && state_.queue.is_hung()) note_fault(state_.queue.hang_error());
+    if (!fault_ && state_.card.state() == CardState::hung)
+        note_fault({Status::device_failed, state_.card.problem()}, true);
+    if (state_.take_wrong_hash()) {
+        scheduler_.distrust();
+        if (!fault_ && running_ && state_.now() - doubted_at_ >= same_doubt) {
+            doubted_at_ = state_.now();
+            note_fault({Status::wrong_result, "a hash differs from the reference's"}, true);
+        }
+    }
     if (!fault_ && state_.now() >= paused_until_) {
         try {
             translating_errors([this] { mine(); });
         } catch (const Error& fault) {
-            note_fault(fault);
+            note_fault(fault, false);
         } catch (const std::exception& fault) {
-            note_fault(Error{Status::device_failed, fault.what()});
+            note_fault({Status::device_failed, fault.what()}, false);
         }
     }
-    publish_state();
 
     // Every fault costs the context and all work in flight, since neither can be trusted after one.
     if (fault_) {
-        if (!drop_context()) return state_.queue.is_hung() ? 100ms : 1ms;
+        if (!drop_context()) return state_.card.state() == CardState::hung ? 100ms : 1ms;
         recover(*std::exchange(fault_, std::nullopt));
-        state_.queue.expect_device_by(std::max(paused_until_, state_.now()) + longest_other_call);
+        state_.watchdog.expect_device_by(std::max(paused_until_, state_.now()) + longest_other_call);
         return {};
     }
 
     const Clock::time_point now = state_.now();
     const bool busy = !scheduler_.idle();
-    state_.queue.expect_device_by(busy ? scheduler_.deadline() : now + longest_other_call);
-    if (state_.too_hot && !scheduler_.is_running()) return 50ms;
-    if (busy || duty_cycle_.is_resting()) return scheduler_.poll_interval();
+    state_.watchdog.expect_device_by(busy ? scheduler_.deadline() : now + longest_other_call);
+    if (state_.card.state() == CardState::cooling && !scheduler_.is_running()) return 50ms;
+    if (busy || next_ || duty_cycle_.is_resting()) return scheduler_.poll_interval();
     return now < paused_until_ ? std::min<Clock::duration>(paused_until_ - now, idle_sleep) : idle_sleep;
 }
 
 void DeviceLoop::mine() {
-    if (plan_) state_.queue.expect_device_by(scheduler_.deadline());
-    if (state_.too_hot) return cool_down();
-    cool_at_ = state_.now();
-    if (duty_cycle_.is_resting()) return scheduler_.hold();
-    if (plan_) scheduler_.advance();
-
+    if (running_) state_.watchdog.expect_device_by(scheduler_.deadline());
     const std::optional<Algorithm> due = state_.queue.due_algorithm();
-    if (!due && !plan_) return;
-    if (!plan_) algorithm_ = *due;
+    if (!due && !running_) return;
     const Algorithm algorithm = due.value_or(algorithm_);
-    const SharedPlan plan = plan_for(algorithm);
-    if (!plan) return;
-    if (plan == plan_ && scheduler_.is_proven()) {
-        recovery().note_success(*plan);
-        if (recovery().steps_up_from(*plan)) state_.plans.replace(algorithm, plan, nullptr);
+    if (!running_ && std::exchange(algorithm_, algorithm) != algorithm) {
+        state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
     }
-    if (plan != plan_ && !waits_for_kernels(algorithm, *plan)) {
-        if (!scheduler_.idle()) return;  // The batches under way finish by the old plan.
-        change_over(algorithm, plan);
-    }
+
+    const SharedPlan own = plan_for(algorithm);
+    if (!own) return;
+    if (pauses()) return scheduler_.hold();
+    if (running_) scheduler_.advance();
+
+    // The plan to run is the card's own, unless recovery has lowered it or a trial stands in for it.
+    SharedPlan plan = recovery(algorithm).plan_to_run(own);
+    std::shared_ptr<PlanTrial> trial = state_.wanted_trial();
+    if (trial && (plan != own || !trial->stands_in_for(algorithm, *own)))
+        std::exchange(trial, nullptr)->end_unless_started();
+    if (trial) plan = trial->plan();
+
+    if (!change_to(algorithm, plan, trial)) return;
+    if (trial_ == trial) runs_candidate_ = trial && !running_->is_for(algorithm, *own);
+    if (!next_ && !runs_candidate_ && scheduler_.is_proven()) recovery(algorithm).note_success(*running_->tested);
     scheduler_.feed();
 }
 
-void DeviceLoop::cool_down() {
-    scheduler_.hold();
-    if (state_.now() - cool_at_ < longest_cooling || !state_.queue.has_ranges()) return;
-    const Error error{Status::device_failed, fmt::format("{} has not cooled down in {} s; check its fans, or raise "
-                                                         "resume_celsius in the config",
-                                                         label(state_.device), longest_cooling.count())};
-    state_.queue.fail(state_.queue.due_algorithm().value_or(algorithm_), error, WorkQueue::Patience::bounded);
-}
-
-/// If there can be none, the algorithm's workers are told why, and any others go on. But an edit of the config may turn
-/// the card on again, so patient workers wait for that, while the card's memory is freed.
+/// Returns null if the algorithm has no plan, and fails those of its workers that cannot wait for an edit of the
+/// config. The card's memory is freed meanwhile, unless another algorithm has a use for it.
 SharedPlan DeviceLoop::plan_for(const Algorithm& algorithm) {
     try {
-        SharedPlan plan = state_.plans.get(algorithm);
-        turned_off_ = false;
+        SharedPlan plan = state_.plans->get(algorithm);
+        limits_ = plan->limits;
+        state_.card.apply(CardEvent::turned_on);
         return plan;
     } catch (const Error& error) {
-        turned_off_ = state_.plans.preferred(algorithm) != nullptr;
-        state_.queue.fail(algorithm, error, turned_off_ ? WorkQueue::Patience::bounded : WorkQueue::Patience::endless);
-        if (turned_off_ && plan_ && algorithm == algorithm_ && drop_context()) plan_.reset();
-        if (state_.queue.due_algorithm().value_or(algorithm) != algorithm) state_.queue.wake_device();
+        state_.queue.fail(algorithm, error, WorkQueue::Patience::bounded);
+        if (const auto trial = state_.wanted_trial()) trial->end_unless_started();
+        if (state_.queue.due_algorithm().value_or(algorithm_) != algorithm) {
+            state_.wakeup.notify();
+            return nullptr;
+        }
+        algorithm_ = algorithm;
+        state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
+        const bool is_awaited = state_.queue.has_ranges();
+        if (state_.card.apply(CardEvent::turned_off, error.what()) && is_awaited) {
+            log::warning("{}; the card rests meanwhile", error.what());
+        }
+        if (running_ && drop_context()) {
+            running_.reset();
+            set_trial(nullptr);
+        }
         return nullptr;
     }
 }
 
-/// While a tuner's candidate is being compiled, the old plan mines on.
-bool DeviceLoop::waits_for_kernels(const Algorithm& algorithm, const Plan& plan) {
-    return plan.trial != 0 && plan_ && algorithm == algorithm_ &&
-           !driver_->build_ahead(algorithm, plan.streams.front().settings);
+/// Whether nothing may be launched now, for the card's heat or its load_percent.
+bool DeviceLoop::pauses() {
+    const Clock::time_point now = state_.now();
+    const std::optional<std::string> heat = heat_guard_.find_heat(limits_, now);
+    if (!heat) {
+        state_.card.apply(CardEvent::cooled);
+        return duty_cycle_.is_resting();
+    }
+    if (state_.card.apply(CardEvent::too_hot, *heat)) {
+        state_.statistics.count(&Statistics::heat_pauses);
+        cool_at_ = now;
+    }
+    if (now - cool_at_ >= HeatGuard::longest_cooling) {
+        state_.queue.fail(std::nullopt, heat_guard_.not_cooled(), WorkQueue::Patience::bounded);
+    }
+    return true;
 }
 
-void DeviceLoop::change_over(const Algorithm& algorithm, const SharedPlan& plan) {
-    state_.queue.expect_device_by(state_.now() + longest_build);
-    algorithm_ = algorithm;
-    plan_ = plan;
+/// Returns whether streams may be fed. The old plan mines on while the new one's kernels are built, and then its
+/// batches finish.
+bool DeviceLoop::change_to(const Algorithm& algorithm, const SharedPlan& plan, std::shared_ptr<PlanTrial> trial) {
+    if (running_ && running_->is_for(algorithm, *plan)) {
+        next_.reset();
+        set_trial(std::move(trial));
+        return true;
+    }
+    if (!is_ready(algorithm, plan)) return true;
+    if (runs_candidate_ && trial_->report().rates.empty()) scheduler_.stop();  // It may be too slow to wait for.
+    if (!scheduler_.idle()) return false;
 
-    Plan tested = *plan;
-    for (StreamPlan& stream : tested.streams) {
-        stream.settings = driver_->without_failing_features(algorithm, stream.settings);
-    }
-    if (tested.streams != plan->streams) {
-        plan_ = std::make_shared<const Plan>(std::move(tested));
-        state_.plans.replace(algorithm, plan, plan_);
-    }
-    if (recovery().doubts_kernels() && !plan_->is_lowered) scheduler_.distrust();
-    scheduler_.change_plan(algorithm, *plan_);
+    state_.watchdog.expect_device_by(state_.now() + longest_build);
+    algorithm_ = algorithm;
+    running_ = std::exchange(next_, std::nullopt);
     state_.statistics.update([&](Statistics& totals) {
         totals.algorithm = algorithm;
-        totals.plan = plan_;
+        totals.plan = running_->tested;
+        totals.is_lowered = recovery(algorithm).has_lowered();
         ++totals.interruptions;
     });
+    set_trial(std::move(trial));
+    runs_candidate_ = trial_ && !running_->is_for(algorithm, *state_.plans->get(algorithm));
+    if (!runs_candidate_ && recovery(algorithm).doubts_kernels()) scheduler_.distrust();
+    scheduler_.change_plan(algorithm, *running_->tested);
+    return true;
 }
 
-Recovery& DeviceLoop::recovery() {
+/// Makes the plan the next one. It is ready at once if nothing could mine while its kernels are built.
+bool DeviceLoop::is_ready(const Algorithm& algorithm, const SharedPlan& plan) {
+    if (!next_ || !next_->is_for(algorithm, *plan)) {
+        state_.watchdog.expect_device_by(state_.now() + longest_build);
+        next_ = {algorithm, plan->settings(), plan};
+        Plan tested = *plan;
+        for (StreamPlan& stream : tested.streams) {
+            stream.settings = driver_->without_failing_features(algorithm, stream.settings);
+        }
+        next_->tested = std::make_shared<const Plan>(std::move(tested));
+    }
+    if (!running_ || algorithm != algorithm_) return true;
+    const std::vector<StreamPlan>& streams = next_->tested->streams;
+    for (std::size_t& built = next_->streams_built; built < streams.size(); ++built) {
+        if (!driver_->build_ahead(algorithm, streams[built].settings)) return false;
+    }
+    return true;
+}
+
+void DeviceLoop::set_trial(std::shared_ptr<PlanTrial> trial) {
+    if (trial == trial_) return;
+    if (trial_) trial_->follow(state_.statistics.get(), 0);
+    if (trial_) trial_->end();
+    trial_ = std::move(trial);
+    if (trial_) trial_->start(state_.statistics.get());
+    runs_candidate_ = runs_candidate_ && trial_;
+    state_.statistics.update([&](Statistics& totals) { totals.on_trial = trial_ != nullptr; });
+}
+
+Recovery& DeviceLoop::recovery(const Algorithm& algorithm) {
     // A card on which a launch still hangs is not asked, since that would hang too.
     const auto measure_memory = [this](std::uint64_t wanted) {
-        state_.queue.expect_device_by(state_.now() + longest_memory_measurement);
+        state_.watchdog.expect_device_by(state_.now() + longest_memory_measurement);
         return scheduler_.free_streams_set_aside() ? driver_->measure_free_memory(wanted) : 0;
     };
-    const auto found = recoveries_.find(algorithm_.name);
+    const auto found = recoveries_.find(algorithm.name);
     if (found != recoveries_.end()) return found->second;
-    return recoveries_.try_emplace(algorithm_.name, state_.device, algorithm_, measure_memory, state_.now)
-        .first->second;
+    return recoveries_.try_emplace(algorithm.name, state_.device, algorithm, measure_memory, state_.now).first->second;
 }
 
-void DeviceLoop::note_fault(const Error& fault) {
+void DeviceLoop::note_fault(const Error& fault, bool is_counted) {
     fault_ = fault;
-    const bool on_trial = plan_ && plan_->trial != 0;
-    if (!on_trial && trouble_ != CardState::lost) trouble_ = CardState::recovering;
-    const bool blames_card = !on_trial || plan_->tries_usual_settings;
-    if (on_trial && blames_card) log_retry(state_.device, fault);
-    state_.statistics.update([&, status = fault.status()](Statistics& totals) {
-        batches_at_fault_ = totals.batches;
-        ++totals.interruptions;
-        if (on_trial) totals.trial_fault = {plan_->trial, fault};
-        if (!blames_card) return;
-        totals.algorithm = algorithm_;
-        if (status == Status::wrong_result || status == Status::device_failed) ++totals.errors;
-        if (status == Status::wrong_result) ++totals.wrong_results;
-    });
+    state_.statistics.count(&Statistics::interruptions);
+    if (!runs_candidate_) {
+        state_.card.apply(CardEvent::fault, fault.what());
+        if (!is_counted) state_.count_fault(fault.status());
+    } else if (!is_counted && fault.status() == Status::wrong_result && trial_->report().hashes > 0) {
+        state_.statistics.count(&Statistics::doubts);
+    }
 }
 
 /// Call until it is true: ends the work and frees the context, but for any streams that hang.
 bool DeviceLoop::drop_context() {
     scheduler_.stop();
-    const bool stopped = scheduler_.has_stopped() || (state_.queue.is_hung() && scheduler_.set_streams_aside());
+    const bool hung = state_.card.state() == CardState::hung;
+    const bool stopped = scheduler_.has_stopped() || (hung && scheduler_.set_streams_aside());
     // Dropping the kernels may have to wait for a build.
-    state_.queue.expect_device_by(stopped ? state_.now() + longest_build : scheduler_.deadline());
+    state_.watchdog.expect_device_by(stopped ? state_.now() + longest_build : scheduler_.deadline());
     if (!stopped) return false;
     scheduler_.reset();
     driver_->reset();
-    state_.queue.end_hang();
+    state_.card.apply(CardEvent::hang_ended);
     return true;
 }
 
 bool DeviceLoop::shut_down() {
+    set_trial(nullptr);
     // After a hang nobody waits for this any more, so there is no need to put the streams aside.
     scheduler_.stop();
-    state_.queue.expect_device_by(scheduler_.deadline());
+    state_.watchdog.expect_device_by(scheduler_.deadline());
     if (!scheduler_.has_stopped() || !drop_context()) return false;
-    const bool all_freed = scheduler_.free_streams_set_aside();
-    if (!all_freed) state_.queue.set_down(true);
-    return all_freed;
+    if (scheduler_.free_streams_set_aside()) return true;
+    state_.card.apply(CardEvent::hang);
+    return false;
 }
 
 void DeviceLoop::recover(const Error& fault) {
-    const SharedPlan failed = std::exchange(plan_, nullptr);
+    // With nothing running, the fault came while the next plan's features were tested.
+    const std::optional<Run> failed = running_ ? running_ : next_;
+    running_.reset();
+    next_.reset();
+    const bool spares_card = runs_candidate_;
+    if (trial_) trial_->end(fault);
+    set_trial(nullptr);
+    if (spares_card) return;
     if (on_fault_ == OnFault::stop) return state_.queue.fail(algorithm_, fault);
+    if (const auto trial = state_.wanted_trial()) trial->end_unless_started();  // A faulty card gives no fair trial.
     if (!failed) {
         paused_until_ = state_.now() + idle_sleep;
         return state_.queue.fail(algorithm_, fault, WorkQueue::Patience::bounded);
     }
-    if (failed->trial != 0) return state_.plans.replace(algorithm_, failed, nullptr);
 
     try {
-        Plan next = *failed;
-        const auto [pause, loss] = recovery().respond(fault, next);
-        if (next.streams != failed->streams) {
-            state_.plans.replace(algorithm_, failed, std::make_shared<const Plan>(std::move(next)));
-        }
+        const auto [pause, loss] = recovery(algorithm_).respond(fault, *failed->tested);
         if (loss) {
-            trouble_ = CardState::lost;
+            state_.card.apply(CardEvent::given_up, loss->what());
             state_.queue.fail(algorithm_, *loss, WorkQueue::Patience::bounded);
         }
         // If nobody is left waiting, the next caller gets a try at once.
         if (!loss || state_.queue.has_ranges()) paused_until_ = state_.now() + pause;
     } catch (const Error& given_up) {
         // A later attempt starts afresh.
-        trouble_ = CardState::lost;
+        state_.card.apply(CardEvent::given_up, given_up.what());
         recoveries_.erase(algorithm_.name);
-        state_.plans.replace(algorithm_, failed, nullptr);
         state_.queue.fail(algorithm_, given_up);
     }
 }
 
-CardState DeviceLoop::find_state(const Statistics& totals) const {
-    if (turned_off_) return CardState::idle;
-    if (trouble_) return *trouble_;
-    if (state_.too_hot) return CardState::cooling;
-    if (state_.now() - busy_at_ >= idle_sleep) return CardState::idle;
-    if (totals.batches == 0) return CardState::starting;
-    return plan_ && plan_->trial != 0 ? CardState::tuning : CardState::mining;
-}
-
-void DeviceLoop::publish_state() {
+/// After each step: whether the card has work, when it has to rest, and what its trial has done.
+void DeviceLoop::take_stock(Clock::duration passed) {
     const Clock::time_point now = state_.now();
-    if (plan_) {
-        const std::uint32_t launch_ms = plan_->streams.front().settings.launch_ms;
-        duty_cycle_.update(now, scheduler_.is_running(), plan_->limits.load_percent, launch_ms);
-    } else {
-        duty_cycle_ = {};
-    }
-    const bool resting = state_.too_hot || duty_cycle_.is_resting();
-    const bool starved = was_idle_ && now - busy_at_ >= longest_gap;
-    was_idle_ = scheduler_.idle();
-    if (!was_idle_ || resting) busy_at_ = now;
+    const std::uint32_t launch_ms = running_ ? running_->asked.front().launch_ms : 0;
+    duty_cycle_.update(now, scheduler_.is_running(), running_ ? limits_.load_percent : 100, launch_ms);
 
-    state_.statistics.update([&](Statistics& totals) {
-        if (totals.batches > batches_at_fault_) trouble_.reset();
-        if (resting || starved) ++totals.interruptions;
-        totals.state = find_state(totals);
-    });
-    state_.queue.set_down(turned_off_ || trouble_ || state_.too_hot);
+    const bool pausing = state_.card.state() == CardState::cooling || duty_cycle_.is_resting();
+    if (!scheduler_.idle() || pausing) busy_at_ = now;
+    const bool steady = !pausing && now - busy_at_ < longest_gap;
+    if (!steady) state_.statistics.count(&Statistics::interruptions);
+    if (!scheduler_.idle()) state_.card.apply(CardEvent::work_came);
+    if (now - busy_at_ >= idle_sleep) state_.card.apply(CardEvent::work_ran_out);
+    if (trial_) trial_->follow(state_.statistics.get(), steady ? std::chrono::duration<double>{passed}.count() : 0);
+
+    if (state_.device.free_mem == 0 || !running_ || fault_ || now - asked_memory_at_ < free_memory_period) return;
+    asked_memory_at_ = now;
+    const std::uint64_t free_bytes = driver_->reported_free_memory();
+    state_.statistics.update([&](Statistics& totals) { totals.available_bytes = free_bytes + totals.memory_bytes; });
 }
 
 void DeviceLoop::log_status() {
@@ -270,7 +329,7 @@ void DeviceLoop::log_status() {
     const Statistics totals = state_.statistics.get();
     if (!algorithm_.name.empty()) {
         log::info("{}: {}, {} at {:.1f} H/s; {} wrong hashes in {} checks, {} driver errors", label(state_.device),
-                  name(totals.state), algorithm_.name,
+                  status_word(state_.card.state(), totals.on_trial), algorithm_.name,
                   static_cast<double>(totals.hashes - logged_hashes_) / seconds_between(logged_at_, now),
                   totals.wrong_results, totals.checks, totals.driver_errors());
     }

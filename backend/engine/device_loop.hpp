@@ -1,14 +1,13 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "backend/engine/duty_cycle.hpp"
-#include "backend/engine/plan_table.hpp"
+#include "backend/engine/engine_state.hpp"
+#include "backend/engine/heat_guard.hpp"
 #include "backend/engine/recovery.hpp"
 #include "backend/engine/scheduler.hpp"
 
@@ -18,22 +17,6 @@ namespace cnocl {
 enum class OnFault {
     recover,  ///< Redo the work in a new context, with less memory or a plainer kernel; see Recovery.
     stop,     ///< Report the first fault, as a tuner or a checker wants.
-};
-
-/// All that the workers and the device's thread share. Each part is thread-safe.
-struct EngineState {
-    EngineState(const opencl::Description& described, Planner planner, const TimeSource& clock)
-        : device{described}, now{clock}, queue{label(device), now}, plans{label(device), std::move(planner)} {}
-
-    /// The statistics, with a hang that the device's thread is in no state to report.
-    [[nodiscard]] Statistics snapshot();
-
-    const opencl::Description device;
-    const TimeSource now;
-    WorkQueue queue;
-    PlanTable plans;
-    SharedStatistics statistics;
-    std::atomic<bool> too_hot = false;  ///< Nothing is launched while this is set.
 };
 
 /// The work of the device's thread, the only one that calls the driver apart from builds. It runs the plan of the
@@ -49,36 +32,52 @@ public:
     [[nodiscard]] bool shut_down();
 
 private:
+    /// A plan for the scheduler.
+    struct Run {
+        [[nodiscard]] bool is_for(const Algorithm& wanted, const Plan& plan) const;
+
+        Algorithm algorithm;
+        std::vector<Settings> asked;    ///< The plan's settings.
+        SharedPlan tested;              ///< The plan without the features that fail on this card.
+        std::size_t streams_built = 0;  ///< How many of its streams have their kernels ready.
+    };
+
+    [[nodiscard]] Clock::duration work();
     void mine();
-    void cool_down();
     [[nodiscard]] SharedPlan plan_for(const Algorithm& algorithm);
-    [[nodiscard]] bool waits_for_kernels(const Algorithm& algorithm, const Plan& plan);
-    void change_over(const Algorithm& algorithm, const SharedPlan& plan);
-    [[nodiscard]] Recovery& recovery();
-    void note_fault(const Error& fault);
+    [[nodiscard]] bool pauses();
+    [[nodiscard]] bool change_to(const Algorithm& algorithm, const SharedPlan& plan, std::shared_ptr<PlanTrial> trial);
+    [[nodiscard]] bool is_ready(const Algorithm& algorithm, const SharedPlan& plan);
+    void set_trial(std::shared_ptr<PlanTrial> trial);
+    [[nodiscard]] Recovery& recovery(const Algorithm& algorithm);
+    void note_fault(const Error& fault, bool is_counted);
     [[nodiscard]] bool drop_context();
     void recover(const Error& fault);
-    [[nodiscard]] CardState find_state(const Statistics& totals) const;
-    void publish_state();
+    void take_stock(Clock::duration passed);
     void log_status();
 
     EngineState& state_;
     std::unique_ptr<Driver> driver_;
     OnFault on_fault_;
     Scheduler scheduler_;
+    HeatGuard heat_guard_;
     DutyCycle duty_cycle_;
-    Algorithm algorithm_;
-    SharedPlan plan_;                                  ///< That the scheduler runs for that algorithm, if any.
     std::map<std::string_view, Recovery> recoveries_;  ///< By the algorithm's name.
-    std::optional<Error> fault_;                       ///< That waits for the last launches to end.
+    Algorithm algorithm_;                              ///< That runs, or that was last tried.
+    RunLimits limits_;
+    std::optional<Run> running_;
+    std::optional<Run> next_;           ///< While its kernels are built and the batches under way finish.
+    std::shared_ptr<PlanTrial> trial_;  ///< That `running_` is for, if any.
+    bool runs_candidate_ = false;       ///< That trial has other settings than the card's own, which its faults spare.
+    std::optional<Error> fault_;        ///< That waits for the last launches to end.
     Clock::time_point paused_until_;
-    bool turned_off_ = false;           ///< By the config, for the algorithm that is due.
-    std::optional<CardState> trouble_;  ///< Recovering or lost, from a fault until the next batch is finished.
-    std::uint64_t batches_at_fault_ = 0;
-    Clock::time_point busy_at_ = state_.now();  ///< When the device last had a batch.
-    Clock::time_point cool_at_ = state_.now();  ///< When it was last not too hot.
-    bool was_idle_ = true;
-    Clock::time_point logged_at_ = state_.now();
+    Clock::time_point stepped_at_ = state_.now();
+    Clock::duration slept_{};
+    Clock::time_point busy_at_ = stepped_at_;  ///< When the device last had a batch.
+    Clock::time_point cool_at_ = stepped_at_;  ///< When it was last not too hot.
+    Clock::time_point doubted_at_;             ///< When a worker's wrong hash last cost the context.
+    Clock::time_point asked_memory_at_;
+    Clock::time_point logged_at_ = stepped_at_;
     std::uint64_t logged_hashes_ = 0;
 };
 

@@ -27,34 +27,46 @@ Result attempt_step(const Step& step, Result if_it_throws) {
 
 /// It has its own share of the state, so that it can be left behind in a hung driver. It then still frees the device's
 /// memory if the hang ever ends.
-void device_thread(const std::shared_ptr<EngineState>& state, std::unique_ptr<DeviceLoop> loop) noexcept {
-    while (state->queue.sleep(attempt_step([&] { return loop->step(); }, Clock::duration{1s}))) continue;
+void device_thread(const std::shared_ptr<EngineState>& state, std::unique_ptr<DeviceLoop> loop,
+                   const std::stop_token& closing, std::promise<void> ended) noexcept {
+    while (!closing.stop_requested())
+        state->wakeup.wait_for(attempt_step([&] { return loop->step(); }, Clock::duration{1s}));
     for (Clock::duration pause = 1ms; !attempt_step([&] { return loop->shut_down(); }, false); pause += pause / 16) {
         os::sleep_for(pause = std::min<Clock::duration>(pause, 1s));
     }
     loop.reset();
-    state->queue.device_ended();
+    ended.set_value();
 }
 
 }  // namespace
 
 Engine::Engine(const Card& card, OnFault on_fault)
-    : state_{std::make_shared<EngineState>(card.device.description, card.planner, Clock::now)} {
-    auto loop = std::make_unique<DeviceLoop>(*state_, make_opencl_driver(card.device), on_fault);
-    thread_ = translating_errors([&] { return std::thread{device_thread, state_, std::move(loop)}; });
+    : Engine{card.device, std::make_shared<PlanTable>(label(card.device.description), card.planner), on_fault} {}
+
+Engine::Engine(const opencl::Device& device, std::shared_ptr<PlanTable> plans, OnFault on_fault) {
+    translating_errors([&] {
+        state_ = std::make_shared<EngineState>(device.description, std::move(plans), watch_sensors(device.description),
+                                               Clock::now);
+        auto loop = std::make_unique<DeviceLoop>(*state_, make_opencl_driver(device), on_fault);
+        std::promise<void> ended;
+        ended_ = ended.get_future();
+        thread_ = std::thread{device_thread, state_, std::move(loop), closing_.get_token(), std::move(ended)};
+    });
 }
 
+// The thread is left behind if it is stuck in the driver, or slow to end while the card is down.
 Engine::~Engine() {
-    if (state_->queue.close()) {
-        thread_.join();
-    } else {
+    closing_.request_stop();
+    state_->wakeup.notify();
+    const Clock::time_point limit = Clock::now() + 2s;
+    while (ended_.wait_for(Watchdog::period) != std::future_status::ready) {
+        state_->watchdog.check();
+        const CardState state = state_->card.state();
+        if (state != CardState::hung && !(is_down(state) && Clock::now() >= limit)) continue;
         thread_.detach();
+        return;
     }
-}
-
-void Engine::set_plan(const Algorithm& algorithm, Plan plan) {
-    state_->plans.set(algorithm, std::move(plan));
-    state_->queue.wake_device();
+    thread_.join();
 }
 
 }  // namespace cnocl

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <future>
 #include <memory>
+#include <stop_token>
 #include <thread>
 
 #include "backend/engine/device_loop.hpp"
@@ -13,25 +15,25 @@ namespace cnocl {
 class Engine {
 public:
     explicit Engine(const Card& card, OnFault on_fault = OnFault::recover);
+
+    /// For a card whose plans may be edited while it works.
+    Engine(const opencl::Device& device, std::shared_ptr<PlanTable> plans, OnFault on_fault = OnFault::recover);
     ~Engine();
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
-    /// The plan in use: the card's own, or the last one set, with any changes that recovery has had to make.
-    /// Throws Error if the device cannot run the algorithm, or the config turns it off.
-    [[nodiscard]] SharedPlan plan(const Algorithm& algorithm) const { return state_->plans.get(algorithm); }
+    /// The card's own plan. Throws Error if the device cannot run the algorithm, or the config turns it off.
+    [[nodiscard]] SharedPlan plan(const Algorithm& algorithm) const { return state_->plans->get(algorithm); }
 
-    /// May be called at any time. Batches under way finish by the old plan and no nonce is lost. The kernels and the
-    /// memory that still fit are kept.
-    void set_plan(const Algorithm& algorithm, Plan plan);
-
-    [[nodiscard]] Statistics statistics() const { return state_->snapshot(); }
+    [[nodiscard]] Statistics statistics() const { return state_->statistics.get(); }
 
     /// For those who watch over the engine, and must not keep it alive.
     [[nodiscard]] const std::shared_ptr<EngineState>& state() const { return state_; }
 
 private:
     std::shared_ptr<EngineState> state_;
+    std::stop_source closing_;
+    std::future<void> ended_;
     std::thread thread_;
 };
 

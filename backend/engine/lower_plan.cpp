@@ -7,6 +7,7 @@
 
 #include "backend/gpus/features.hpp"
 #include "backend/plan/resources.hpp"
+#include "backend/plan/shape.hpp"
 
 namespace cnocl {
 namespace {
@@ -47,18 +48,18 @@ std::optional<std::string> make_plainer(const opencl::Description& device, const
     return plan.streams == before ? std::nullopt : std::optional{"the plainest kernel"};
 }
 
-bool make_smaller(const Algorithm& algorithm, std::uint64_t granted, Plan& plan) {
+bool make_smaller(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t granted, Plan& plan) {
     const std::uint64_t wanted = plan_bytes(algorithm, plan);
-    const double share = static_cast<double>(usable_bytes(wanted, granted)) / static_cast<double>(wanted);
-    bool lowered = false;
-    for (StreamPlan& stream : plan.streams) {
-        Settings& settings = stream.settings;
-        if (stream.explicit_intensity() || settings.intensity <= settings.worksize) continue;
-        const auto groups = static_cast<std::uint32_t>(share * settings.intensity) / settings.worksize;
-        settings.intensity = std::max(groups, 1U) * settings.worksize;
-        lowered = true;
-    }
-    if (lowered || plan.streams.size() == 1 || plan.streams.back().explicit_intensity()) return lowered;
+    const std::uint64_t budget = usable_bytes(wanted, granted);
+    std::vector<Draft> drafts;
+    for (const StreamPlan& stream : plan.streams) drafts.push_back({stream});
+    reshape_for_memory(device, algorithm, budget, !plan.tuning.streams_are_set, drafts);
+    share_memory(device, algorithm, budget, drafts);
+
+    plan.streams.clear();
+    for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
+    if (plan_bytes(algorithm, plan) < wanted) return true;
+    if (plan.streams.size() == 1 || plan.streams.back().explicit_intensity()) return false;
     plan.streams.pop_back();
     return true;
 }

@@ -14,9 +14,10 @@ namespace cnocl {
 [[nodiscard]] std::optional<std::string> make_plainer(const opencl::Description& device, const Algorithm& algorithm,
                                                       Plan& plan);
 
-/// Shrinks the plan for a card that granted only so many of its bytes. False if nothing can shrink: an intensity from
-/// the config is never lowered.
-[[nodiscard]] bool make_smaller(const Algorithm& algorithm, std::uint64_t granted, Plan& plan);
+/// Fits the plan to a card that granted only so many of its bytes, and chooses its shape again as the first plan did.
+/// False if nothing can shrink: an intensity from the config is never lowered.
+[[nodiscard]] bool make_smaller(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t granted,
+                                Plan& plan);
 
 /// What the user can do about a plan that cannot shrink.
 [[nodiscard]] std::string memory_advice(const opencl::Description& device, const Algorithm& algorithm,

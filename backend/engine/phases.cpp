@@ -5,6 +5,7 @@
 #include <chrono>
 #include <tuple>
 
+#include "backend/engine/heat_guard.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/engine/stream/feature_test.hpp"
 #include "backend/engine/stream/opencl_stream.hpp"
@@ -13,8 +14,10 @@
 namespace cnocl {
 
 struct Phases::Parts {
-    Parts(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings, SelfTest test)
-        : cache{device, test} {
+    Parts(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings, SelfTest test,
+          const RunLimits& run_limits)
+        : cache{device, test}, heat_guard{device.description}, limits{run_limits} {
+        heat_guard.wait_until_cool(limits);
         const bool tested = test == SelfTest::on;
         stream.configure(algorithm,
                          tested ? without_failing_features(cache.context(), device, algorithm, settings) : settings,
@@ -39,13 +42,16 @@ struct Phases::Parts {
 
     KernelCache cache;
     OpenclStream stream{cache};
+    HeatGuard heat_guard;
+    RunLimits limits;
     std::uint32_t hashes = 0;  ///< 0 while no batch is loaded.
     std::size_t phases_done = 0;
     bool hung = false;
 };
 
-Phases::Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings, SelfTest test)
-    : parts_{translating_errors([&] { return std::make_unique<Parts>(device, algorithm, settings, test); })} {}
+Phases::Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings, SelfTest test,
+               const RunLimits& limits)
+    : parts_{translating_errors([&] { return std::make_unique<Parts>(device, algorithm, settings, test, limits); })} {}
 
 Phases::~Phases() {
     if (parts_->hung) std::ignore = parts_.release();  // Releasing what a hung launch uses would hang too.
@@ -84,7 +90,10 @@ double Phases::run(Phase phase) {
     }
     OpenclStream& stream = parts_->stream;
     translating_errors([&] {
-        for (stream.advance_through(phase); !stream.idle(); stream.advance_through(phase)) {
+        while (true) {
+            parts_->heat_guard.wait_until_cool(parts_->limits);
+            stream.advance_through(phase);
+            if (stream.idle()) break;
             parts_->hung = Clock::now() > stream.deadline();
             if (parts_->hung) throw Error{Status::device_failed, "the device stopped answering"};
             os::sleep_for(std::chrono::microseconds{500});

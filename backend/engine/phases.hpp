@@ -7,6 +7,7 @@
 #include "backend/core/phase.hpp"
 #include "backend/core/settings.hpp"
 #include "backend/engine/stream/kernel_cache.hpp"
+#include "backend/plan/plan.hpp"
 #include "opencl/runtime/device.hpp"
 
 namespace cnocl {
@@ -18,7 +19,7 @@ public:
     /// Builds the kernels and takes the memory for `settings.intensity` hashes. With the self-test, the GPU's features
     /// and the final hashes are tested first.
     Phases(const opencl::Device& device, const Algorithm& algorithm, const Settings& settings,
-           SelfTest test = SelfTest::off);
+           SelfTest test = SelfTest::off, const RunLimits& limits = {});
     ~Phases();
     Phases(const Phases&) = delete;
     Phases& operator=(const Phases&) = delete;
@@ -27,7 +28,8 @@ public:
     /// is in slot i. The job's algorithm may differ from the constructor's in its iterations alone.
     void load(const Job& job, Range range);
 
-    /// Runs the phase that is due, and returns its device time in seconds. Throws Error (bad_input) for any other.
+    /// Runs the phase that is due, and returns its device time in seconds. It pauses while the card is too hot.
+    /// Throws Error (bad_input) for any other phase.
     double run(Phase phase);
 
     /// After cn0 and cn1, the state as absorbed; after cn2, the input of the final hash.

@@ -39,10 +39,6 @@ Clock::duration pause_after(unsigned count) {
 
 }  // namespace
 
-void log_retry(const opencl::Description& device, const Error& fault) {
-    log::warning("{}: {}; starting its unfinished work again", label(device), fault.what());
-}
-
 Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory, TimeSource now)
     : device_{std::move(device)},
       algorithm_{algorithm},
@@ -50,25 +46,35 @@ Recovery::Recovery(opencl::Description device, const Algorithm& algorithm, Measu
       now_{std::move(now)},
       quiet_period_{first_quiet_period} {}
 
+SharedPlan Recovery::plan_to_run(const SharedPlan& own) {
+    if (!std::ranges::equal(own_, own->streams, {}, {}, &StreamPlan::settings)) {
+        own_ = own->settings();
+        lowered_ = way_back_ = nullptr;
+    }
+    return lowered_ ? lowered_ : own;
+}
+
 void Recovery::note_success(const Plan& plan) {
     if (trouble_.is_lost || trouble_.absences > 0) log::info("{} mines again", label(device_));
     if (way_back_) log::info("{} is back at full speed, with {}", label(device_), describe_sizes(plan));
     trouble_ = {};
     way_back_.reset();
     has_worked_ = true;
-    doubts_kernels_ = doubts_kernels_ && plan.is_lowered;
+    doubts_kernels_ = doubts_kernels_ && lowered_;
+    if (!lowered_ || now_() - last_fault_at_ < quiet_period_) return;
+    way_back_ = std::exchange(lowered_, nullptr);
+    stepped_up_at_ = now_();
 }
 
-Recovery::Response Recovery::respond(const Error& fault, Plan& plan) {
+Recovery::Response Recovery::respond(const Error& fault, Plan plan) {
     if (fault.status() == Status::bad_input || fault.status() == Status::unsupported) throw fault;
     last_fault_at_ = now_();
     ++trouble_.faults;
 
     // A lack of memory is measured anew, since more may be free than before.
-    const std::optional<Plan> way_back = std::exchange(way_back_, std::nullopt);
+    const SharedPlan way_back = std::exchange(way_back_, nullptr);
     if (way_back && fault.status() != Status::out_of_memory) {
-        plan = *way_back;
-        mark_lowered(plan);
+        lower_to(way_back);
         log::warning("{}: {}; going back to the slower settings", label(device_), fault.what());
         return {};
     }
@@ -106,8 +112,9 @@ Recovery::Response Recovery::wait_for_card(const Error& fault) {
 
 Recovery::Response Recovery::use_less_memory(const Error& fault, std::uint64_t granted, Plan& plan) {
     const std::uint64_t wanted = plan_bytes(algorithm_, plan);
-    if (!make_smaller(algorithm_, granted, plan)) return lose(fault, memory_advice(device_, algorithm_, granted, plan));
-    mark_lowered(plan);
+    if (!make_smaller(device_, algorithm_, granted, plan))
+        return lose(fault, memory_advice(device_, algorithm_, granted, plan));
+    lower_to(std::make_shared<const Plan>(plan));
     log::warning("{} refused {} MiB ({}); going on with {}", label(device_), wanted >> 20U, fault.what(),
                  describe_sizes(plan));
     return {};
@@ -126,7 +133,7 @@ Recovery::Response Recovery::strike(const Error& fault, Plan& plan) {
 bool Recovery::use_plainer_kernel(const Error& fault, Plan& plan) {
     const std::optional<std::string> kernel = make_plainer(device_, algorithm_, plan);
     if (!kernel) return false;
-    mark_lowered(plan);
+    lower_to(std::make_shared<const Plan>(plan));
     doubts_kernels_ = true;
     log::warning("{}: {}; falling back to {} for {}, which is slower", label(device_), fault.what(), *kernel,
                  algorithm_.name);
@@ -134,7 +141,7 @@ bool Recovery::use_plainer_kernel(const Error& fault, Plan& plan) {
 }
 
 Recovery::Response Recovery::try_again(const Error& fault, unsigned count) const {
-    log_retry(device_, fault);
+    log::warning("{}: {}; starting its unfinished work again", label(device_), fault.what());
     return {pause_after(count)};
 }
 
@@ -150,19 +157,12 @@ Error Recovery::verdict(const Error& fault, const std::string& cure) const {
                                         device_.driver_version, algorithm_.name, fault.what(), cure)};
 }
 
-void Recovery::mark_lowered(Plan& plan) {
-    plan.is_lowered = true;
+void Recovery::lower_to(SharedPlan plan) {
+    lowered_ = std::move(plan);
     const std::optional<Clock::time_point> stepped_up_at = std::exchange(stepped_up_at_, std::nullopt);
     if (!stepped_up_at) return;
     const bool failed = now_() - *stepped_up_at < lasting;
     quiet_period_ = failed ? std::min(2 * quiet_period_, longest_quiet_period) : first_quiet_period;
-}
-
-bool Recovery::steps_up_from(const Plan& plan) {
-    if (!plan.is_lowered || trouble_.faults > 0 || now_() - last_fault_at_ < quiet_period_) return false;
-    way_back_ = plan;
-    stepped_up_at_ = now_();
-    return true;
 }
 
 }  // namespace cnocl

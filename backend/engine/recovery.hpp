@@ -5,15 +5,12 @@
 #include <optional>
 #include <string>
 
-#include "backend/plan/plan.hpp"
+#include "backend/engine/plan_table.hpp"
 #include "opencl/runtime/description.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {
-
-/// Tells the user of a fault after which the card goes on with the same settings.
-void log_retry(const opencl::Description& device, const Error& fault);
 
 /// Decides what to try next when a device fails at one algorithm. After a first fault the same plan is tried again.
 /// If the fault repeats, a trivial kernel tells its cause:
@@ -37,18 +34,20 @@ public:
 
     Recovery(opencl::Description device, const Algorithm& algorithm, MeasureMemory measure_memory, TimeSource now);
 
-    /// For when all streams of the plan in use have passed their self-tests.
+    /// The card's own plan, or what has been made of it after faults.
+    [[nodiscard]] SharedPlan plan_to_run(const SharedPlan& own);
+
+    /// For when all streams of that plan have passed their self-tests. After a quiet period this steps back up.
     void note_success(const Plan& plan);
 
-    /// Changes the plan that failed, if that may help, and logs what will be tried. All device memory must have been
+    /// Lowers the plan that failed, if that may help, and logs what will be tried. All device memory must have been
     /// freed. Throws Error if waiting cannot help: the card has never computed this algorithm, and no kernel works.
-    [[nodiscard]] Response respond(const Error& fault, Plan& plan);
+    [[nodiscard]] Response respond(const Error& fault, Plan plan);
 
-    /// Whether it is time to leave this plan for the preferred one. If so, the caller must.
-    [[nodiscard]] bool steps_up_from(const Plan& plan);
+    [[nodiscard]] bool has_lowered() const { return lowered_ != nullptr; }
 
-    /// Whether the preferred plan's kernels have been given up once, and have not proved themselves since.
-    [[nodiscard]] bool doubts_kernels() const { return doubts_kernels_; }
+    /// Whether the own plan is to run, though its kernels have been given up once and have not proved themselves since.
+    [[nodiscard]] bool doubts_kernels() const { return doubts_kernels_ && !lowered_; }
 
 private:
     /// The faults since the last success.
@@ -69,7 +68,7 @@ private:
     [[nodiscard]] Response try_again(const Error& fault, unsigned count) const;
     [[nodiscard]] Response lose(const Error& fault, const std::string& cure);
     [[nodiscard]] Error verdict(const Error& fault, const std::string& cure) const;
-    void mark_lowered(Plan& plan);
+    void lower_to(SharedPlan plan);
 
     opencl::Description device_;
     Algorithm algorithm_;
@@ -81,7 +80,9 @@ private:
     Clock::time_point last_fault_at_;
     Clock::duration quiet_period_;
     std::optional<Clock::time_point> stepped_up_at_;
-    std::optional<Plan> way_back_;  ///< The lowered plan, while the step up from it is unproven.
+    std::vector<Settings> own_;  ///< Of the plan that the next two were made from.
+    SharedPlan lowered_;
+    SharedPlan way_back_;  ///< The lowered plan, while the step up from it is unproven.
 };
 
 }  // namespace cnocl

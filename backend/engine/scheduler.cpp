@@ -35,17 +35,17 @@ bool has_come_to_rest(Stream& stream) {
 
 }  // namespace
 
-Scheduler::Scheduler(opencl::Description device, Driver& driver, WorkQueue& queue, SharedStatistics& statistics,
-                     const TimeSource& now)
-    : device_{std::move(device)}, driver_{driver}, queue_{queue}, statistics_{statistics}, now_{now}, verifier_{now} {}
+Scheduler::Scheduler(EngineState& engine, Driver& driver) : engine_{engine}, driver_{driver}, verifier_{engine.now} {}
 
 void Scheduler::change_plan(const Algorithm& algorithm, const Plan& plan) {
     algorithm_ = algorithm;
     planned_streams_ = plan.streams.size();
+    planned_hashes_ = 0;
+    for (const StreamPlan& stream : plan.streams) planned_hashes_ += stream.settings.intensity;
     while (streams_.size() < planned_streams_) streams_.push_back({driver_.open_stream()});
     latest_.reset();
     batch_time_.reset();
-    plan_changed_at_ = now_();
+    plan_changed_at_ = engine_.now();
     verified_ = false;
 
     std::uint64_t held = 0;
@@ -78,7 +78,7 @@ void Scheduler::free_surplus_memory() {
 
 void Scheduler::advance() {
     for (std::size_t i = 0; i < planned_streams_; ++i) advance(streams_[i]);
-    if (now_() - plan_changed_at_ >= surplus_lifetime) free_surplus_memory();
+    if (engine_.now() - plan_changed_at_ >= surplus_lifetime) free_surplus_memory();
     publish_state();
 }
 
@@ -88,13 +88,16 @@ void Scheduler::hold() {
 
 void Scheduler::advance(StreamState& state) {
     Stream& stream = *state.stream;
-    if (state.batch && !queue_.is_wanted(*state.batch)) {
+    if (state.batch && !engine_.queue.is_wanted(*state.batch)) {
+        engine_.statistics.update([&](Statistics& totals) {
+            totals.hashes_dropped += state.batch->size() * stream.progress();
+            ++totals.interruptions;
+        });
         stream.abandon();
         state.batch.reset();
-        statistics_.update([](Statistics& totals) { ++totals.interruptions; });
     }
     stream.advance();
-    statistics_.update([times = stream.take_times()](Statistics& totals) {
+    engine_.statistics.update([times = stream.take_times()](Statistics& totals) {
         for (const Phase phase : all_phases) totals.seconds[phase] += times.seconds[phase];
         totals.longest_launch_s = std::max(totals.longest_launch_s, times.longest_launch_s);
     });
@@ -104,29 +107,28 @@ void Scheduler::advance(StreamState& state) {
 void Scheduler::finish(StreamState& state) {
     const Batch& batch = *state.batch;
     const std::uint32_t canaries = batch.canary ? 1 : 0;
-    statistics_.update([&](Statistics& totals) { totals.checks += batch.audits.size() + canaries; });
+    engine_.statistics.update([&](Statistics& totals) { totals.checks += batch.audits.size() + canaries; });
 
     const std::vector<Result> results = state.stream->read_results();
-    if (const std::optional<Error> fault = verifier_.judge(batch, *state.path, results)) {
-        if (!batch.is_self_test) queue_.report_failed_spot_check(batch);
-        throw Error{*fault};
-    }
+    if (const std::optional<Error> fault = verifier_.judge(batch, *state.path, results)) throw Error{*fault};
     verified_ =
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
-    const Clock::time_point now = now_();
+    const Clock::time_point now = engine_.now();
     batch_time_ = now - state.started_at;
 
     const double under_way = hashes_under_way() - batch.size() * state.stream->progress();
 
     // The totals come first, so that a worker that has its results finds them counted.
     publish_state();
-    statistics_.update([&](Statistics& totals) {
+    engine_.statistics.update([&](Statistics& totals) {
         totals.hashes += batch.size() - canaries;
         ++totals.batches;
         totals.last_batch_at = now;
-        totals.hashes_under_way = totals.hashes_under_way_now = under_way;
+        totals.hashes_under_way = under_way;
+        totals.interruptions += state.path->final_kernels ? 0 : 1;
     });
-    queue_.deliver(batch, results);
+    engine_.card.apply(CardEvent::batch_finished);
+    engine_.queue.deliver(batch, results);
     state.batch.reset();
 }
 
@@ -155,14 +157,14 @@ void Scheduler::feed() {
     StreamState& state = streams_[*index];
     const Settings& settings = *state.settings;
     const bool canary = settings.intensity > 1 && verifier_.wants_canary();
-    state.batch = queue_.take(algorithm_, settings.intensity - (canary ? 1 : 0), planned_streams_);
+    state.batch = engine_.queue.take(algorithm_, settings.intensity - (canary ? 1 : 0), planned_hashes_);
     if (!state.batch) return;
 
     Batch& batch = *state.batch;
-    state.started_at = now_();
+    state.started_at = engine_.now();
     latest_ = index;
     if (canary) verifier_.add_canary(batch);
-    state.path = code_path(device_, *index, settings, batch, state.stream->choose_kernels(*batch.job));
+    state.path = code_path(engine_.device, *index, settings, batch, state.stream->choose_kernels(*batch.job));
     verifier_.add_audits(batch, *state.path);
     state.stream->start(batch, spacing);
     state.stream->advance();
@@ -170,7 +172,7 @@ void Scheduler::feed() {
 
 void Scheduler::stop() {
     for (StreamState& state : streams_) {
-        if (state.batch) queue_.put_back(*state.batch);
+        if (state.batch) engine_.queue.put_back(*state.batch);
         state.batch.reset();
         state.stream->abandon();
     }
@@ -238,9 +240,8 @@ void Scheduler::publish_state() {
     for (const std::vector<StreamState>& streams : set_aside_) {
         for (const StreamState& state : streams) bytes += state.stream->memory_bytes();
     }
-    statistics_.update([&](Statistics& totals) {
+    engine_.statistics.update([&](Statistics& totals) {
         totals.memory_bytes = bytes;
-        totals.hashes_under_way_now = hashes_under_way();
         totals.verified = verified_;
     });
 }

@@ -5,10 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "backend/engine/statistics.hpp"
+#include "backend/engine/engine_state.hpp"
 #include "backend/engine/stream/stream.hpp"
 #include "backend/engine/verifier.hpp"
-#include "backend/engine/work_queue.hpp"
 #include "backend/plan/plan.hpp"
 
 namespace cnocl {
@@ -18,8 +17,7 @@ namespace cnocl {
 /// If a call throws, only stop(), has_stopped() and reset() may follow.
 class Scheduler {
 public:
-    Scheduler(opencl::Description device, Driver& driver, WorkQueue& queue, SharedStatistics& statistics,
-              const TimeSource& now);
+    Scheduler(EngineState& engine, Driver& driver);
 
     /// Needs idle(). Builds the kernels that are new, and keeps the memory that still fits.
     void change_plan(const Algorithm& algorithm, const Plan& plan);
@@ -84,16 +82,14 @@ private:
     [[nodiscard]] double hashes_under_way() const;
     void publish_state();
 
-    opencl::Description device_;
+    EngineState& engine_;
     Driver& driver_;
-    WorkQueue& queue_;
-    SharedStatistics& statistics_;
-    TimeSource now_;
     Verifier verifier_;
     Algorithm algorithm_;
     std::vector<StreamState> streams_;
     std::vector<std::vector<StreamState>> set_aside_;  ///< The streams of each hang.
     std::size_t planned_streams_ = 0;                  ///< The first of streams_.
+    std::uint64_t planned_hashes_ = 0;                 ///< In all of those.
     std::optional<std::size_t> latest_;                ///< The stream that was last given a batch.
     std::optional<Clock::duration> batch_time_;
     Clock::time_point plan_changed_at_;

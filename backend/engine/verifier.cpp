@@ -43,10 +43,12 @@ const char* find_fault(const Batch& batch, std::span<const Result> results) {
 
 /// For each number of blocks that Keccak absorbs in the batch, one slot where it does.
 std::map<std::uint32_t, std::uint32_t> slots_by_blocks(const Batch& batch) {
-    const std::uint32_t size = batch.size();
-    if (!batch.has_own_blobs()) return {{batch_format::blob_blocks(*batch.job), size - 1}};
+    if (!batch.has_own_blobs()) return {{batch_format::blob_blocks(batch.job->blob), batch.size() - 1}};
     std::map<std::uint32_t, std::uint32_t> slots;
-    for (std::uint32_t slot = 0; slot < size; ++slot) slots[batch_format::blob_blocks(batch.job_at(slot))] = slot;
+    std::uint32_t slot = 0;
+    for (const Batch::Part& part : batch.parts) {
+        for (const BlobList::Entry& entry : part.entries()) slots[batch_format::blob_blocks(entry.blob)] = slot++;
+    }
     return slots;
 }
 

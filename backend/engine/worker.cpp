@@ -41,10 +41,13 @@ WorkQueue::Delivery Worker::run(Range range, std::optional<std::uint64_t> target
                                 std::shared_ptr<const BlobList> blobs) {
     check_range(range);
     queue_.post(id_, range, target, wait, std::move(blobs));
-    queue_.wait(id_);
-    WorkQueue::Delivery delivery = queue_.collect(id_);
-    ranges_left_ = delivery.ranges_left;
-    return delivery;
+    while (true) {
+        if (std::optional<WorkQueue::Delivery> delivery = queue_.collect(id_, Watchdog::period)) {
+            ranges_left_ = delivery->ranges_left;
+            return std::move(*delivery);
+        }
+        engine_->state()->watchdog.check();
+    }
 }
 
 std::vector<Winner> Worker::submit(Range range, std::uint64_t target) {
@@ -54,29 +57,27 @@ std::vector<Winner> Worker::submit(Range range, std::uint64_t target) {
 
 void Worker::scan(const NextRange& next_range, std::uint64_t target, const OnWinner& on_winner) {
     check_scannable(job());
-    bool whole = true;
+    const std::uint64_t doubts = engine_->statistics().doubts;
     try {
         for (bool more = true; more;) {
             const Range range = next_range(range_size());
             more = range.count > 0;
             const auto delivery = run(range, target, more ? WorkQueue::Wait::for_room : WorkQueue::Wait::for_results);
-            if (delivery.may_lack_winners) whole = false;
             for (const Winner& winner : delivery.winners) {
-                const bool right = passes_recheck(job_->with_nonce(winner.nonce), winner.hash);
-                if (right) on_winner(winner);
-                whole = whole && right;
+                if (passes_recheck(job_->with_nonce(winner.nonce), winner.hash)) on_winner(winner);
             }
         }
     } catch (...) {
         queue_.set_job(id_, job_);  // What is left of this scan must not turn up in the next.
         throw;
     }
-    if (!whole) throw wrong_hash_error();
+    check_no_doubt_since(doubts);
 }
 
 Hash Worker::hash() {
+    const std::uint64_t doubts = engine_->statistics().doubts;
     const std::optional<Hash> hash = run({job().nonce(), 1}, std::nullopt, WorkQueue::Wait::for_results).hash;
-    if (!passes_recheck(*job_, hash.value())) throw wrong_hash_error();
+    if (!passes_recheck(*job_, hash.value()) || recheck_ == Recheck::off) check_no_doubt_since(doubts);
     return *hash;
 }
 
@@ -107,6 +108,7 @@ void Worker::hash_at_one_height(const Job& kind, std::size_t count,
                                 const std::function<std::size_t(std::size_t)>& position_of, const BlobAt& blob_at,
                                 const OnHash& on_hash) {
     queue_.set_job(id_, std::make_shared<const Job>(kind));
+    const std::uint64_t doubts = engine_->statistics().doubts;
     for (std::size_t next = 0; next < count;) {
         const std::size_t end = std::min(count, next + cnocl::range_size(*engine_->plan(kind.algorithm)));
         const auto list = std::make_shared<BlobList>();
@@ -116,32 +118,28 @@ void Worker::hash_at_one_height(const Job& kind, std::size_t count,
         }
         const auto wait = end < count ? WorkQueue::Wait::for_room : WorkQueue::Wait::for_results;
         const WorkQueue::Delivery delivery = run({0, list->entries.size()}, std::nullopt, wait, list);
-        if (delivery.may_lack_winners) throw wrong_hash_error();
+        check_no_doubt_since(doubts);
         for (const auto& [position, hash] : delivery.listed) on_hash(position, hash);
     }
 }
 
 bool Worker::passes_recheck(const Job& job, const Hash& hash) {
     if (recheck_ == Recheck::off) return true;
-    const bool right = reference::hash(job) == hash;
     EngineState& state = *engine_->state();
-    state.statistics.update([&](Statistics& totals) {
-        ++totals.checks;
-        totals.errors += right ? 0 : 1;
-        totals.wrong_results += right ? 0 : 1;
-    });
-    if (right) return true;
+    state.statistics.count(&Statistics::checks);
+    if (reference::hash(job) == hash) return true;
     ++refuted_;
     log::error("{} gave a wrong hash for nonce {} of {}", label(state.device), job.nonce(), job.algorithm.name);
+    state.report_wrong_hash();
     return false;
 }
 
-Error Worker::wrong_hash_error() const {
-    return {Status::wrong_result,
-            fmt::format(
-                "{} computed a wrong hash, so results may be wrong or missing; lower its clocks or change its driver, "
-                "and run cnocl check",
-                label(engine_->state()->device))};
+void Worker::check_no_doubt_since(std::uint64_t doubts) const {
+    if (engine_->statistics().doubts == doubts) return;
+    throw Error{Status::wrong_result,
+                fmt::format("{} computed a wrong hash, so results may be wrong or missing; lower its clocks or change "
+                            "its driver, and run cnocl check",
+                            label(engine_->state()->device))};
 }
 
 }  // namespace cnocl

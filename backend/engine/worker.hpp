@@ -41,15 +41,16 @@ public:
     /// Drops all ranges and winners, and starts on a new job. Throws as check_hashable does.
     void set_job(const Job& job);
 
-    /// How many nonces a range should have, by the job's plan in use.
+    /// How many nonces a range should have, by the job's plan.
     [[nodiscard]] std::uint64_t range_size() const;
 
-    /// Hands over a range, and returns when the device could use more, with fewer than most_ranges_in_flight of them
-    /// unfinished. Returns the winners that have arrived, of earlier ranges too. None is rechecked.
+    /// Hands over a range, and returns when the device could use more. Returns the winners that have arrived, of
+    /// earlier ranges too. None is rechecked.
     std::vector<Winner> submit(Range range, std::uint64_t target);
 
     /// Hashes every range and reports each winner as it arrives. A winner that fails its recheck is withheld. After
-    /// that, or a failed spot check, winners may be missing, so the scan ends by throwing Error (wrong_result).
+    /// any wrong hash on the card, whoever found it, winners may be missing, so the scan ends by throwing Error
+    /// (wrong_result).
     void scan(const NextRange& next_range, std::uint64_t target, const OnWinner& on_winner);
 
     /// The hash of the job's blob as it is. Throws Error (wrong_result) if it fails its recheck.
@@ -77,7 +78,7 @@ private:
                             const std::function<std::size_t(std::size_t)>& position_of, const BlobAt& blob_at,
                             const OnHash& on_hash);
     [[nodiscard]] bool passes_recheck(const Job& job, const Hash& hash);
-    [[nodiscard]] Error wrong_hash_error() const;
+    void check_no_doubt_since(std::uint64_t doubts) const;
 
     std::shared_ptr<Engine> engine_;
     Recheck recheck_;

@@ -1,5 +1,6 @@
 #include "backend/gpus/sensors.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -26,28 +27,50 @@ Sensor nvml_sensor(const std::string& library, const char* name, double unit, Ar
     return call != nullptr && sensor() ? sensor : Sensor{};
 }
 
-Sensors nvml_sensors(const std::string& pci, const std::string& library) {
+/// NVML has the memory's temperature only as a field value, and only for some cards.
+Sensor nvml_memory_sensor(const std::string& library, void* device) {
+    struct FieldValue {
+        std::uint32_t field = 82;  // NVML_FI_DEV_MEMORY_TEMP.
+        std::uint32_t scope = 0;
+        std::array<std::int64_t, 2> times{};
+        std::int32_t type = 0;
+        std::int32_t status = 0;
+        std::array<std::uint32_t, 2> value{};
+    };
+    const auto call = nvml_function<void*, int, FieldValue*>(library, "nvmlDeviceGetFieldValues");
+    const Sensor sensor = [=]() -> std::optional<double> {
+        FieldValue answer;
+        if (call(device, 1, &answer) != 0 || answer.status != 0 || answer.value[0] == 0) return std::nullopt;
+        return answer.value[0];
+    };
+    return call != nullptr && sensor() ? sensor : Sensor{};
+}
+
+std::optional<Sensors> nvml_sensors(const std::string& pci, const std::string& library) {
     constexpr unsigned core_sensor = 0;
+    constexpr unsigned memory_threshold = 2;
     const auto initialise = nvml_function<>(library, "nvmlInit_v2");
     const auto find = nvml_function<const char*, void**>(library, "nvmlDeviceGetHandleByPciBusId_v2");
     void* device = nullptr;
     if (initialise == nullptr || find == nullptr || initialise() != 0 || find(pci.c_str(), &device) != 0) return {};
-    return {nvml_sensor(library, "nvmlDeviceGetTemperature", 1, device, core_sensor),
-            nvml_sensor(library, "nvmlDeviceGetPowerUsage", 1e-3, device),
-            nvml_sensor(library, "nvmlDeviceGetFanSpeed", 1, device)};
+    Sensors sensors{.watts = nvml_sensor(library, "nvmlDeviceGetPowerUsage", 1e-3, device),
+                    .fan_percent = nvml_sensor(library, "nvmlDeviceGetFanSpeed", 1, device)};
+    sensors.celsius[core] = nvml_sensor(library, "nvmlDeviceGetTemperature", 1, device, core_sensor);
+    sensors.celsius[memory_chips] = nvml_memory_sensor(library, device);
+    sensors.critical_celsius[memory_chips] =
+        nvml_sensor(library, "nvmlDeviceGetTemperatureThreshold", 1, device, memory_threshold);
+    return sensors;
 }
 
-/// The first of these files that the card has. It is not read yet, since a card that sleeps refuses that.
-Sensor hwmon_sensor(const std::filesystem::path& card, std::initializer_list<const char*> names, double per_unit) {
+/// The first of these files that the folder has. It is not read yet, since a card that sleeps refuses that.
+Sensor hwmon_sensor(const std::filesystem::path& folder, std::initializer_list<std::string> names, double per_unit) {
     std::error_code absent;
-    for (const auto& folder : std::filesystem::directory_iterator{card / "hwmon", absent}) {
-        for (const char* const name : names) {
-            if (!std::filesystem::exists(folder.path() / name, absent)) continue;
-            return [per_unit, file = folder.path() / name]() -> std::optional<double> {
-                double value = 0;
-                return std::ifstream{file} >> value ? std::optional{value / per_unit} : std::nullopt;
-            };
-        }
+    for (const std::string& name : names) {
+        if (!std::filesystem::exists(folder / name, absent)) continue;
+        return [per_unit, file = folder / name]() -> std::optional<double> {
+            double value = 0;
+            return std::ifstream{file} >> value ? std::optional{value / per_unit} : std::nullopt;
+        };
     }
     return {};
 }
@@ -62,20 +85,52 @@ Sensor power_from(const Sensor& joules) {
     };
 }
 
-/// Intel's drivers count energy and not power, and the newer one numbers its core's sensors 2.
-Sensors hwmon_sensors(const std::filesystem::path& card) {
-    const Sensor watts = hwmon_sensor(card, {"power1_average", "power1_input"}, 1e6);
-    return {hwmon_sensor(card, {"temp1_input", "temp2_input"}, 1e3),
-            watts ? watts : power_from(hwmon_sensor(card, {"energy1_input", "energy2_input"}, 1e6)),
-            hwmon_sensor(card, {"pwm1"}, 2.55)};
+/// amdgpu labels its temperatures edge, junction and mem, and xe labels them pkg and vram. Others have one, unlabelled.
+Spot spot_of(const std::filesystem::path& label_file) {
+    std::string label;
+    std::ifstream{label_file} >> label;
+    if (label == "junction") return hot_spot;
+    return label == "mem" || label == "vram" ? memory_chips : core;
+}
+
+/// Intel's drivers count energy and not power.
+Sensors hwmon_sensors(const std::filesystem::path& folder) {
+    const Sensor watts = hwmon_sensor(folder, {"power1_average", "power1_input"}, 1e6);
+    Sensors sensors{.watts = watts ? watts : power_from(hwmon_sensor(folder, {"energy1_input", "energy2_input"}, 1e6)),
+                    .fan_percent = hwmon_sensor(folder, {"pwm1"}, 2.55),
+                    .fan_rpm = hwmon_sensor(folder, {"fan1_input"}, 1)};
+    for (const std::string name : {"temp1", "temp2", "temp3"}) {
+        const Spot spot = spot_of(folder / (name + "_label"));
+        if (sensors.celsius[spot]) continue;
+        sensors.celsius[spot] = hwmon_sensor(folder, {name + "_input"}, 1e3);
+        sensors.critical_celsius[spot] = hwmon_sensor(folder, {name + "_crit"}, 1e3);
+    }
+    return sensors;
 }
 
 }  // namespace
 
+Readings readings_of(const Sensors& sensors) {
+    Readings readings{.has_thermometer = sensors.celsius[core] != nullptr,
+                      .watts = reading_of(sensors.watts),
+                      .fan_percent = reading_of(sensors.fan_percent),
+                      .fan_rpm = reading_of(sensors.fan_rpm)};
+    std::ranges::transform(sensors.celsius, readings.celsius.begin(), reading_of);
+    std::ranges::transform(sensors.critical_celsius, readings.critical_celsius.begin(), reading_of);
+    return readings;
+}
+
 Sensors find_sensors(const std::string& pci, const SensorSources& sources) {
     if (pci.empty()) return {};
-    const Sensors hwmon = hwmon_sensors(sources.pci_devices / pci);
-    return hwmon.celsius || hwmon.watts ? hwmon : nvml_sensors(pci, sources.nvml);
+    std::error_code absent;
+    for (const auto& folder : std::filesystem::directory_iterator{sources.pci_devices / pci / "hwmon", absent}) {
+        Sensors sensors = hwmon_sensors(folder.path());
+        if (sensors.celsius[core] || sensors.watts || sensors.fan_rpm) return sensors;
+    }
+    for (const std::string& library : sources.nvml) {
+        if (const std::optional<Sensors> sensors = nvml_sensors(pci, library)) return *sensors;
+    }
+    return {};
 }
 
 }  // namespace cnocl

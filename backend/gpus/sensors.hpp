@@ -1,20 +1,41 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/os.hpp"
 
 namespace cnocl {
 
 /// Reads one figure now. Gives nothing if that fails, as it does while amdgpu lets a card sleep.
 using Sensor = std::function<std::optional<double>()>;
 
+/// The places on a card whose temperature is known, as positions in an array. The hot spot is also called the junction.
+enum Spot : std::size_t { core, hot_spot, memory_chips };
+inline constexpr std::array<std::string_view, 3> spot_names{"core", "hot spot", "memory"};
+
 /// A card's sensors. Those that its driver does not offer are empty. cnocl only reads them.
 struct Sensors {
-    Sensor celsius;  ///< Of the core.
-    Sensor watts;    ///< Where only energy is counted, the mean since the reading before.
+    std::array<Sensor, 3> celsius;
+    std::array<Sensor, 3> critical_celsius;  ///< The driver's own marks.
+    Sensor watts;                            ///< Where only energy is counted, the mean since the reading before.
     Sensor fan_percent;
+    Sensor fan_rpm;
+};
+
+/// What they say at one moment.
+struct Readings {
+    bool has_thermometer = false;  ///< Whether or not it answered.
+    std::array<std::optional<double>, 3> celsius;
+    std::array<std::optional<double>, 3> critical_celsius;
+    std::optional<double> watts;
+    std::optional<double> fan_percent;
+    std::optional<double> fan_rpm;
 };
 
 /// The sensor's figure, if there is such a sensor.
@@ -22,13 +43,17 @@ struct Sensors {
     return sensor ? sensor() : std::nullopt;
 }
 
+[[nodiscard]] Readings readings_of(const Sensors& sensors);
+
 struct SensorSources {
 #ifdef _WIN32
-    std::string nvml = "nvml.dll";
+    /// Older drivers keep it in a folder of their own.
+    std::vector<std::string> nvml{"nvml.dll", os::environment("ProgramW6432").value_or(R"(C:\Program Files)") +
+                                                  R"(\NVIDIA Corporation\NVSMI\nvml.dll)"};
 #else
-    std::string nvml = "libnvidia-ml.so.1";
+    std::vector<std::string> nvml{"libnvidia-ml.so.1"};
 #endif
-    std::filesystem::path pci_devices = "/sys/bus/pci/devices";
+    std::filesystem::path pci_devices = os::pci_devices_folder();
 };
 
 /// Those of the card at this PCI address, from Linux's hwmon or else from NVIDIA's NVML.

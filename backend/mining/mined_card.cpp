@@ -3,87 +3,148 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
+#include <atomic>
+#include <thread>
+#include <utility>
 
 #include "autotune/search/mining_tuner.hpp"
 #include "backend/engine/stream/errors.hpp"
-#include "backend/mining/monitor.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
+#include "support/wakeup.hpp"
 
 namespace cnocl {
-namespace {
 
-struct CardInUse {
-    std::weak_ptr<MinedCard> card;
-    std::optional<std::filesystem::path> config;
-};
-
-struct CardsInUse {
-    std::mutex mutex;
-    std::map<cl_device_id, CardInUse> by_device;
-};
-
-}  // namespace
-
-MinedCard::MinedCard(const std::shared_ptr<LiveSettings>& settings)
-    : engine_{settings->card()}, watch_{std::make_shared<CardWatch>(engine_.state(), settings)} {
-    Monitor::get().add(watch_);
-    try {
-        tuner_ = std::thread{&MinedCard::tune, this};
-    } catch (...) {
-        Monitor::get().remove(watch_);
-        throw;
+/// An engine with the thread that tunes it.
+struct MinedCard::Running {
+    Running(const opencl::Device& device, std::shared_ptr<PlanTable> plans) : engine{device, std::move(plans)} {}
+    ~Running() {
+        closing = true;
+        wakeup.notify();
+        tuner.join();
     }
-}
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
 
-MinedCard::~MinedCard() {
-    closing_ = true;
-    wakeup_.notify();
-    tuner_.join();
-    Monitor::get().remove(watch_);
-}
-
-void MinedCard::allow(Autotune autotune) {
-    autotune_ = std::max(autotune_.load(), autotune);
-}
-
-void MinedCard::tune() noexcept {
-    const auto is_wanted = [this](const Plan& plan) {
-        if (autotune_ == Autotune::gpus) return plan.tuning.tunes_under_xmrig(engine_.state()->device);
-        return plan.tuning.while_mining.value_or(autotune_ == Autotune::any && plan.tuning.is_needed);
-    };
-    const auto sleep = [this](Clock::duration time) {
-        if (!closing_) wakeup_.wait_for(time);
-        if (closing_) throw Error{Status::cancelled, "the card is being closed"};
-    };
-    try {
-        autotune::MiningTuner tuner{*engine_.state(), is_wanted, sleep};
-        while (!closing_) {
-            tuner.tune_if_due();
-            if (!closing_) wakeup_.wait_for(std::chrono::seconds{1});
+    void tune() noexcept {
+        const auto sleep = [this](Clock::duration time) {
+            if (!closing) wakeup.wait_for(time);
+            if (closing) throw Error{Status::cancelled, "the card is being closed"};
+        };
+        try {
+            autotune::MiningTuner mining_tuner{*engine.state(), sleep};
+            while (!closing) {
+                const bool is_gpu = engine.state()->device.device_type == "GPU";
+                mining_tuner.tune_if_due(autotune == Autotune::any || (autotune == Autotune::gpus && is_gpu));
+                if (!closing) wakeup.wait_for(std::chrono::seconds{1});
+            }
+        } catch (const std::exception& error) {
+            log::write(log::Level::error, error.what());
         }
-    } catch (const std::exception& error) {
-        log::write(log::Level::error, error.what());
+    }
+
+    Engine engine;
+    std::atomic<Autotune> autotune = Autotune::off;
+    std::atomic<bool> closing = false;
+    os::Wakeup wakeup;
+    std::thread tuner{&Running::tune, this};
+};
+
+MinedCard::MinedCard(opencl::Device device, bool chosen_by_name)
+    : device_{std::move(device)},
+      chosen_by_name_{chosen_by_name},
+      plans_{std::make_shared<PlanTable>(label(device_.description), Planner{})},
+      planned_for_{device_.description} {}
+
+std::shared_ptr<Engine> MinedCard::engine(Autotune autotune) {
+    const std::scoped_lock lock{mutex_};
+    std::shared_ptr<Running> running = running_.lock();
+    if (!running) {
+        running_ = running = translating_errors([&] { return std::make_shared<Running>(device_, plans_); });
+        engine_ = running->engine.state();
+        progress_.clear();
+    }
+    running->autotune = std::max(running->autotune.load(), autotune);
+    return {running, &running->engine};
+}
+
+Planner MinedCard::planner_for(const SavedSettings& settings) const {
+    if (chosen_by_name_ || !leaves_alone(settings.config, planned_for_)) return make_planner(planned_for_, settings);
+    const Plan off{.summary = fmt::format("{} is turned off, since {} does not list it", label(planned_for_),
+                                          settings.config.file)};
+    return [off](const Algorithm& /*algorithm*/) { return Plan{off}; };
+}
+
+void MinedCard::follow(const SavedSettings& settings) {
+    const std::scoped_lock lock{mutex_};
+    try {
+        plans_->set_planner(planner_for(settings));
+        config_ = settings.config;
+        config_problem_.clear();
+    } catch (const Error& error) {
+        if (std::exchange(config_problem_, error.what()) != error.what()) {
+            log::write_lines(log::Level::error, error.what());
+            log::warning("{} keeps its settings until the config is mended", label(planned_for_));
+        }
+        plans_->set_planner(planner_for({config_, settings.tuned}));
     }
 }
 
-std::shared_ptr<Engine> shared_engine(const std::shared_ptr<LiveSettings>& settings, Autotune autotune) {
-    static CardsInUse& cards = *new CardsInUse;  // Never destroyed: a host's threads may outlast main().
-    const Card card = settings->card();
-    const std::scoped_lock lock{cards.mutex};
-    CardInUse& in_use = cards.by_device[card.device.handle()];
-    std::shared_ptr<MinedCard> mined = in_use.card.lock();
-    if (!mined) {
-        mined = translating_errors([&] { return std::make_shared<MinedCard>(settings); });
-        in_use = {mined, card.choice.config};
-    } else if (in_use.config != card.choice.config) {
-        throw Error{Status::bad_input,
-                    fmt::format("{} is in use with another config; name the same one, or close its workers first",
-                                label(card.device.description))};
+void MinedCard::hold_back(const Error& error) {
+    plans_->set_planner([error](const Algorithm& /*algorithm*/) -> Plan { throw error; });
+}
+
+void MinedCard::describe_anew(const opencl::Description& device) {
+    const std::scoped_lock lock{mutex_};
+    planned_for_ = device;
+}
+
+bool MinedCard::has_more_memory() {
+    const std::scoped_lock lock{mutex_};
+    const std::shared_ptr<EngineState> engine = engine_.lock();
+    const std::uint64_t available = engine ? engine->statistics.get().available_bytes : 0;
+    if (planned_for_.free_mem == 0 || available <= planned_for_.free_mem + planned_for_.free_mem / 16) return false;
+    planned_for_.free_mem = available;
+    return true;
+}
+
+std::optional<CardStatus> MinedCard::status() {
+    const std::scoped_lock lock{mutex_};
+    const std::shared_ptr<EngineState> engine = engine_.lock();
+    if (!engine || running_.expired()) return std::nullopt;
+    const Statistics totals = engine->statistics.get();
+    const CardState state = engine->card.state();
+    const Readings readings = engine->sensors->get(engine->now());
+    if (state != CardState::working) progress_.clear();
+
+    CardStatus status = status_of(description(), status_word(state, totals.on_trial), engine->card.problem());
+    if (status.problem.empty()) status.problem = config_problem_;
+    if (state == CardState::off && plan_or_nothing(planner(), totals.algorithm).summary.empty())
+        status.state = "unused";
+    status.algo = totals.algorithm.name;
+    status.hashes_per_s = state == CardState::working ? recent_rate(totals) : 0;
+    status.memory_bytes = totals.memory_bytes;
+    status.wrong_hashes = totals.wrong_results;
+    status.driver_errors = totals.driver_errors();
+    status.celsius = readings.celsius[core];
+    status.hotspot_celsius = readings.celsius[hot_spot];
+    status.memory_celsius = readings.celsius[memory_chips];
+    status.watts = readings.watts;
+    status.fan_percent = readings.fan_percent;
+    status.fan_rpm = readings.fan_rpm;
+    return status;
+}
+
+/// From one finished batch to another, over about the last 20 s.
+std::optional<double> MinedCard::recent_rate(const Statistics& totals) {
+    constexpr std::chrono::seconds window{20};
+    if (progress_.empty() || progress_.back().time != totals.last_batch_at) {
+        progress_.push_back({totals.last_batch_at, totals.work_done()});
     }
-    mined->allow(autotune);
-    return {mined, &mined->engine()};
+    while (progress_.size() > 2 && progress_.back().time - progress_.front().time > window) progress_.pop_front();
+    if (progress_.size() < 2) return std::nullopt;
+    const double hashes = std::max(progress_.back().hashes - progress_.front().hashes, 0.0);
+    return hashes / seconds_between(progress_.front().time, progress_.back().time);
 }
 
 }  // namespace cnocl

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <atomic>
+#include <deque>
 #include <memory>
-#include <thread>
+#include <mutex>
+#include <optional>
+#include <string>
 
 #include "backend/engine/engine.hpp"
-#include "backend/mining/card_watch.hpp"
-#include "support/wakeup.hpp"
+#include "backend/mining/status_file.hpp"
 
 namespace cnocl {
 
@@ -17,30 +18,55 @@ enum class Autotune {
     any,   ///< The same for any device.
 };
 
-/// A card that is left to mine: its engine, watched by the monitor and tuned where that is wanted.
+/// A card that is left to mine: its plans, which follow the settings, and while anyone works with it, its engine and
+/// its tuner. Thread-safe.
 class MinedCard {
 public:
-    explicit MinedCard(const std::shared_ptr<LiveSettings>& settings);
-    ~MinedCard();
-    MinedCard(const MinedCard&) = delete;
-    MinedCard& operator=(const MinedCard&) = delete;
+    /// A card that was `chosen_by_name` mines even if the config does not list it. It has no plans before follow().
+    MinedCard(opencl::Device device, bool chosen_by_name);
 
-    [[nodiscard]] Engine& engine() { return engine_; }
-    void allow(Autotune autotune);
+    [[nodiscard]] const opencl::Description& description() const { return device_.description; }
+    [[nodiscard]] Planner planner() const { return plans_->planner(); }
+
+    /// The card's one engine. It and its memory go with its last user.
+    [[nodiscard]] std::shared_ptr<Engine> engine(Autotune autotune);
+
+    /// Plans by these settings from now on. A config that does not fit the card is logged, and the one before it stays.
+    void follow(const SavedSettings& settings);
+
+    /// Has every plan fail with this error, so that the card rests and nothing touches its driver, until follow().
+    void hold_back(const Error& error);
+
+    /// For a card that was first described by an earlier run.
+    void describe_anew(const opencl::Description& device);
+
+    /// Whether another program has freed so much memory since follow() that the plans should be made again.
+    [[nodiscard]] bool has_more_memory();
+
+    /// Nothing while it has no engine.
+    [[nodiscard]] std::optional<CardStatus> status();
 
 private:
-    void tune() noexcept;
+    struct Running;
 
-    Engine engine_;
-    std::shared_ptr<CardWatch> watch_;
-    std::atomic<Autotune> autotune_ = Autotune::off;
-    std::atomic<bool> closing_ = false;
-    os::Wakeup wakeup_;
-    std::thread tuner_;
+    struct Progress {
+        Clock::time_point time;
+        double hashes = 0;
+    };
+
+    [[nodiscard]] Planner planner_for(const SavedSettings& settings) const;
+    [[nodiscard]] std::optional<double> recent_rate(const Statistics& totals);
+
+    const opencl::Device device_;
+    const bool chosen_by_name_;
+    const std::shared_ptr<PlanTable> plans_;
+    std::mutex mutex_;
+    std::weak_ptr<Running> running_;
+    std::weak_ptr<EngineState> engine_;
+    opencl::Description planned_for_;
+    Config config_;               ///< The last that fitted.
+    std::string config_problem_;  ///< Why the latest did not.
+    std::deque<Progress> progress_;
 };
-
-/// The one engine that this process mines with on the card's device. It and its memory go with its last user.
-/// Throws Error (bad_input) if the device is in use with another config. Thread-safe.
-[[nodiscard]] std::shared_ptr<Engine> shared_engine(const std::shared_ptr<LiveSettings>& settings, Autotune autotune);
 
 }  // namespace cnocl

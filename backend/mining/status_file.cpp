@@ -28,34 +28,40 @@ void remove_with_lock(const fs::path& file) {
     fs::remove(lock_of(file), ignored);
 }
 
-Json figure_json(const std::optional<double>& figure) {
-    return figure ? Json(*figure) : Json();
-}
+/// The fields that may be unknown, and are then null.
+constexpr auto figures = std::to_array<std::pair<const char*, std::optional<double> CardStatus::*>>({
+    {"hashes_per_s", &CardStatus::hashes_per_s},
+    {"celsius", &CardStatus::celsius},
+    {"hotspot_celsius", &CardStatus::hotspot_celsius},
+    {"memory_celsius", &CardStatus::memory_celsius},
+    {"watts", &CardStatus::watts},
+    {"fan_percent", &CardStatus::fan_percent},
+    {"fan_rpm", &CardStatus::fan_rpm},
+});
 
-Json name_json(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
-/// Throws if a field is missing or of another type.
+/// Throws if a field is of another type.
 CardStatus status_from_json(const Json& card) {
-    const auto text = [&](const char* key) { return card.at(key).is_null() ? "" : card.at(key).get<std::string>(); };
-    const auto figure = [&](const char* key) {
-        return card.at(key).is_null() ? std::nullopt : std::optional{card.at(key).get<double>()};
-    };
-    const auto state = std::ranges::find(card_state_names, text("state")) - card_state_names.begin();
-    return {.pid = card.at("pid"),
-            .index = card.at("index"),
-            .pci = text("pci"),
-            .name = text("name"),
-            .algo = text("algo"),
-            .state = std::min(static_cast<CardState>(state), CardState::lost),
-            .hashes_per_s = figure("hashes_per_s"),
-            .memory_bytes = card.at("memory_bytes"),
-            .wrong_hashes = card.at("wrong_hashes"),
-            .driver_errors = card.at("driver_errors"),
-            .celsius = figure("celsius"),
-            .watts = figure("watts"),
-            .fan_percent = figure("fan_percent")};
+    const auto text = [&](const char* key) { return optional_from<std::string>(card, key).value_or(""); };
+    CardStatus status{.pid = card.at("pid"),
+                      .index = optional_from<std::uint32_t>(card, "index"),
+                      .pci = text("pci"),
+                      .name = text("name"),
+                      .algo = text("algo"),
+                      .state = card.at("state"),
+                      .problem = text("problem"),
+                      .memory_bytes = card.at("memory_bytes"),
+                      .wrong_hashes = card.at("wrong_hashes"),
+                      .driver_errors = card.at("driver_errors")};
+    for (const auto& [key, figure] : figures) status.*figure = optional_from<double>(card, key);
+    return status;
+}
+
+/// A link into /dev/shm leads nowhere after a reboot.
+fs::path with_target(const fs::path& folder) {
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(folder, no_link);
+    if (!no_link && !fs::exists(folder, no_link)) std::ignore = os::make_private_folder(folder.parent_path() / target);
+    return folder;
 }
 
 void read_status_file(const fs::path& file, std::vector<CardStatus>& cards) {
@@ -65,27 +71,36 @@ void read_status_file(const fs::path& file, std::vector<CardStatus>& cards) {
     for (const Json& each : document.at("devices")) {
         CardStatus& card = cards.emplace_back(status_from_json(each));
         if (!silent) continue;
-        card.state = CardState::lost;
-        card.hashes_per_s = card.celsius = card.watts = card.fan_percent = std::nullopt;
+        card.state = "lost";
+        card.problem = "the miner has not reported for half a minute, so it is stopped or frozen, or its disk is stuck";
+        for (const auto& [key, figure] : figures) card.*figure = std::nullopt;
     }
 }
 
 }  // namespace
 
+CardStatus status_of(const opencl::Description& device, std::string_view state, std::string problem) {
+    return {.pid = os::process_id(),
+            .index = device.index,
+            .pci = device.pci,
+            .name = device.product_name(),
+            .state = std::string{state},
+            .problem = std::move(problem)};
+}
+
 Json status_to_json(const CardStatus& status) {
-    return {{"pid", status.pid},
-            {"index", status.index},
-            {"pci", name_json(status.pci)},
-            {"name", status.name},
-            {"algo", name_json(status.algo)},
-            {"state", name(status.state)},
-            {"hashes_per_s", figure_json(status.hashes_per_s)},
-            {"memory_bytes", status.memory_bytes},
-            {"wrong_hashes", status.wrong_hashes},
-            {"driver_errors", status.driver_errors},
-            {"celsius", figure_json(status.celsius)},
-            {"watts", figure_json(status.watts)},
-            {"fan_percent", figure_json(status.fan_percent)}};
+    Json card{{"pid", status.pid},
+              {"index", or_null(status.index)},
+              {"pci", or_null(status.pci)},
+              {"name", status.name},
+              {"algo", or_null(status.algo)},
+              {"state", status.state},
+              {"problem", or_null(status.problem)},
+              {"memory_bytes", status.memory_bytes},
+              {"wrong_hashes", status.wrong_hashes},
+              {"driver_errors", status.driver_errors}};
+    for (const auto& [key, figure] : figures) card[key] = or_null(status.*figure);
+    return card;
 }
 
 fs::path status_folder() {
@@ -94,7 +109,8 @@ fs::path status_folder() {
 
 // Processes in two containers can have the same id, so the name has a random part.
 StatusFile::StatusFile(const fs::path& folder)
-    : file_{folder / fmt::format("{}-{:08x}.json", os::process_id(), std::random_device{}())}, lock_{lock_of(file_)} {
+    : file_{with_target(folder) / fmt::format("{}-{:08x}.json", os::process_id(), std::random_device{}())},
+      lock_{lock_of(file_)} {
     if (!lock_.try_lock()) throw Error{Status::file_failed, fmt::format("cannot lock {}", lock_of(file_).string())};
     std::ignore = read_statuses(folder);  // So that a miner that keeps crashing does not fill the folder.
 }
@@ -125,7 +141,14 @@ std::vector<CardStatus> read_statuses(const fs::path& folder) {
                 log::warning("{} cannot be read, and is passed over", entry.path().string());
         }
     }
-    std::ranges::sort(cards, {}, [](const CardStatus& card) { return std::pair{card.pid, card.index}; });
+    std::erase_if(cards, [all = cards](const CardStatus& card) {
+        return card.state == "unused" && std::ranges::any_of(all, [&](const CardStatus& other) {
+                   return other.is_held() && other.index == card.index && other.pci == card.pci;
+               });
+    });
+    std::ranges::sort(cards, {}, [](const CardStatus& card) {
+        return std::pair{card.pid, card.index.value_or(UINT32_MAX)};
+    });
     return cards;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -7,27 +8,43 @@
 #include <vector>
 
 #include "backend/config/json.hpp"
-#include "backend/engine/statistics.hpp"
 #include "support/file_lock.hpp"
 
 /// How mining processes tell `cnocl status` about their cards: through a small file each, and no socket.
 namespace cnocl {
 
+/// What a card's `state` can be. The last two are for cards that have no engine.
+inline constexpr std::array<std::string_view, 9> status_words{"starting",   "tuning", "mining", "idle",   "cooling",
+                                                              "recovering", "lost",   "unused", "missing"};
+
 struct CardStatus {
     std::uint32_t pid = 0;
-    std::uint32_t index = 0;
+    std::optional<std::uint32_t> index;  ///< A card that is missing may have none.
     std::string pci;
     std::string name;
     std::string algo;
-    CardState state = CardState::starting;
+    std::string state;
+    std::string problem;  ///< A sentence, if there is one.
     std::optional<double> hashes_per_s;
     std::uint64_t memory_bytes = 0;
     std::uint64_t wrong_hashes = 0;
     std::uint64_t driver_errors = 0;
     std::optional<double> celsius;
+    std::optional<double> hotspot_celsius;
+    std::optional<double> memory_celsius;
     std::optional<double> watts;
     std::optional<double> fan_percent;
+    std::optional<double> fan_rpm;
+
+    /// Whether it should mine, and will not until someone does something.
+    [[nodiscard]] bool needs_help() const { return state == "lost" || state == "unused" || state == "missing"; }
+
+    /// Whether its process has an engine on it.
+    [[nodiscard]] bool is_held() const { return state != "unused" && state != "missing"; }
 };
+
+/// For a card of this process, with no figures yet.
+[[nodiscard]] CardStatus status_of(const opencl::Description& device, std::string_view state, std::string problem);
 
 /// What is unknown becomes null.
 [[nodiscard]] Json status_to_json(const CardStatus& status);
@@ -56,7 +73,8 @@ private:
 };
 
 /// The cards of this user's running miners, by process and index. The cards of a process that has not written for
-/// half a minute count as lost. Files that dead processes left behind are removed.
+/// half a minute count as lost. A card is not unused if another process has it.
+/// Files that dead processes left behind are removed.
 [[nodiscard]] std::vector<CardStatus> read_statuses(const std::filesystem::path& folder = status_folder());
 
 }  // namespace cnocl

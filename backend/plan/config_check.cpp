@@ -42,27 +42,31 @@ void try_plan(const opencl::Description& device, const Algorithm& algorithm, con
 
 /// An entry for one card beside an entry for "all" reads like an adjustment, but in `threads` it is a further stream.
 void warn_of_lone_values(const std::vector<ConfigEntry>& entries, Findings& findings) {
-    const auto is_for_all = [](const ConfigEntry& entry) { return lower_case(entry.device) == "all"; };
-    if (std::ranges::none_of(entries, is_for_all)) return;
     for (const ConfigEntry& entry : entries) {
-        if (is_for_all(entry) || entry.values.empty() || entry.values.contains("intensity")) continue;
+        if (lower_case(entry.device) == "all" || entry.values.contains("intensity")) continue;
+        const auto lone = std::ranges::find_if(entry.values, [&](const auto& value) {
+            return std::ranges::any_of(entries,
+                                       [&](const ConfigEntry& other) { return !other.values.contains(value.first); });
+        });
+        if (lone == entry.values.end()) continue;
         add_once(findings.warnings,
                  fmt::format("{} is set for only one of this card's {} streams, since each entry of \"threads\" is a "
                              "stream of its own; to change the whole card, rename the list to \"devices\"",
-                             entry.place(entry.values.begin()->first), entries.size()));
+                             entry.place(lone->first), entries.size()));
     }
 }
 
-/// Returns whether any entry names a device that is here, or could name none on any rig.
-bool warn_of_absent(const std::vector<ConfigEntry>& entries, const std::vector<opencl::Description>& devices,
-                    Findings& findings) {
-    bool meant_for_here = entries.empty();
+/// Returns whether the config is meant for this rig, which it is unless its streams are all for devices that are
+/// absent.
+bool warn_of_absent(const Config& config, const std::vector<opencl::Description>& devices, Findings& findings) {
+    bool meant_for_here =
+        std::ranges::none_of(config.entries, [](const ConfigEntry& entry) { return entry.is_stream && entry.enabled; });
     std::vector<std::string> absent;
-    for (const ConfigEntry& entry : entries) {
+    for (const ConfigEntry& entry : config.entries) {
         const auto selected = [&](const opencl::Description& device) { return selects(entry.device, device); };
         const bool present = std::ranges::any_of(devices, selected);
         const bool several = !present && entry.device.find(',') != std::string::npos;
-        meant_for_here = meant_for_here || present || several;
+        meant_for_here = meant_for_here || (entry.is_stream && (present || several));
         if (present || std::ranges::count(absent, entry.device) > 0) continue;
         absent.push_back(entry.device);
         findings.warnings.push_back(
@@ -75,9 +79,7 @@ bool warn_of_absent(const std::vector<ConfigEntry>& entries, const std::vector<o
 
 void find_mining_devices(const Config& config, const std::vector<opencl::Description>& devices, bool meant_for_here,
                          Findings& findings) {
-    const auto any_on = [](const ConfigEntry& entry) { return entry.enabled; };
-    if (config.threads && std::ranges::none_of(*config.threads, any_on)) meant_for_here = true;
-    if (devices.empty() && !config.threads) return;
+    if (devices.empty() && !config.lists_cards) return;
     try {
         for (const std::size_t position : choose_devices(devices, config, {}))
             findings.mining.push_back(devices[position]);
@@ -91,11 +93,10 @@ void check_device(const Config& config, const opencl::Description& device, std::
     std::map<std::string, FitCount> counts;
     for (const Algorithm& algorithm : wanted) {
         const std::vector<ConfigEntry> entries = entries_for(config, device, algorithm);
-        const ConfigEntry adjustments = adjustments_for(config, device, algorithm);
-        if (entries.empty() && adjustments.device.empty()) continue;
-        warn_of_lone_values(entries, findings);
-        const std::vector<ConfigEntry> merged = adjusted(entries, adjustments);
-        try_plan(device, algorithm, merged, counts[merged.front().algo], findings);
+        if (entries.front().device.empty()) continue;
+        const auto is_for_all = [&](const ConfigEntry& entry) { return lower_case(entry.device) == "all"; };
+        if (entries.size() > 1 && std::ranges::any_of(entries, is_for_all)) warn_of_lone_values(entries, findings);
+        try_plan(device, algorithm, entries, counts[entries.front().algo], findings);
     }
     for (const auto& [algo, count] : counts) {
         if (count.failing.empty()) continue;
@@ -113,9 +114,7 @@ void check_device(const Config& config, const opencl::Description& device, std::
 Findings check_config(const Config& config, const std::vector<opencl::Description>& devices,
                       std::span<const Algorithm> wanted) {
     Findings findings;
-    warn_of_absent(config.devices, devices, findings);
-    const bool meant_for_here = !config.threads || warn_of_absent(*config.threads, devices, findings);
-    find_mining_devices(config, devices, meant_for_here, findings);
+    find_mining_devices(config, devices, warn_of_absent(config, devices, findings), findings);
     for (const opencl::Description& device : devices) check_device(config, device, wanted, findings);
     return findings;
 }

@@ -44,11 +44,6 @@ std::vector<std::size_t> choose_named(const Descriptions& devices, const std::ve
     });
 }
 
-std::vector<ConfigEntry> all_entries(const Config& config, const opencl::Description& device,
-                                     const Algorithm& algorithm) {
-    return adjusted(entries_for(config, device, algorithm), adjustments_for(config, device, algorithm));
-}
-
 bool has_work(const Config& config, const opencl::Description& device) {
     return std::ranges::any_of(algorithms(),
                                [&](const Algorithm& algorithm) { return is_enabled(config, device, algorithm); });
@@ -56,10 +51,11 @@ bool has_work(const Config& config, const opencl::Description& device) {
 
 /// A card that has dropped off the bus must not stop the others, so a missing device is an error only if none is left.
 std::vector<std::size_t> choose_listed(const Descriptions& devices, const Config& config) {
-    std::vector<std::size_t> chosen = positions_where(
-        devices, [&](const opencl::Description& device) { return lists(config, device) && has_work(config, device); });
-    for (const ConfigEntry& entry : *config.threads) {
-        if (selects_any(entry.device, devices)) continue;
+    std::vector<std::size_t> chosen = positions_where(devices, [&](const opencl::Description& device) {
+        return !leaves_alone(config, device) && has_work(config, device);
+    });
+    for (const ConfigEntry& entry : config.entries) {
+        if (!entry.is_stream || selects_any(entry.device, devices)) continue;
         if (chosen.empty()) throw Error{Status::bad_input, unmatched_text(entry, devices)};
         log::write(log::Level::warning, unmatched_text(entry, devices));
     }
@@ -72,7 +68,7 @@ std::vector<std::size_t> choose_listed(const Descriptions& devices, const Config
 
 /// Whether `devices` turns on this very device, which is how one that is no GPU gets to mine.
 bool is_switched_on(const Config& config, const opencl::Description& device) {
-    return std::ranges::any_of(config.devices, [&](const ConfigEntry& entry) {
+    return std::ranges::any_of(config.entries, [&](const ConfigEntry& entry) {
         return entry.enabled && entry.lines.contains("enabled") && lower_case(entry.device) != "all" &&
                selects(entry.device, device);
     });
@@ -101,11 +97,11 @@ std::vector<std::size_t> choose_automatically(const Descriptions& devices, const
 std::vector<std::size_t> choose_devices(const Descriptions& devices, const Config& config,
                                         const std::vector<std::string>& selectors) {
     if (!selectors.empty()) return choose_named(devices, selectors);
-    return config.threads ? choose_listed(devices, config) : choose_automatically(devices, config);
+    return config.lists_cards ? choose_listed(devices, config) : choose_automatically(devices, config);
 }
 
 bool is_enabled(const Config& config, const opencl::Description& device, const Algorithm& algorithm) {
-    return std::ranges::all_of(all_entries(config, device, algorithm), &ConfigEntry::enabled);
+    return std::ranges::all_of(entries_for(config, device, algorithm), &ConfigEntry::enabled);
 }
 
 std::string unmatched_text(const ConfigEntry& entry, const Descriptions& devices) {
@@ -115,18 +111,12 @@ std::string unmatched_text(const ConfigEntry& entry, const Descriptions& devices
         several ? "an entry names one device, or \"all\"; write an entry for each" : what_is_here(devices));
 }
 
-Planner make_planner(const opencl::Description& device, const Config& config, const std::vector<TunedResult>& tuned,
-                     const ConfigEntry& flags) {
-    return [=](const Algorithm& algorithm) {
-        std::vector<ConfigEntry> entries = all_entries(config, device, algorithm);
-        if (flags.option("streams")) {
-            entries.resize(1);
-            entries.front().adjusts_intensity = true;
-        }
-        for (ConfigEntry& entry : entries) entry.override_with(flags);
-        Plan plan = make_plan(device, algorithm, {entries, find_tuning(tuned, device, algorithm)});
+Planner make_planner(const opencl::Description& device, const SavedSettings& settings, const ConfigEntry& flags) {
+    return [device, flags, saved = std::make_shared<const SavedSettings>(settings)](const Algorithm& algorithm) {
+        const auto& [config, tuned] = *saved;
+        Plan plan = make_plan(device, algorithm, {entries_for(config, device, algorithm, flags), tuned});
         plan.limits.exit_when_lost = config.exit_on_lost_device;
-        if (config.threads && !lists(config, device)) {
+        if (leaves_alone(config, device)) {
             plan.notes.push_back(
                 fmt::format("{} does not list this device, so it is used only when chosen by name", config.file));
         }
@@ -134,38 +124,22 @@ Planner make_planner(const opencl::Description& device, const Config& config, co
     };
 }
 
-Planner fresh_planner(const Card& card) {
-    const Config config = load_config(card.choice.config);
-    const opencl::Description& device = card.device.description;
-    if (!card.choice.devices.empty() || !config.threads || lists(config, device)) {
-        return make_planner(device, config, load_tuned(), card.choice.flags);
-    }
-    const Plan off{.summary = fmt::format("{} is turned off, since {} does not list it", label(device), config.file)};
-    return [off](const Algorithm& /*algorithm*/) { return Plan{off}; };
-}
-
-std::string settings_stamp(const DeviceChoice& choice) {
-    std::string stamp;
-    for (const std::filesystem::path& file : {config_path(choice.config), tuned_file()}) {
-        std::error_code missing;
-        const auto time = std::filesystem::last_write_time(file, missing).time_since_epoch().count();
-        stamp += fmt::format("{} {} ", time, std::filesystem::file_size(file, missing));
-    }
-    return stamp;
+SavedSettings load_settings(const DeviceChoice& choice) {
+    return {load_config(choice.config), load_tuned()};
 }
 
 std::vector<Card> choose_cards(const DeviceChoice& choice) {
-    const std::string stamp = settings_stamp(choice);
-    const Config config = load_config(choice.config);
+    return choose_cards(choice, load_settings(choice));
+}
+
+std::vector<Card> choose_cards(const DeviceChoice& choice, const SavedSettings& settings) {
     const std::vector<opencl::Device> devices = opencl::find_devices();
     Descriptions descriptions;
     for (const opencl::Device& device : devices) descriptions.push_back(device.description);
 
-    const std::vector<TunedResult> tuned = load_tuned();
     std::vector<Card> cards;
-    for (const std::size_t position : choose_devices(descriptions, config, choice.devices)) {
-        cards.push_back(
-            {devices[position], make_planner(descriptions[position], config, tuned, choice.flags), choice, stamp});
+    for (const std::size_t position : choose_devices(descriptions, settings.config, choice.devices)) {
+        cards.push_back({devices[position], make_planner(descriptions[position], settings)});
     }
     return cards;
 }

@@ -14,31 +14,32 @@ namespace cnocl {
 struct DeviceChoice {
     std::optional<std::filesystem::path> config;  ///< Else CNOCL_CONFIG, else the default file if it exists.
     std::vector<std::string> devices;  ///< Indexes, PCI addresses, parts of names or "all"; else the config decides.
-    ConfigEntry flags;                 ///< Values from the command line, which go before all of the config's.
+};
+
+/// What the user has stored.
+struct SavedSettings {
+    Config config;
+    std::vector<TunedResult> tuned;
 };
 
 /// A device together with the way to plan for it.
 struct Card {
     opencl::Device device;
     Planner planner;  ///< From the config, the tuned results and the GPU's profile, as they were when it was made.
-    DeviceChoice choice;
-    std::string stamp;  ///< settings_stamp() from just before those files were read.
 };
 
-/// Changes whenever the config or the tuned results are saved, made or removed.
-[[nodiscard]] std::string settings_stamp(const DeviceChoice& choice);
+/// Throws as load_config() does.
+[[nodiscard]] SavedSettings load_settings(const DeviceChoice& choice);
 
 /// The cards to work on, by rising index; never empty. With no `threads` list that is every GPU, or with a notice a
 /// CPU device where there is no GPU. Throws Error: bad_input for a bad config or choice, otherwise no_device.
 [[nodiscard]] std::vector<Card> choose_cards(const DeviceChoice& choice = {});
+[[nodiscard]] std::vector<Card> choose_cards(const DeviceChoice& choice, const SavedSettings& settings);
 
 /// Plans for a device that need not be here. One that the config does not list gets automatic settings and a note.
-[[nodiscard]] Planner make_planner(const opencl::Description& device, const Config& config,
-                                   const std::vector<TunedResult>& tuned, const ConfigEntry& flags = {});
-
-/// The card's planner from the config and the tuned results as they are now. If the config no longer chooses the card,
-/// its plans have no streams. Throws as load_config() does.
-[[nodiscard]] Planner fresh_planner(const Card& card);
+/// `flags` are values from the command line, which go before all of the config's.
+[[nodiscard]] Planner make_planner(const opencl::Description& device, const SavedSettings& settings,
+                                   const ConfigEntry& flags = {});
 
 /// Whether the config leaves the device on for this algorithm, once it is chosen.
 [[nodiscard]] bool is_enabled(const Config& config, const opencl::Description& device, const Algorithm& algorithm);

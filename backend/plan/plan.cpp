@@ -89,7 +89,7 @@ void adopt_tuning(const opencl::Description& device, const Algorithm& algorithm,
 
 /// Whether the entries leave the number of streams to cnocl.
 bool leave_streams_open(const std::vector<ConfigEntry>& entries) {
-    return entries.size() == 1 && !entries.front().is_one_stream() && !entries.front().option("streams");
+    return entries.size() == 1 && !entries.front().option("streams");
 }
 
 /// The baseline's streams, or fewer if the memory would not hold a work-group for each.
@@ -107,7 +107,7 @@ std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& bas
         throw Error{Status::bad_input, fmt::format("{} has {} streams, and at most {} are allowed",
                                                    entries.back().place("device"), entries.size(), most_streams)};
     }
-    if (const ConfigEntry only = entries.front(); entries.size() == 1 && !only.is_one_stream()) {
+    if (const ConfigEntry only = entries.front(); entries.size() == 1) {
         entries.resize(only.option("streams").value_or(count_streams(algorithm, baseline, only)), only);
     }
     const std::uint64_t in_flight = std::uint64_t{baseline.streams} * baseline.stream.settings.intensity;
@@ -189,22 +189,52 @@ RunLimits limits_from(const ConfigEntry& entry) {
     limits.stop_celsius = entry.option("stop_celsius").value_or(limits.stop_celsius);
     limits.resume_celsius =
         entry.option("resume_celsius").value_or(limits.stop_celsius - std::min(limits.stop_celsius, usual_gap));
-    limits.heat_limit_is_set = entry.option("stop_celsius") || entry.option("resume_celsius");
     if (limits.resume_celsius < limits.stop_celsius) return limits;
     throw Error{Status::bad_input,
                 fmt::format("{} is {}, but must be below stop_celsius, which is {}", entry.place("resume_celsius"),
                             limits.resume_celsius, limits.stop_celsius)};
 }
 
-TuningTerms tuning_terms(const std::vector<ConfigEntry>& entries, const Baseline& baseline) {
-    const std::optional<std::uint32_t> wanted = entries.front().option("autotune");
-    return {.while_mining = wanted ? std::optional{*wanted != 0} : std::nullopt,
-            .seconds = entries.front().option("autotune_seconds").value_or(TuningTerms::default_seconds),
-            .memory_bytes = baseline.budget,
-            .streams_are_set = !leave_streams_open(entries)};
+/// What keeps the device from all the memory that automatic settings may take on a card like it.
+Conditions memory_limits(opencl::Description device, const ConfigEntry& entry) {
+    Conditions limits;
+    if (const auto most = entry.option("max_memory_mib")) limits.insert(fmt::format("max_memory_mib {}", *most));
+    const std::uint64_t budget = memory_budget(device);
+    device.free_mem = 0;
+    if (budget < memory_budget(device) / 8 * 7) limits.insert(fmt::format("{} GiB free", budget / mebibyte / 1024));
+    return limits;
+}
+
+TuningTerms tuning_terms(const opencl::Description& device, const std::vector<ConfigEntry>& entries,
+                         const Baseline& baseline) {
+    const ConfigEntry& first = entries.front();
+    const std::optional<std::uint32_t> wanted = first.option("autotune");
+    TuningTerms terms{.while_mining = wanted ? std::optional{*wanted != 0} : std::nullopt,
+                      .seconds = first.option("autotune_seconds").value_or(TuningTerms::default_seconds),
+                      .memory_bytes = baseline.budget,
+                      .streams_are_set = !leave_streams_open(entries),
+                      .limits = memory_limits(device, first)};
+    terms.conditions = terms.limits;
+    if (const auto profile = first.option("profile"))
+        terms.conditions.insert(fmt::format("profile {}", family_names().at(*profile)));
+    if (terms.streams_are_set) {
+        terms.conditions.insert(
+            fmt::format("streams {}", entries.size() > 1 ? entries.size() : *first.option("streams")));
+    }
+    for (const auto& [key, value] : first.values) {
+        if (key != "deadline_ms")
+            terms.conditions.insert(fmt::format("{} {}", key, value_text(*find_knob(key), value)));
+    }
+    return terms;
 }
 
 }  // namespace
+
+std::vector<Settings> Plan::settings() const {
+    std::vector<Settings> all;
+    for (const StreamPlan& stream : streams) all.push_back(stream.settings);
+    return all;
+}
 
 std::uint64_t plan_bytes(const Algorithm& algorithm, const Plan& plan) {
     std::uint64_t bytes = 0;
@@ -240,7 +270,11 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     if (sources.generic_profile) family = generic_family;
     const Profile profile = profile_on(device, family, algorithm);
     Baseline baseline = from_profile(device, profile, entries.front());
-    if (sources.tuning) adopt_tuning(device, algorithm, *sources.tuning, baseline, plan.notes);
+    plan.tuning = tuning_terms(device, entries, baseline);
+    const std::optional<Tuning>& tuned = plan.tuning.result =
+        find_tuning(sources.tuned, given, algorithm, plan.tuning.conditions);
+    if (tuned) adopt_tuning(device, algorithm, *tuned, baseline, plan.notes);
+    if (tuned && tuned->raced == Raced::not_yet) plan.tuning.untuned = make_plan(given, algorithm, {entries}).streams;
 
     std::vector<Draft> drafts = draft_streams(algorithm, baseline, entries);
     for (Draft& draft : drafts) fit_groups(device, algorithm, draft, plan.notes);
@@ -252,9 +286,8 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     add_speed_notes(device, algorithm, plan);
     plan.reasons = profile.reasons;
     plan.limits = limits_from(entries.front());
-    plan.tuning = tuning_terms(entries, baseline);
     const bool measured = is_measured(device, profile);
-    plan.tuning.is_needed = !measured && !sources.tuning;
+    plan.tuning.is_needed = !measured && !tuned;
     plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan),
                                describe_origins(drafts, family, measured));
     return plan;

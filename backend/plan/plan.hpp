@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,6 @@ struct RunLimits {
     std::uint32_t load_percent = 100;
     std::uint32_t stop_celsius = 90;
     std::uint32_t resume_celsius = 80;
-    bool heat_limit_is_set = false;  ///< By the config, whose author should then hear of a missing sensor.
     bool exit_when_lost = false;
 
     bool operator==(const RunLimits&) const = default;
@@ -32,14 +32,14 @@ struct TuningTerms {
     std::optional<bool> while_mining;  ///< As the config says, if it does.
     bool is_needed = false;            ///< The settings are neither tuned nor measured.
     std::uint32_t seconds = default_seconds;
-    std::uint64_t memory_bytes = 0;  ///< The most that automatic settings may take.
-    bool streams_are_set = false;    ///< By the config.
+    std::uint64_t memory_bytes = 0;   ///< The most that automatic settings may take.
+    bool streams_are_set = false;     ///< By the config.
+    Conditions limits;                ///< What makes that memory less than a like card's.
+    Conditions conditions;            ///< Those, and the values that the config sets.
+    std::optional<Tuning> result;     ///< That the plan is made from.
+    std::vector<StreamPlan> untuned;  ///< If that has not raced yet, the streams without it.
 
     bool operator==(const TuningTerms&) const = default;
-
-    [[nodiscard]] bool tunes_under_xmrig(const opencl::Description& device) const {
-        return while_mining.value_or(is_needed && device.device_type == "GPU");
-    }
 };
 
 /// How one device runs one algorithm.
@@ -51,24 +51,16 @@ struct Plan {
     std::vector<std::string_view> reasons;  ///< Why the profile is as it is.
     RunLimits limits;
     TuningTerms tuning;
-    std::uint32_t trial = 0;  ///< If it is a tuner's candidate, its number.
 
-    /// The trial runs the settings that the card mined with before. Only then do its faults count against the card.
-    bool tries_usual_settings = false;
-
-    bool is_lowered = false;  ///< After faults, it takes less memory or a plainer kernel than was planned.
-
-    /// Whether the two differ only in their words.
-    [[nodiscard]] bool runs_like(const Plan& other) const {
-        return streams == other.streams && limits == other.limits && tuning == other.tuning;
-    }
+    /// Those of its streams. Plans whose settings are equal can follow each other without a pause.
+    [[nodiscard]] std::vector<Settings> settings() const;
 };
 
 /// What a plan is made from, beside the device's profile.
 struct PlanSources {
-    std::vector<ConfigEntry> entries;  ///< From adjusted().
-    std::optional<Tuning> tuning;      ///< From find_tuning().
-    bool generic_profile = false;      ///< In place of the family's own.
+    std::vector<ConfigEntry> entries;  ///< From entries_for().
+    std::span<const TunedResult> tuned;
+    bool generic_profile = false;  ///< In place of the family's own.
 };
 
 /// The device memory of all its streams.

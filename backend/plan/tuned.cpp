@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
-#include "backend/config/jsonc.hpp"
 #include "backend/gpus/family.hpp"
 #include "backend/gpus/limits.hpp"
 #include "opencl/runtime/source.hpp"
@@ -24,6 +23,7 @@ namespace {
 
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t most_bytes = 4 * mebibyte;
+constexpr std::array<std::string_view, 3> raced_names{"not_yet", "won", "lost"};
 
 /// The object with its own keys in lower case. Of two that differ only in case, the later one is left as it is.
 Json with_lower_case_keys(const Json& object) {
@@ -34,18 +34,9 @@ Json with_lower_case_keys(const Json& object) {
     return lower;
 }
 
-/// The file may have been edited by hand, so it is read as leniently as a config. Null if it is no JSON.
-Json parse_leniently(std::string_view text) {
-    try {
-        return with_lower_case_keys(parse_json(plain_json(text)));
-    } catch (const SyntaxFault&) {
-        return {};
-    }
-}
-
 /// The whole file, if this version may read and rewrite it. Throws Error.
 Json parse_document(std::string_view text) {
-    Json document = parse_leniently(text);
+    Json document = with_lower_case_keys(parse_json(text));
     if (!document.is_object() || !document["version"].is_number_unsigned()) {
         throw Error{Status::bad_input, "it is damaged (not a JSON object with a version, or far too deep or wide)"};
     }
@@ -86,20 +77,30 @@ TunedKey key_from_json(const Json& entry) {
             whole_number(entry, "memory_mib", 0, UINT64_MAX), known != nullptr ? std::string{known->name} : algo};
 }
 
+Conditions conditions_from_json(const Json& entry) {
+    const Json list = member_of(entry, "conditions");
+    if (list.is_null()) return {};
+    if (list.is_array() && std::ranges::all_of(list.get_ref<const Json::array_t&>(), &Json::is_string)) return list;
+    throw Error{Status::bad_input, "\"conditions\" must be a list of texts"};
+}
+
 TunedResult result_from_json(const Json& entry) {
     const Json rate = member_of(entry, "hashes_per_s");
+    const auto* const raced = std::ranges::find(raced_names, lower_case(text_of(entry, "raced", false)));
     return {key_from_json(entry),
             {.streams = static_cast<std::uint32_t>(whole_number(entry, "streams", 1, most_streams)),
              .values = values_from_json(member_of(entry, "settings")),
-             .hashes_per_s = rate.is_number() ? rate.get<double>() : 0},
+             .hashes_per_s = rate.is_number() ? rate.get<double>() : 0,
+             .conditions = conditions_from_json(entry),
+             .raced = raced == raced_names.end() ? Raced::not_yet : static_cast<Raced>(raced - raced_names.begin())},
             text_of(entry, "driver_version", false),
             lower_case(text_of(entry, "kernels", false)),
             text_of(entry, "device_name", false)};
 }
 
-bool has_key(const Json& entry, const TunedKey& key) {
+bool has_key(const Json& entry, const TunedKey& key, const Conditions& conditions) {
     try {
-        return key_from_json(entry).matches(key);
+        return key_from_json(entry).matches(key) && conditions_from_json(entry) == conditions;
     } catch (const Error&) {
         return false;  // A damaged entry matches no card, so it is never replaced.
     }
@@ -139,6 +140,10 @@ void update_results(const std::filesystem::path& file, const std::function<void(
 }
 
 }  // namespace
+
+std::string_view name_of(Raced raced) {
+    return raced_names.at(static_cast<std::size_t>(raced));
+}
 
 bool TunedKey::matches(const TunedKey& other) const {
     const auto [less, more] = std::minmax(memory_mib, other.memory_mib);
@@ -196,12 +201,16 @@ std::vector<TunedResult> load_tuned(const std::filesystem::path& file) {
     return results;
 }
 
-std::optional<Tuning> find_tuning(const std::vector<TunedResult>& results, const opencl::Description& device,
-                                  const Algorithm& algorithm) {
+std::optional<Tuning> find_tuning(std::span<const TunedResult> results, const opencl::Description& device,
+                                  const Algorithm& algorithm, const Conditions& conditions) {
     const TunedKey key = tuned_key(device, algorithm);
-    const auto found =
-        std::ranges::find_if(results, [&](const TunedResult& result) { return result.key.matches(key); });
-    if (found == results.end()) return std::nullopt;
+    const TunedResult* found = nullptr;
+    for (const TunedResult& result : results) {
+        const Conditions& own = result.tuning.conditions;
+        if (!result.key.matches(key) || !std::ranges::includes(conditions, own)) continue;
+        if (found == nullptr || own.size() > found->tuning.conditions.size()) found = &result;
+    }
+    if (found == nullptr || found->tuning.raced == Raced::lost) return std::nullopt;
 
     std::vector<std::string> changes;
     if (found->driver_version != device.driver_version) changes.emplace_back("driver");
@@ -224,8 +233,8 @@ void save_tuning(const opencl::Description& device, const Algorithm& algorithm, 
                  const std::filesystem::path& file) {
     const TunedKey key = tuned_key(device, algorithm);
     update_results(file, [&](Json& entries) {
-        const auto old =
-            std::find_if(entries.begin(), entries.end(), [&](const Json& each) { return has_key(each, key); });
+        const auto old = std::find_if(entries.begin(), entries.end(),
+                                      [&](const Json& each) { return has_key(each, key, tuning.conditions); });
         Json& entry = old != entries.end() ? *old : entries.emplace_back(Json::object());
         entry.update({{"chip", key.chip},
                       {"compute_units", key.compute_units},
@@ -234,6 +243,8 @@ void save_tuning(const opencl::Description& device, const Algorithm& algorithm, 
                       {"streams", tuning.streams},
                       {"settings", values_to_json(tuning.values)},
                       {"hashes_per_s", tuning.hashes_per_s},
+                      {"conditions", tuning.conditions},
+                      {"raced", name_of(tuning.raced)},
                       {"device_name", device.device_name},
                       {"driver_version", device.driver_version},
                       {"kernels", kernels_fingerprint()}});

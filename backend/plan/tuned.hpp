@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,12 +30,25 @@ struct TunedKey {
 
 [[nodiscard]] TunedKey tuned_key(const opencl::Description& device, const Algorithm& algorithm);
 
+/// The limits and pinned values that a result was found under, such as "max_memory_mib 2048". It serves only cards that
+/// have them all.
+using Conditions = std::set<std::string>;
+
+/// How a result has done against the settings that the card would have without it.
+enum class Raced { not_yet, won, lost };
+
+[[nodiscard]] std::string_view name_of(Raced raced);
+
 /// Equal streams, and how fast they ran.
 struct Tuning {
     std::uint32_t streams = 1;
     KnobValues values;  ///< From values_of(). A knob that is newer than the result is missing, and takes its profile's.
     double hashes_per_s = 0;
+    Conditions conditions;
+    Raced raced = Raced::not_yet;
     std::string hint;  ///< From find_tuning(): why to tune again, if there is a reason.
+
+    bool operator==(const Tuning&) const = default;
 };
 
 struct TunedResult {
@@ -56,15 +71,16 @@ struct TunedResult {
 /// The usable results in the file, none if it is missing. Never fails and never writes: it logs warnings.
 [[nodiscard]] std::vector<TunedResult> load_tuned(const std::filesystem::path& file = tuned_file());
 
-[[nodiscard]] std::optional<Tuning> find_tuning(const std::vector<TunedResult>& results,
-                                                const opencl::Description& device, const Algorithm& algorithm);
+/// Of the results that serve a card with these conditions, the one that shares most of them, unless it lost its race.
+[[nodiscard]] std::optional<Tuning> find_tuning(std::span<const TunedResult> results, const opencl::Description& device,
+                                                const Algorithm& algorithm, const Conditions& conditions = {});
 
 /// Throws as save_tuning() would for what the file holds now, so that a tuner can say so before it starts.
 void check_tuned_file(const std::filesystem::path& file = tuned_file());
 
-/// Replaces the result with this key in one step, keeping all else in the file, known or not, and whatever another
-/// process saves meanwhile. Throws Error (file_failed) and leaves the file intact if it is damaged, newer or cannot be
-/// written.
+/// Replaces the result with this key and these conditions in one step, keeping all else in the file, known or not, and
+/// whatever another process saves meanwhile. Throws Error (file_failed) and leaves the file intact if it is damaged,
+/// newer or cannot be written.
 void save_tuning(const opencl::Description& device, const Algorithm& algorithm, const Tuning& tuning,
                  const std::filesystem::path& file = tuned_file());
 

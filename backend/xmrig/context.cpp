@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "backend/core/other_algorithms.hpp"
+#include "backend/xmrig/rig.hpp"
 #include "support/error.hpp"
 
 namespace cnocl::xmrig {
@@ -32,18 +34,16 @@ std::int64_t pci_field(const std::string& address, std::size_t from_end) {
     return std::stoll(address.substr(address.size() - from_end), nullptr, 16);
 }
 
-/// RandomX, Argon2, KawPow and GhostRider.
-bool is_other_family(std::uint32_t id) {
-    const std::uint32_t family = id >> 24;
-    return family == 0x72 || family == 0x61 || family == 0x6B || family == 0x6C;
+std::string refusal_of(std::uint32_t id) {
+    const std::string_view family = other_family_of_id(id);
+    if (family.empty()) return fmt::format("unknown algorithm id 0x{:08x}; a later cnocl may know it", id);
+    return fmt::format("the miner asks for {}, and cnocl mines only CryptoNight; run cnocl setup on the miner's config",
+                       family);
 }
 
 const Algorithm& algorithm_of(std::uint32_t id) {
     if (const Algorithm* algorithm = find_algorithm(id)) return *algorithm;
-    throw Error{Status::unsupported,
-                fmt::format("unknown algorithm id 0x{:08x}: cnocl mines the {} CryptoNight algorithms only; choose one "
-                            "of them, or set this one to false in the miner's \"cuda\" section",
-                            id, algorithms().size())};
+    throw Error{Status::unsupported, refusal_of(id)};
 }
 
 }  // namespace
@@ -51,36 +51,33 @@ const Algorithm& algorithm_of(std::uint32_t id) {
 Context::Context(std::uint32_t index, std::int32_t bfactor, std::int32_t bsleep)
     : index_{index}, bfactor_{bfactor}, bsleep_{bsleep} {}
 
-SharedCard& Context::shared_card() const {
-    ChosenCards& chosen = ChosenCards::get();
-    if (const auto found = chosen.cards.find(index_); found != chosen.cards.end()) return found->second;
-    if (chosen.cards.empty()) throw Declined{chosen.failure};
+std::shared_ptr<MinedCard> Context::card() const {
+    Rig& rig = Rig::get();
+    if (std::shared_ptr<MinedCard> offered = rig.card(index_)) return offered;
+    if (const std::string problem = rig.problem(); !problem.empty()) throw Declined{problem};
     throw Declined{fmt::format("device {} is absent or not chosen by cnocl's config; see cnocl devices", index_)};
 }
 
-void Context::check_enabled(const Algorithm& algorithm) const {
-    const Plan plan = shared_card().card().planner(algorithm);
-    if (plan.streams.empty()) throw Declined{plan.summary};
-}
-
+// While the rig has a problem the sizes are those that the card would have with no config, since any size will do.
 void Context::recommend(std::uint32_t algorithm_id) {
-    if (is_other_family(algorithm_id)) throw Declined{"cnocl mines CryptoNight algorithms only"};
+    if (!other_family_of_id(algorithm_id).empty()) throw Declined{refusal_of(algorithm_id)};
     const Algorithm& algorithm = algorithm_of(algorithm_id);
-    const std::optional<HostBatch> batch = recommended_batch(shared_card().card(), algorithm);
-    if (!batch) check_enabled(algorithm);  // It throws the reason.
-    batch_ = batch.value();
+    const Planner planner = Rig::get().problem().empty() ? card()->planner() : make_planner(card()->description(), {});
+    const std::optional<HostBatch> batch = recommended_batch(planner, algorithm);
+    if (!batch) throw Declined{planner(algorithm).summary};
+    batch_ = *batch;
 }
 
 void Context::configure(std::int32_t blocks, std::int32_t threads, std::uint32_t algorithm_id) {
-    (void)shared_card();
+    (void)card();
     thread_.reset();
     batch_ = {};
     if (blocks == 0 && threads == 0) {
-        if (algorithm_id != 0) check_enabled(algorithm_of(algorithm_id));
+        if (algorithm_id != 0) (void)algorithm_of(algorithm_id);
     } else if (blocks == -1 && threads == -1) {
         recommend(algorithm_id);
     } else if (blocks > 0 && threads > 0 && blocks <= std::numeric_limits<std::int32_t>::max() / threads) {
-        check_enabled(algorithm_of(algorithm_id));
+        (void)algorithm_of(algorithm_id);
         batch_ = {static_cast<std::uint32_t>(blocks), static_cast<std::uint32_t>(threads)};
     } else {
         throw Error{
@@ -93,7 +90,7 @@ void Context::configure(std::int32_t blocks, std::int32_t threads, std::uint32_t
 void Context::start() {
     if (batch_.nonces() == 0)
         throw Error{Status::bad_input, "there is no batch size; call deviceInfo before deviceInit"};
-    thread_.emplace(shared_card(), batch_.nonces());
+    thread_.emplace(card()->engine(Autotune::gpus), batch_.nonces());
 }
 
 MiningThread& Context::thread() {
@@ -107,11 +104,11 @@ void Context::set_job(const void* blob, std::size_t size, std::uint32_t algorith
 }
 
 const std::string& Context::name() const {
-    return shared_card().card().device.description.product_name();
+    return card()->description().product_name();
 }
 
 std::int64_t Context::property(std::uint32_t number) const {
-    const opencl::Description& device = shared_card().card().device.description;
+    const opencl::Description& device = card()->description();
     // clang-format off
     switch (Property{number}) {
         case Property::index:              return index_;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "backend/mining/mined_card.hpp"
 #include "backend/plan/host_batch.hpp"
 #include "backend/xmrig/mining_thread.hpp"
 
@@ -34,8 +35,7 @@ public:
     [[nodiscard]] std::int64_t property(std::uint32_t number) const;
 
 private:
-    [[nodiscard]] SharedCard& shared_card() const;
-    void check_enabled(const Algorithm& algorithm) const;
+    [[nodiscard]] std::shared_ptr<MinedCard> card() const;
     void recommend(std::uint32_t algorithm_id);
 
     std::uint32_t index_;

@@ -1,24 +1,16 @@
 #include "backend/xmrig/mining_thread.hpp"
 
-#include <cstdlib>
 #include <utility>
 
-#include "backend/mining/mined_card.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
+#include "support/process.hpp"
 
 namespace cnocl::xmrig {
 
-MiningThread::MiningThread(SharedCard& shared_card, std::uint64_t batch)
-    : shared_card_{shared_card},
-      batch_{batch},
-      worker_{shared_engine(shared_card.settings(), Autotune::gpus), Recheck::off, WorkQueue::Patience::endless} {
-    shared_card_.join(batch_);
-}
-
-MiningThread::~MiningThread() {
-    shared_card_.leave(batch_);
-}
+MiningThread::MiningThread(std::shared_ptr<Engine> engine, std::uint64_t batch)
+    : batch_{batch}, worker_{std::move(engine), Recheck::off, WorkQueue::Patience::endless} {}
 
 void MiningThread::announce(const Job& job) {
     announced_ = job.with_nonce(0);  // The host leaves any value there.
@@ -41,7 +33,10 @@ std::uint32_t MiningThread::hash(std::uint32_t first_nonce, std::uint64_t height
     Call call{*announced_, first_nonce, target};
     call.job.height = call.job.algorithm.quirks.program ? height : 0;
 
-    if (!continues(call)) start_job(call.job);
+    if (!continues(call)) {
+        backlog_.clear();
+        worker_.set_job(call.job);
+    }
     just_announced_ = false;
 
     // XMRig passes its last range again after a pause, and when it runs out of nonces. It counts that as work, so the
@@ -49,34 +44,20 @@ std::uint32_t MiningThread::hash(std::uint32_t first_nonce, std::uint64_t height
     const bool repeated = std::exchange(previous_, std::nullopt) == call;
     add_to_backlog(worker_.submit(range, repeated ? 0 : target));
     previous_ = std::move(call);
-    exit_if_lost();
+    exit_if_lost(announced_->algorithm);
 
     std::uint32_t count = 0;
     for (; count < nonces.size() && !backlog_.empty(); backlog_.pop_front()) nonces[count++] = backlog_.front();
     return count;
 }
 
-void MiningThread::start_job(const Job& job) {
-    backlog_.clear();
-    worker_.set_job(job);
-    if (algorithm_ == job.algorithm) return;
-    shared_card_.advise(job.algorithm);
-    algorithm_ = job.algorithm;
-    // XMRig lets no thread hash until all have been started, so a card that has none now will get none.
-    for (auto& [index, card] : ChosenCards::get().cards) card.mention_if_idle(job.algorithm);
-}
-
 // XMRig would stay up with its card down for ever, and no supervisor would notice.
-void MiningThread::exit_if_lost() {
-    constexpr std::chrono::minutes longest_down{2};
-    const CardState state = worker_.engine().statistics().state;
-    if (state != CardState::recovering && state != CardState::lost) sound_at_ = Clock::now();
-    if (Clock::now() - sound_at_ < longest_down) return;
-    const SharedPlan plan = worker_.engine().state()->plans.preferred(*algorithm_);
-    if (!plan || !plan->limits.exit_when_lost) return;
-    log::error("{} has been down for two minutes; ending the miner, as on_lost_device says",
-               label(shared_card_.card().device.description));
-    std::_Exit(1);  // Running the exit handlers of a driver that has lost a card can hang.
+void MiningThread::exit_if_lost(const Algorithm& algorithm) const {
+    EngineState& engine = *worker_.engine().state();
+    if (!is_faulty(engine.card.state()) || engine.watchdog.down_time() < std::chrono::minutes{2}) return;
+    if (!plan_or_nothing(engine.plans->planner(), algorithm).limits.exit_when_lost) return;
+    log::error("{} has been down for two minutes; ending the miner, as on_lost_device says", label(engine.device));
+    os::exit_at_once(1);
 }
 
 void MiningThread::add_to_backlog(const std::vector<Winner>& winners) {
@@ -90,7 +71,7 @@ void MiningThread::add_to_backlog(const std::vector<Winner>& winners) {
     if (now < quiet_until_) return;
     quiet_until_ = now + std::chrono::minutes{1};
     log::warning("{}: dropped {} winners so far, as the miner takes {} a call and {} are waiting; raise the difficulty",
-                 label(shared_card_.card().device.description), dropped_, most_nonces_per_call, most_backlog);
+                 label(worker_.engine().state()->device), dropped_, most_nonces_per_call, most_backlog);
 }
 
 }  // namespace cnocl::xmrig

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "backend/engine/worker.hpp"
-#include "backend/xmrig/shared_card.hpp"
 
 namespace cnocl::xmrig {
 
@@ -21,10 +20,7 @@ inline constexpr std::size_t most_backlog = 4096;
 /// One mining thread of the host: its batches in flight and its waiting winners.
 class MiningThread {
 public:
-    MiningThread(SharedCard& shared_card, std::uint64_t batch);
-    ~MiningThread();
-    MiningThread(const MiningThread&) = delete;
-    MiningThread& operator=(const MiningThread&) = delete;
+    MiningThread(std::shared_ptr<Engine> engine, std::uint64_t batch);
 
     /// Height and target are yet to come, so only the next hash() can tell whether the job is a new one.
     void announce(const Job& job);
@@ -33,7 +29,7 @@ public:
     void forget_job() { announced_.reset(); }
 
     /// Hands over one batch. Returns how many winners, of this or earlier batches of the job, it put into `nonces`.
-    /// While the card is down or cooling, it takes 7 s and hashes nothing. It throws only for what waiting cannot cure.
+    /// While the card is down, it takes 7 s and hashes nothing. It throws only for what waiting cannot cure.
     std::uint32_t hash(std::uint32_t first_nonce, std::uint64_t height, std::uint64_t target,
                        std::span<std::uint32_t, most_nonces_per_call> nonces);
 
@@ -47,11 +43,9 @@ private:
     };
 
     [[nodiscard]] bool continues(const Call& call) const;
-    void start_job(const Job& job);
-    void exit_if_lost();
+    void exit_if_lost(const Algorithm& algorithm) const;
     void add_to_backlog(const std::vector<Winner>& winners);
 
-    SharedCard& shared_card_;
     std::uint64_t batch_;
     Worker worker_;
     std::optional<Job> announced_;
@@ -60,8 +54,6 @@ private:
     std::deque<std::uint32_t> backlog_;
     std::uint64_t dropped_ = 0;
     Clock::time_point quiet_until_;
-    std::optional<Algorithm> algorithm_;         ///< Of the last job.
-    Clock::time_point sound_at_ = Clock::now();  ///< When the card was last seen not to be down.
 };
 
 }  // namespace cnocl::xmrig

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "backend/xmrig/context.hpp"
+#include "backend/xmrig/rig.hpp"
 #include "support/error.hpp"
 #include "support/handles.hpp"
 #include "support/log.hpp"
@@ -80,8 +81,7 @@ const char* pluginVersion() {
 std::uint32_t deviceCount() {
     try {
         // Cards keep cnocl's indexes. XMRig passes over those in between, whose deviceInfo fails.
-        const auto& cards = xmrig::ChosenCards::get().cards;
-        return cards.empty() ? 0 : cards.rbegin()->first + 1;
+        return xmrig::Rig::get().device_count();
     } catch (...) {
         return 0;
     }

@@ -3,12 +3,14 @@
 #include "batch.cl"
 #include "keccak.cl"
 
+// A binary search, since a host that hands over tiny ranges can make a run of every slot.
 STEP uint nonce_of(__global const Input* input, uint slot) {
-    uint nonce = 0;
-    ROLLED for (uint i = 0; i < 16; ++i) {
-        if (input->runs[i].first_slot <= slot) nonce = input->runs[i].first_nonce + (slot - input->runs[i].first_slot);
+    if (input->runs == 0) return 0;
+    __global const Run* run = (__global const Run*)(input + 1);
+    ROLLED for (uint left = input->runs; left > 1; left -= left / 2) {
+        if (run[left / 2].first_slot <= slot) run += left / 2;
     }
-    return nonce;
+    return run->first_nonce + (slot - run->first_slot);
 }
 
 KERNEL(BRIEF_GROUP) cn0_absorb(BATCH_PARAMETERS) {

@@ -19,12 +19,12 @@ typedef struct {
     ulong threshold;  // Hashes up to this value are reported, and those of the watched slots.
     uint watched[3];
     uint own_blobs;    // If not 0, a Blob for each live hash follows this struct, and counts instead.
+    uint runs;         // Otherwise this many of Run follow it.
     uint live_hashes;  // Further slots only pad the last work-group.
     uint batch_id;     // Each slot's tally starts from this number.
     uint steps;        // What all launches before the final hash should add to a tally.
     uint program_length;
     uint2 program[70];  // cn/r.
-    Run runs[16];       // Unused ones begin at slot UINT_MAX.
 } Input;
 
 // The variables of cn1, kept from one launch to the next.

@@ -42,6 +42,9 @@ struct Description {
     [[nodiscard]] bool has_extension(std::string_view name) const;
 };
 
+/// By their names, and by their PCI addresses or else their indexes.
+[[nodiscard]] bool is_same_card(const Description& one, const Description& other);
+
 /// How messages name a device: "device 0 (NVIDIA H100 80GB HBM3, 0000:03:00.0)".
 [[nodiscard]] std::string label(const Description& device);
 

@@ -10,6 +10,7 @@
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "support/os.hpp"
+#include "support/process.hpp"
 
 namespace cnocl::opencl {
 namespace {
@@ -107,6 +108,7 @@ std::vector<Device> find_devices() {
     for (std::size_t number = 0; number < platforms.size(); ++number)
         survey_platform(survey, platforms[number], number);
     if (survey.sightings.empty()) throw Error{Status::no_device, no_device_message(survey, advice)};
+    find_pci_domains(survey.sightings, os::pci_devices_folder());
     std::vector<Device> devices = distinct_devices(std::move(survey.sightings));
 
     static bool first_call = true;
@@ -115,6 +117,18 @@ std::vector<Device> find_devices() {
         if (devices.front().description.device_type != "GPU" && !advice.empty()) log::warning("no GPU found{}", advice);
     }
     return devices;
+}
+
+Device open_device(const Description& wanted) {
+    for (Device& device : find_devices()) {
+        if (is_same_card(device.description, wanted)) return std::move(device);
+    }
+    throw Error{Status::no_device, fmt::format("{} is no longer there; see cnocl devices", label(wanted))};
+}
+
+// The loader and each driver that it has loaded define this function.
+bool driver_is_loaded() {
+    return os::count_definitions("clGetExtensionFunctionAddress") > 1;
 }
 
 }  // namespace cnocl::opencl

@@ -7,7 +7,7 @@ namespace cnocl::opencl {
 
 /// A device that is in this machine: the driver's handle, and what the driver says about it.
 struct Device {
-    cl::Device handle;
+    cl::Device handle;  ///< Null if it has only been described so far.
     Description description;
 };
 

@@ -1,6 +1,10 @@
 #include "opencl/runtime/identity.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <fstream>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -77,7 +81,35 @@ PhysicalDevice* known_card(std::vector<PhysicalDevice>& cards, const Sighting& s
     return shown <= known && !candidates.empty() ? candidates.front() : nullptr;
 }
 
+/// The addresses of AMD's devices that end like this one, in rising order.
+std::set<std::string> amd_addresses_like(const std::string& address, const std::filesystem::path& pci_devices) {
+    std::set<std::string> addresses;
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator{pci_devices, absent}) {
+        const std::string name = entry.path().filename().string();
+        std::string vendor;
+        if (name.ends_with(address.substr(address.find(':')))) std::ifstream{entry.path() / "vendor"} >> vendor;
+        if (vendor == "0x1002") addresses.insert(name);
+    }
+    return addresses;
+}
+
 }  // namespace
+
+void find_pci_domains(std::vector<Sighting>& sightings, const std::filesystem::path& pci_devices) {
+    std::map<std::pair<std::size_t, std::string>, std::vector<cl_device_id>> seen;
+    for (Sighting& sighting : sightings) {
+        if (sighting.has_pci_domain) continue;
+        std::string& address = sighting.device.description.pci;
+        std::vector<cl_device_id>& alike = seen[{sighting.platform, address}];
+        const auto position = std::ranges::find(alike, sighting.device.handle()) - alike.begin();
+        if (position == std::ssize(alike)) alike.push_back(sighting.device.handle());
+
+        const std::set<std::string> known = amd_addresses_like(address, pci_devices);
+        address = position < std::ssize(known) ? *std::next(known.begin(), position)
+                                               : fmt::format("{:04x}{}", position, address.substr(address.find(':')));
+    }
+}
 
 std::vector<Device> distinct_devices(std::vector<Sighting> sightings) {
     std::ranges::stable_sort(sightings, std::greater{}, preference);

@@ -78,12 +78,10 @@ std::string pci_text(cl_uint domain, cl_uint bus, cl_uint device, cl_uint functi
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
 }
 
+/// Empty if the driver does not tell the whole address.
 std::string pci_address(const Extensions& extensions) {
     if (const auto info = extensions.ask<std::array<cl_uint, 4>>("cl_khr_pci_bus_info", khr_pci_bus_info)) {
         return std::apply(pci_text, *info);
-    }
-    if (const auto topology = extensions.ask_amd<AmdTopology>(amd_topology); topology && topology->type == 1) {
-        return pci_text(0, topology->bus, topology->device, topology->function);
     }
     const auto bus = extensions.ask_nvidia(nv_pci_bus);
     const auto slot = extensions.ask_nvidia(nv_pci_slot);
@@ -96,15 +94,13 @@ std::string board_name(const Extensions& extensions) {
     return name ? tidy({name->begin(), name->end()}) : "";
 }
 
-/// In bytes. The first answer stands, since later ones would leave out what this process has taken and can use again.
-std::uint64_t free_memory(const cl::Device& device, const Extensions& extensions) {
+/// The first answer stands, since later ones would leave out what this process has taken and can use again.
+std::uint64_t first_free_memory(const cl::Device& device) {
     static std::mutex mutex;
     static std::map<cl_device_id, std::uint64_t> first_answers;
-    // All that is free, and then the largest free block.
-    const auto kibibytes = extensions.ask_amd<std::array<std::size_t, 2>>(amd_free_memory);
-    if (!kibibytes) return 0;
+    const std::uint64_t bytes = free_memory(device);
     const std::scoped_lock lock{mutex};
-    return first_answers.try_emplace(device(), std::max<std::uint64_t>(kibibytes->front(), 1) * 1024).first->second;
+    return bytes == 0 ? 0 : first_answers.try_emplace(device(), bytes).first->second;
 }
 
 /// OpenCL 2.0 deprecates this query, so a driver may refuse it.
@@ -121,6 +117,12 @@ std::string type_name(cl_device_type type) {
 }
 
 }  // namespace
+
+std::uint64_t free_memory(const cl::Device& device) {
+    // All that is free, and then the largest free block.
+    const auto kibibytes = Extensions{device}.ask_amd<std::array<std::size_t, 2>>(amd_free_memory);
+    return kibibytes ? std::max<std::uint64_t>(kibibytes->front(), 1) * 1024 : 0;
+}
 
 Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
     const Extensions extensions{device};
@@ -139,7 +141,7 @@ Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
         .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
         .global_mem = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
         .max_alloc = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
-        .free_mem = free_memory(device, extensions),
+        .free_mem = first_free_memory(device),
         .shared_memory = shares_host_memory(device),
         .local_mem = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_work_group_size = static_cast<std::uint32_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
@@ -155,7 +157,11 @@ Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
                                             extensions.ask_nvidia(nv_capability_minor).value_or(0);
     }
     const auto uuid = extensions.ask<std::array<std::uint8_t, 16>>("cl_khr_device_uuid", khr_uuid);
-    return {.device = {device, std::move(description)}, .uuid = uuid ? to_hex(*uuid) : ""};
+    const auto topology = description.pci.empty() ? extensions.ask_amd<AmdTopology>(amd_topology) : std::nullopt;
+    const bool lacks_domain = topology && topology->type == 1;
+    if (lacks_domain) description.pci = pci_text(0, topology->bus, topology->device, topology->function);
+    return {
+        .device = {device, std::move(description)}, .uuid = uuid ? to_hex(*uuid) : "", .has_pci_domain = !lacks_domain};
 }
 
 }  // namespace cnocl::opencl

@@ -37,13 +37,13 @@ TEST_CASE("a file is read back byte for byte, up to the limit and not beyond") {
 TEST_CASE("a replacement that fails leaves the old file, and nothing else") {
     const Scratch folder;
     replace_file(folder / "file", "old");
-    const auto give_up = [](std::ostream& file) {
-        file << "new";
+    const auto give_up = [](std::FILE* file) {
+        std::fputs("new", file);
         throw Error{Status::cancelled, "stopped"};
     };
-    const auto fill_the_disk = [](std::ostream& file) { file.write("new", 3).setstate(std::ios::badbit); };
+    const auto fail_a_call = [](std::FILE* file) { CHECK(std::fgetc(file) == EOF); };  // It is open only for writing.
     CHECK_THROWS_WITH(replace_file(folder / "file", give_up), "stopped");
-    CHECK_THROWS_WITH_AS(replace_file(folder / "file", fill_the_disk), Contains("cannot write"), Error);
+    CHECK_THROWS_WITH_AS(replace_file(folder / "file", fail_a_call), Contains("cannot write"), Error);
     CHECK_THROWS_WITH_AS(replace_file(folder / "file/below", "new"), Contains("cannot write"), Error);
     CHECK(read_file(folder / "file", 9) == "old");
     CHECK(files_in(folder.path()).size() == 1);

@@ -117,13 +117,15 @@ Imported import_config(const Document& document, const std::vector<ListedPlatfor
     if (std::ranges::none_of(parts, [](const ForeignConfig& part) { return part.threads.has_value(); }))
         return imported;
 
-    std::vector<ConfigEntry>& threads = imported.config.threads.emplace();
+    imported.config.lists_cards = true;
+    std::vector<ConfigEntry>& threads = imported.config.entries;
     for (ForeignConfig& part : parts) {
         std::vector<ConfigEntry> entries = part.threads.value_or(every_card_of(part.platform, platforms));
         if (part.threads) translate_devices(entries, part.platform, platforms, imported.notes);
         name_untranslated(entries, threads, imported.notes);
         threads.insert(threads.end(), entries.begin(), entries.end());
     }
+    for (ConfigEntry& entry : threads) entry.is_stream = true;
     if (threads.size() > most_config_threads) {
         throw document.error(
             document.root(),

@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "backend/core/job.hpp"
@@ -23,16 +24,21 @@ struct BlobList {
 
 /// The nonces of one job that a stream hashes together. They take the stream's slots in order.
 struct Batch {
-    static constexpr std::size_t most_parts = 16;
-
     /// All or some of a range that a worker handed over, or a canary.
     struct Part {
         Range range;
         std::optional<std::uint64_t> target;    ///< Without one, the hash itself is wanted.
         std::uint64_t range_id = 0;             ///< Given by the work queue. A canary belongs to no range, and has 0.
         std::shared_ptr<const BlobList> blobs;  ///< If there are any, the range counts them and not nonces.
+        std::uint64_t worker = 0;               ///< Who handed the range over.
 
         [[nodiscard]] bool is_canary() const { return range_id == 0; }
+
+        /// Those of the blobs that the range counts; none if it counts nonces.
+        [[nodiscard]] std::span<const BlobList::Entry> entries() const {
+            if (!blobs) return {};
+            return std::span{blobs->entries}.subspan(range.first, range.count);
+        }
     };
 
     /// A slot whose hash must equal an answer from elsewhere.
@@ -59,7 +65,7 @@ struct Batch {
     /// A part that hashes the same as the slot, for use as a canary.
     [[nodiscard]] Part canary_like(std::uint32_t slot) const;
 
-    /// Puts a canary into this slot, and moves the later nonces up. That takes up to two more parts.
+    /// Puts a canary into this slot, and moves the later nonces up.
     void insert_canary(std::uint32_t slot, const Part& known, const Hash& hash);
 
     /// Whether every check has its expected hash.

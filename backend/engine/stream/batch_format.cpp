@@ -2,42 +2,46 @@
 
 #include <algorithm>
 
+#include "backend/core/words.hpp"
+
 namespace cnocl::batch_format {
 namespace {
 
-Blob padded_blob(const Job& job) {
-    Blob blob{.blocks = blob_blocks(job)};
-    std::ranges::copy(job.blob, blob.padded.begin());
-    blob.padded.at(job.blob.size()) = 0x01;
+Blob padded_blob(ByteView bytes) {
+    Blob blob{.blocks = blob_blocks(bytes)};
+    std::ranges::copy(bytes, blob.padded.begin());
+    blob.padded.at(bytes.size()) = 0x01;
     blob.padded.at(blob.blocks * keccak_rate - 1) |= 0x80U;
     return blob;
 }
 
-}  // namespace
-
-std::vector<Blob> own_blobs(const Batch& batch) {
-    std::vector<Blob> blobs(batch.size());
-    for (std::uint32_t slot = 0; slot < blobs.size(); ++slot) blobs[slot] = padded_blob(batch.job_at(slot));
-    return blobs;
+template <typename Plain>
+void append(Bytes& bytes, const Plain& value) {
+    bytes.resize(bytes.size() + sizeof value);
+    store(&bytes[bytes.size() - sizeof value], value);
 }
+
+}  // namespace
 
 Instruction encode(const reference::Instruction& instruction) {
     const auto op = static_cast<std::uint32_t>(instruction.op);
     return {op | std::uint32_t{instruction.dst} << 8U | std::uint32_t{instruction.src} << 16U, instruction.constant};
 }
 
-Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps) {
+Bytes make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps) {
     const Job& job = *batch.job;
     // With no runs, blobs are hashed as they are.
     const bool has_nonce = job.blob.size() >= shortest_scan_blob && !batch.has_own_blobs();
-    Input input{.blob = padded_blob(has_nonce ? job.with_nonce(0) : job),
+    Input input{.blob = padded_blob(has_nonce ? job.with_nonce(0).blob : job.blob),
                 .own_blobs = batch.has_own_blobs() ? 1U : 0U,
+                .runs = has_nonce ? static_cast<std::uint32_t>(batch.parts.size()) : 0U,
                 .batch_id = batch_id,
                 .steps = steps};
 
-    for (std::size_t i = 0; i < batch.parts.size(); ++i) {
-        const Batch::Part& part = batch.parts[i];
-        if (has_nonce) input.runs.at(i) = {input.live_hashes, part.range.first};
+    Bytes bytes(sizeof input);
+    for (const Batch::Part& part : batch.parts) {
+        if (has_nonce) append(bytes, Run{input.live_hashes, part.range.first});
+        for (const BlobList::Entry& entry : part.entries()) append(bytes, padded_blob(entry.blob));
         input.live_hashes += static_cast<std::uint32_t>(part.range.count);
         input.threshold = std::max(input.threshold, part.target.value_or(UINT64_MAX));
     }
@@ -52,7 +56,8 @@ Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps
             input.program.at(input.program_length++) = encode(instruction);
         }
     }
-    return input;
+    store(bytes.data(), input);
+    return bytes;
 }
 
 }  // namespace cnocl::batch_format

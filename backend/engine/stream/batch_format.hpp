@@ -21,7 +21,7 @@ struct Instruction {
 };
 
 struct Run {
-    std::uint32_t first_slot = no_slot;
+    std::uint32_t first_slot = 0;
     std::uint32_t first_nonce = 0;
 };
 
@@ -35,12 +35,12 @@ struct Input {
     std::uint64_t threshold = 0;
     std::array<std::uint32_t, 3> watched{no_slot, no_slot, no_slot};
     std::uint32_t own_blobs = 0;
+    std::uint32_t runs = 0;
     std::uint32_t live_hashes = 0;
     std::uint32_t batch_id = 0;
     std::uint32_t steps = 0;
     std::uint32_t program_length = 0;
-    std::array<Instruction, reference::longest_program> program{};
-    std::array<Run, Batch::most_parts> runs{};
+    alignas(8) std::array<Instruction, reference::longest_program> program{};
 };
 
 /// The start of the output buffer, with as many results as one read nearly always needs.
@@ -54,20 +54,18 @@ struct Output {
 inline constexpr std::uint32_t slot_size = 416;
 inline constexpr std::uint32_t tally_offset = 404;
 
-static_assert(sizeof(Input) == 1144 && sizeof(Result) == 36 && offsetof(Output, first_results) == 8);
+static_assert(sizeof(Input) == 1024 && sizeof(Result) == 36 && offsetof(Output, first_results) == 8);
 static_assert(slot_size + sizeof(Result) <= slot_bytes);
 
 [[nodiscard]] Instruction encode(const reference::Instruction& instruction);
 
 /// How many blocks Keccak absorbs for this blob, with its padding.
-[[nodiscard]] inline std::uint32_t blob_blocks(const Job& job) {
-    return static_cast<std::uint32_t>(job.blob.size() / keccak_rate + 1);
+[[nodiscard]] inline std::uint32_t blob_blocks(ByteView blob) {
+    return static_cast<std::uint32_t>(blob.size() / keccak_rate + 1);
 }
 
-/// `steps` is what all launches before the final hash add to a slot's tally.
-[[nodiscard]] Input make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps);
-
-/// One for each slot.
-[[nodiscard]] std::vector<Blob> own_blobs(const Batch& batch);
+/// An Input, and after it the batch's runs or its own blobs. `steps` is what all launches before the final hash add to
+/// a slot's tally.
+[[nodiscard]] Bytes make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps);
 
 }  // namespace cnocl::batch_format

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "backend/engine/stream/batch_format.hpp"
 #include "backend/plan/resources.hpp"
@@ -35,12 +36,13 @@ void Buffers::reserve(const cl::Context& context, const opencl::Description& dev
         scratchpads_[i].grow(context, std::size_t{shares[i]} * stored_bytes(algorithm, settings));
     }
     slots_.grow(context, hashes * batch_format::slot_size);
-    input_.grow(context, sizeof(batch_format::Input));
+    reserve_input(context, 2 * sizeof(batch_format::Input));
     output_.grow(context, sizeof(batch_format::Output) + hashes * sizeof(Result));
 }
 
-void Buffers::reserve_blobs(const cl::Context& context, std::size_t hashes) {
-    input_.grow(context, sizeof(batch_format::Input) + hashes * sizeof(batch_format::Blob));
+// In doubling steps, since each batch has a size of its own.
+void Buffers::reserve_input(const cl::Context& context, std::size_t bytes) {
+    input_.grow(context, std::bit_ceil(bytes));
 }
 
 cl_uint Buffers::bind(cl::Kernel& kernel, std::uint32_t hashes, std::uint32_t begin, std::uint32_t end) const {

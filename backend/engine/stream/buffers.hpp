@@ -18,8 +18,8 @@ public:
     void reserve(const cl::Context& context, const opencl::Description& device, const Algorithm& algorithm,
                  const Settings& settings);
 
-    /// Makes room after the input for this many hashes' own blobs.
-    void reserve_blobs(const cl::Context& context, std::size_t hashes);
+    /// Makes room for an input of this size, with its runs or its blobs.
+    void reserve_input(const cl::Context& context, std::size_t bytes);
 
     /// Sets the kernel's BATCH_PARAMETERS, and returns how many those are.
     cl_uint bind(cl::Kernel& kernel, std::uint32_t hashes, std::uint32_t begin, std::uint32_t end) const;

@@ -26,14 +26,19 @@ public:
     [[nodiscard]] bool build_ahead(const Algorithm& algorithm, const Settings& settings);
 
 private:
-    [[nodiscard]] bool is_built_ahead(const Algorithm& algorithm, const Settings& settings) const;
+    struct BuildAhead {
+        Algorithm algorithm;
+        opencl::Defines defines;
+        std::future<std::shared_ptr<Kernels>> kernels;
+    };
+
+    [[nodiscard]] std::vector<BuildAhead>::iterator find_ahead(const Algorithm& algorithm, const Settings& settings);
 
     opencl::Device device_;
     cl::Context context_;
     SelfTest test_;
     std::vector<std::shared_ptr<Kernels>> kernels_;  ///< The most recently used is last.
-    std::pair<Algorithm, Settings> ahead_for_;
-    std::future<std::shared_ptr<Kernels>> ahead_;
+    std::vector<BuildAhead> ahead_;                  ///< Only the last may be unfinished.
 };
 
 }  // namespace cnocl

@@ -9,6 +9,7 @@
 #include "backend/engine/stream/feature_test.hpp"
 #include "backend/engine/stream/opencl_stream.hpp"
 #include "opencl/runtime/program.hpp"
+#include "opencl/runtime/query.hpp"
 #include "opencl/runtime/wait.hpp"
 #include "support/log.hpp"
 
@@ -34,7 +35,7 @@ void take_memory(const opencl::Device& device, std::uint64_t wanted, std::uint64
         opencl::wait_for(event, std::chrono::seconds{30});
         cl_uint written = 0;
         queue.enqueueReadBuffer(held.back(), CL_TRUE, 0, sizeof written, &written);
-        if (written != value) throw Error{Status::wrong_result, "a launch ended without doing its work"};
+        if (written != value) throw Error{Status::no_work, "a launch ended without doing its work"};
     }
 }
 
@@ -45,7 +46,7 @@ public:
     std::unique_ptr<Stream> open_stream() override { return std::make_unique<OpenclStream>(cache()); }
 
     Settings without_failing_features(const Algorithm& algorithm, const Settings& settings) override {
-        return cnocl::without_failing_features(cache().context(), device_, algorithm, settings);
+        return cnocl::without_failing_features(cache().context(), device(), algorithm, settings);
     }
 
     bool build_ahead(const Algorithm& algorithm, const Settings& settings) override {
@@ -58,15 +59,22 @@ public:
     std::uint64_t measure_free_memory(std::uint64_t wanted) override {
         std::uint64_t granted = 0;
         try {
-            translating_errors([&] { take_memory(device_, wanted, granted); });
+            translating_errors([&] { take_memory(device(), wanted, granted); });
         } catch (const Error& refusal) {
             log::debug("{} granted {} of {} bytes: {}", label(device_.description), granted, wanted, refusal.what());
         }
         return std::min(granted, wanted);
     }
 
+    std::uint64_t reported_free_memory() override { return opencl::free_memory(device().handle); }
+
 private:
-    KernelCache& cache() { return cache_ ? *cache_ : cache_.emplace(device_, SelfTest::on); }
+    const opencl::Device& device() {
+        if (device_.handle() == nullptr) device_ = opencl::open_device(device_.description);
+        return device_;
+    }
+
+    KernelCache& cache() { return cache_ ? *cache_ : cache_.emplace(device(), SelfTest::on); }
 
     opencl::Device device_;
     std::optional<KernelCache> cache_;

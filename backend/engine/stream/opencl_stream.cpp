@@ -60,14 +60,9 @@ void OpenclStream::start(const Batch& batch, double mark) {
     std::uint32_t steps = 0;
     for (const Stage& stage : stages_) steps += stage.phase == Phase::finalize ? 0 : stage.steps;
     batch_id_ = next_batch_id();
-    const batch_format::Input input = batch_format::make_input(batch, batch_id_, steps);
-    if (batch.has_own_blobs()) {
-        const std::vector<batch_format::Blob> blobs = batch_format::own_blobs(batch);
-        buffers_.reserve_blobs(kernels_->context(), settings_.intensity);
-        queue_->handle().enqueueWriteBuffer(buffers_.input(), CL_TRUE, sizeof input, std::span{blobs}.size_bytes(),
-                                            blobs.data());
-    }
-    queue_->handle().enqueueWriteBuffer(buffers_.input(), CL_TRUE, 0, sizeof input, &input);
+    const Bytes input = batch_format::make_input(batch, batch_id_, steps);
+    buffers_.reserve_input(kernels_->context(), input.size());
+    queue_->handle().enqueueWriteBuffer(buffers_.input(), CL_TRUE, 0, input.size(), input.data());
 
     mark_step_ = static_cast<std::uint32_t>(std::ceil(mark * algorithm.iterations));
     progress_ = 0;
@@ -124,7 +119,7 @@ std::vector<Result> OpenclStream::read_results() {
     batch_format::Output output;
     queue_->handle().enqueueReadBuffer(buffers_.output(), CL_TRUE, 0, sizeof output, &output);
     if (output.completed != batch_id_ + hashes_ || output.count > hashes_) {
-        throw Error{Status::wrong_result, "a launch ended without doing its work"};
+        throw Error{Status::no_work, "a launch ended without doing its work"};
     }
 
     std::vector<Result> results{output.first_results.begin(), output.first_results.end()};

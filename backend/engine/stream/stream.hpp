@@ -54,7 +54,7 @@ public:
     /// When the running launch, or else a driver call made now, counts as a hang.
     [[nodiscard]] virtual Clock::time_point deadline() const = 0;
 
-    /// What a finished batch reported, by rising slot. Throws Error (wrong_result) if a launch did no work.
+    /// What a finished batch reported, by rising slot. Throws Error (no_work) if a launch did no work.
     [[nodiscard]] virtual std::vector<Result> read_results() = 0;
 
     /// Of the launches that have ended since the last call.
@@ -82,6 +82,9 @@ public:
 
     /// How much of `wanted` bytes the device grants now. 0 means that it runs nothing at all.
     [[nodiscard]] virtual std::uint64_t measure_free_memory(std::uint64_t wanted) = 0;
+
+    /// The free memory that the driver reports now, or 0 if it reports none.
+    [[nodiscard]] virtual std::uint64_t reported_free_memory() = 0;
 };
 
 }  // namespace cnocl

@@ -20,12 +20,10 @@ BatchBuffers batch_buffers(const Job& job, const Settings& settings, std::uint32
     for (const Stage& stage : stages_of(job.algorithm, settings)) {
         if (stage.phase != Phase::finalize) steps += stage.steps;
     }
-    BatchBuffers buffers{.slots = Bytes(std::size_t{hashes} * batch_format::slot_size),
-                         .input = Bytes(sizeof(batch_format::Input)),
-                         .output = Bytes(sizeof(batch_format::Output) + hashes * sizeof(Result))};
     const Batch batch{.job = std::make_shared<const Job>(job), .parts = {{{job.nonce(), hashes}}}};
-    store(buffers.input.data(), batch_format::make_input(batch, 0, steps));
-    return buffers;
+    return {.slots = Bytes(std::size_t{hashes} * batch_format::slot_size),
+            .input = batch_format::make_input(batch, 0, steps),
+            .output = Bytes(sizeof(batch_format::Output) + hashes * sizeof(Result))};
 }
 
 std::vector<Hash> reported_hashes(const std::uint8_t* output, std::uint32_t hashes) {

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "autotune/search/trial.hpp"
+
+namespace cnocl::autotune {
+
+enum class Objective { speed, efficiency };
+
+/// Useful hashes per second, or per joule: those that come back while their job is current, at one new job a minute. A
+/// new job drops the hashes in flight, so a slow card loses by keeping many.
+[[nodiscard]] double score_of(const Trial& trial, Objective objective);
+
+/// One candidate's trials of one stage.
+struct Standing {
+    Candidate candidate;
+    TrialStatus status = TrialStatus::ok;  ///< Of its latest failure, if it is ruled out or has never had a rate.
+    std::size_t runs = 0;                  ///< That gave a rate.
+    double hashes_per_s = 0;               ///< Their mean,
+    double deviation = 0;                  ///< and how they scatter around it.
+    double watts = 0;
+    double score = 0;  ///< The median, so that one slow trial decides nothing.
+    std::uint64_t bytes = 0;
+
+    [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? hashes_per_s / watts : 0; }
+};
+
+struct Decision {
+    Standing baseline;
+    std::optional<Standing> winner;   ///< None if nothing ran correctly.
+    std::vector<Standing> finalists;  ///< With the baseline, best first.
+};
+
+/// The trials of one run, and all that follows from them.
+class History {
+public:
+    /// `earlier_faults` are from other runs with the same driver and kernels. The space must outlive this.
+    History(const Space& space, Objective objective, std::span<const Trial> trials = {},
+            std::span<const Trial> earlier_faults = {});
+
+    void add(const Trial& trial);
+
+    [[nodiscard]] const Space& space() const { return space_; }
+    [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
+
+    /// The last candidate to have beaten the leader before it, unless that is ruled out. At first it is the baseline.
+    [[nodiscard]] Candidate leader() const;
+
+    /// After two faults: of its kernels at any size, or of memory for as much as it takes. The baseline never is.
+    [[nodiscard]] bool is_ruled_out(const Candidate& candidate) const;
+
+    /// Whether its race needs another trial. A challenger goes on for as long as it is ahead, up to four trials.
+    [[nodiscard]] bool is_racing(const Candidate& challenger) const;
+
+    /// Whether the one has scored less than the other, by more than half a percent and by more than noise explains.
+    [[nodiscard]] bool is_worse(const Candidate& one, const Candidate& other, TrialStage stage) const;
+
+    [[nodiscard]] std::span<const Trial> trials_of(const Candidate& candidate, TrialStage stage) const;
+    [[nodiscard]] Standing standing(const Candidate& candidate, TrialStage stage) const;
+
+    /// Of every candidate that was tried at that stage: the best first, those that failed last.
+    [[nodiscard]] std::vector<Standing> standings(TrialStage stage) const;
+
+    /// The baseline wins, unless it is worse than another in the finals.
+    [[nodiscard]] Decision decide() const;
+
+    /// Sums over all trials but a sweep's.
+    [[nodiscard]] double spent_seconds() const { return spent_seconds_; }
+    [[nodiscard]] double hashes_done() const { return hashes_done_; }
+
+private:
+    [[nodiscard]] bool is_baseline(const Candidate& candidate) const;
+    [[nodiscard]] std::vector<double> recent_scores(const Candidate& candidate, TrialStage stage) const;
+    [[nodiscard]] double noise(TrialStage stage) const;
+
+    const Space& space_;
+    Objective objective_;
+    std::vector<Trial> trials_;
+    std::vector<Trial> faults_;
+    std::map<std::pair<TrialStage, std::string>, std::vector<Trial>> by_identity_;
+    std::set<std::string> working_kernels_;
+    std::map<TrialStage, std::vector<double>> changes_;  ///< Between each candidate's successive scores, as shares.
+    std::vector<Candidate> leaders_{space_.baseline()};
+    double spent_seconds_ = 0;
+    double hashes_done_ = 0;
+};
+
+}  // namespace cnocl::autotune

@@ -1,0 +1,89 @@
+#include "backend/engine/heat_guard.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "support/log.hpp"
+#include "support/per_process.hpp"
+#include "support/wakeup.hpp"
+
+namespace cnocl {
+namespace {
+
+struct Marks {
+    double stop = 0;
+    double resume = 0;
+};
+
+Marks marks_for(Spot spot, const Readings& readings, const RunLimits& limits) {
+    constexpr double usual_critical = 105;  // For a driver that names no mark, or one that cannot be meant.
+    constexpr double gap = 10;
+    if (spot == core) return {static_cast<double>(limits.stop_celsius), static_cast<double>(limits.resume_celsius)};
+    const double named = readings.critical_celsius[spot].value_or(0);
+    const double critical = named > 60 ? named : usual_critical;
+    return {critical, critical - gap};
+}
+
+}  // namespace
+
+HeatGuard::HeatGuard(opencl::Description device, std::shared_ptr<const RecentReadings> readings)
+    : device_{std::move(device)}, readings_{std::move(readings)} {}
+
+std::optional<std::string> HeatGuard::find_heat(const RunLimits& limits, Clock::time_point now) {
+    const Readings readings = readings_->get(now);
+    if (!readings.has_thermometer) mention_missing_sensor(limits);
+
+    std::optional<std::string> found;
+    for (const Spot spot : {memory_chips, hot_spot, core}) {
+        const std::optional<double> celsius = readings.celsius[spot];
+        const Marks marks = marks_for(spot, readings, limits);
+        const auto subject = [&] {
+            return label(device_) + (spot == core ? "" : fmt::format(": its {}", spot_names[spot]));
+        };
+        if (!heat_[spot] && celsius >= marks.stop) {
+            heat_[spot] = fmt::format("{} is at {:.0f} C, and pauses until it has cooled to {:.0f} C", subject(),
+                                      *celsius, marks.resume);
+            log::write(log::Level::warning, *heat_[spot]);
+        } else if (heat_[spot] && celsius.value_or(0) <= marks.resume) {
+            heat_[spot].reset();
+            log::info("{} {}, and goes on", subject(),
+                      celsius ? fmt::format("is at {:.0f} C", *celsius) : "gives no temperature while it rests");
+        }
+        if (heat_[spot]) found = heat_[spot];
+    }
+    return found;
+}
+
+// Once for each card, however many guards it has.
+void HeatGuard::mention_missing_sensor(const RunLimits& limits) {
+    struct Told {
+        std::mutex mutex;
+        std::set<std::uint32_t> indexes;
+    };
+    if (device_.device_type != "GPU" && limits.stop_celsius == RunLimits{}.stop_celsius) return;
+    auto& told = per_process<Told>([](const Told*) { return new Told; });
+    const std::scoped_lock lock{told.mutex};
+    if (!told.indexes.insert(device_.index).second) return;
+    log::warning("{} has no temperature sensor that cnocl can read, so stop_celsius has no effect", label(device_));
+}
+
+bool HeatGuard::wait_until_cool(const RunLimits& limits) {
+    const Clock::time_point start = Clock::now();
+    bool waited = false;
+    for (; find_heat(limits, Clock::now()); waited = true) {
+        if (Clock::now() - start >= longest_cooling) throw not_cooled();
+        os::sleep_for(std::chrono::milliseconds{50});
+    }
+    return waited;
+}
+
+Error HeatGuard::not_cooled() const {
+    return {Status::device_failed, fmt::format("{} has not cooled down in {} s; check its fans, or raise "
+                                               "resume_celsius in the config",
+                                               label(device_), longest_cooling.count())};
+}
+
+}  // namespace cnocl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "backend/engine/sensor_watch.hpp"
+#include "backend/plan/plan.hpp"
+#include "support/error.hpp"
+
+namespace cnocl {
+
+/// Decides from a card's temperatures when it pauses and when it goes on, and logs both. The core has the config's
+/// limits. The hot spot and the memory pause at the driver's critical marks, and go on 10 degrees below them.
+/// Everything that loads a card asks a guard before it launches more. For use by one thread.
+class HeatGuard {
+public:
+    /// After this long, those who cannot wait for ever get not_cooled().
+    static constexpr std::chrono::seconds longest_cooling{60};
+
+    explicit HeatGuard(const opencl::Description& device) : HeatGuard{device, watch_sensors(device)} {}
+    HeatGuard(opencl::Description device, std::shared_ptr<const RecentReadings> readings);
+
+    /// A sentence on what is too hot, if anything is.
+    [[nodiscard]] std::optional<std::string> find_heat(const RunLimits& limits, Clock::time_point now);
+
+    /// Sleeps while anything is, and returns whether it did. Throws not_cooled().
+    bool wait_until_cool(const RunLimits& limits);
+
+    [[nodiscard]] Error not_cooled() const;
+
+private:
+    void mention_missing_sensor(const RunLimits& limits);
+
+    opencl::Description device_;
+    std::shared_ptr<const RecentReadings> readings_;
+    std::array<std::optional<std::string>, 3> heat_;  ///< For each spot, from when it was too hot until it has cooled.
+};
+
+}  // namespace cnocl
