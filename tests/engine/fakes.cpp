@@ -40,6 +40,7 @@ public:
         ends_at_ = started_at_ + takes_;
         left_.reset();
         running_ = true;
+        did_no_work_ = device_.drops_launch(settings_);
         device_.starts.push_back({started_at_, batch.size(), settings_});
     }
 
@@ -75,7 +76,11 @@ public:
         return (running_ ? started_at_ : clock_.now()) + std::chrono::milliseconds{settings_.deadline_ms};
     }
 
-    [[nodiscard]] std::vector<Result> read_results() override { return results_; }
+    [[nodiscard]] std::vector<Result> read_results() override {
+        if (did_no_work_) throw Error{Status::no_work, "a launch did no work"};
+        return results_;
+    }
+
     [[nodiscard]] Times take_times() override { return {}; }
     [[nodiscard]] std::uint64_t memory_bytes() const override { return bytes_; }
     void free_memory() override { device_.memory_held -= std::exchange(bytes_, 0); }
@@ -106,6 +111,7 @@ private:
     Clock::duration takes_{1s};
     std::optional<Clock::duration> left_;  ///< While it is held.
     bool running_ = false;
+    bool did_no_work_ = false;
 };
 
 class FakeDriver final : public Driver {
@@ -120,17 +126,34 @@ public:
         return tested;
     }
 
-    bool build_ahead(const Algorithm& /*algorithm*/, const Settings& /*settings*/) override { return true; }
+    bool build_ahead(const Algorithm& /*algorithm*/, const Settings& settings) override {
+        Settings kernels = settings;
+        kernels.intensity = 0;
+        auto build = std::ranges::find(builds_, kernels, &Build::kernels);
+        if (build == builds_.end()) build = builds_.insert(build, {kernels, clock_.now() + device_.build_time});
+        return clock_.now() >= build->ends_at;
+    }
 
-    void reset() override { ++device_.resets; }
+    void reset() override {
+        ++device_.resets;
+        builds_.clear();
+    }
 
     std::uint64_t measure_free_memory(std::uint64_t wanted) override {
         return device_.lost ? 0 : std::min(wanted, device_.memory_limit);
     }
 
+    std::uint64_t reported_free_memory() override { return 0; }
+
 private:
+    struct Build {
+        Settings kernels;
+        Clock::time_point ends_at;
+    };
+
     FakeDevice& device_;
     const FakeClock& clock_;
+    std::vector<Build> builds_;
 };
 
 }  // namespace
@@ -156,8 +179,14 @@ Plan plan_of(const std::vector<Settings>& streams) {
 }
 
 FakeEngine::FakeEngine(const std::vector<Settings>& streams, opencl::Description description)
-    : state{std::move(description), [streams](const Algorithm&) { return plan_of(streams); }, clock.source()},
-      loop{state, std::make_unique<FakeDriver>(device, clock), OnFault::recover} {}
+    : state{std::move(description), std::make_shared<PlanTable>("the card", Planner{}), readings, clock.source()},
+      loop{state, std::make_unique<FakeDriver>(device, clock), OnFault::recover} {
+    set_plan(plan_of(streams));
+}
+
+void FakeEngine::set_plan(const Plan& plan) const {
+    state.plans->set_planner([plan](const Algorithm&) { return plan; });
+}
 
 WorkQueue::WorkerId FakeEngine::add_worker(const Job& job, WorkQueue::Patience patience) {
     const WorkQueue::WorkerId worker = state.queue.add_worker(patience);
@@ -167,18 +196,18 @@ WorkQueue::WorkerId FakeEngine::add_worker(const Job& job, WorkQueue::Patience p
 
 // A real thread would be woken from a long sleep by a worker's next range.
 void FakeEngine::step() {
+    readings->add({.has_thermometer = true, .celsius = {device.celsius}}, clock.now());
     clock.advance(std::min<Clock::duration>(loop.step(), 20ms));
 }
 
 WorkQueue::Delivery FakeEngine::wait(WorkQueue::WorkerId worker) {
     const Clock::time_point limit = clock.now() + 1h;
-    while (!state.queue.may_return(worker)) {
-        if (clock.now() > limit) throw std::logic_error{"the worker would wait for ever"};
+    while (clock.now() < limit) {
+        if (auto delivery = state.queue.collect(worker, {})) return *delivery;
         step();
-        state.queue.check_for_hang();
+        state.watchdog.check();
     }
-    state.queue.wait(worker);
-    return state.queue.collect(worker);
+    throw std::logic_error{"the worker would wait for ever"};
 }
 
 std::vector<Winner> FakeEngine::scan(WorkQueue::WorkerId worker, Range range, std::uint64_t target) {
@@ -193,16 +222,15 @@ FakeHost::FakeHost(FakeEngine& engine, const Job& job, std::uint32_t range_size)
 
 void FakeHost::step() {
     WorkQueue& queue = engine_.state.queue;
-    if (queue.may_return(worker_)) {
-        queue.wait(worker_);
-        for (const Winner& winner : queue.collect(worker_).winners) winners.push_back(winner);
+    if (const auto delivery = queue.collect(worker_, {})) {
+        std::ranges::copy(delivery->winners, std::back_inserter(winners));
         if (next_nonce > 0) call_times.push_back(engine_.clock.now() - called_at_);
         called_at_ = engine_.clock.now();
         queue.post(worker_, {next_nonce, range_size_}, target, WorkQueue::Wait::for_room);
         next_nonce += range_size_;
     }
     engine_.step();
-    queue.check_for_hang();
+    engine_.state.watchdog.check();
 }
 
 void FakeHost::mine_for(Clock::duration time) {

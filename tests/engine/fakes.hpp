@@ -46,6 +46,11 @@ struct FakeDevice {
     std::function<bool(const Job&, const Settings&)> is_wrong = [](const Job&, const Settings&) { return false; };
     std::function<void(Settings&)> drop_failing_features = [](Settings&) {};
     std::function<Clock::duration(const Settings&)> batch_time = [](const Settings&) { return 1s; };
+    std::function<bool(const Settings&)> drops_launch = [](const Settings&) {
+        return false;
+    };                             ///< Asked for each batch.
+    Clock::duration build_time{};  ///< Of each new kernel that is built ahead.
+    double celsius = 50;
     bool lost = false;  ///< Every call fails.
     bool hung = false;  ///< No launch ends.
     bool final_kernels = true;
@@ -66,10 +71,17 @@ public:
     [[nodiscard]] WorkQueue::WorkerId add_worker(const Job& job,
                                                  WorkQueue::Patience patience = WorkQueue::Patience::bounded);
 
+    /// As an edit of the config would.
+    void set_plan(const Plan& plan) const;
+
+    /// The first stream's of the plan that the device has last been set up for.
+    [[nodiscard]] Settings in_use() const { return totals().plan->streams.at(0).settings; }
+    [[nodiscard]] Statistics totals() const { return state.statistics.get(); }
+
     /// Lets the device's thread take one step, and moves the clock on by as long as it would sleep.
     void step();
 
-    /// As WorkQueue::wait, taking steps meanwhile. Returns what has come back.
+    /// Takes steps until the worker's wait is over. Returns what has come back.
     WorkQueue::Delivery wait(WorkQueue::WorkerId worker);
 
     /// Hashes a range, and returns the winners in rising order.
@@ -77,6 +89,7 @@ public:
 
     FakeClock clock;
     FakeDevice device;
+    std::shared_ptr<RecentReadings> readings = std::make_shared<RecentReadings>();
     EngineState state;
     DeviceLoop loop;
 };

@@ -19,7 +19,7 @@ struct FaultyCard {
         CHECK(engine.scan(worker, {0, count}) == true_winners(job, {0, count}, UINT64_MAX));
     }
 
-    Settings settings_in_use() { return engine.state.plans.get(job.algorithm)->streams.at(0).settings; }
+    [[nodiscard]] Settings settings_in_use() const { return engine.in_use(); }
     [[nodiscard]] std::uint64_t errors() const { return engine.state.statistics.get().errors; }
 
     FakeEngine engine{{unrolled, unrolled}};
@@ -58,18 +58,21 @@ TEST_CASE("a card that gets a quarter of its hashes wrong at random is given up,
     }
 }
 
-TEST_CASE_FIXTURE(FaultyCard,
-                  "a failed spot check tells the worker that winners may be missing; a self-test does not") {
+TEST_CASE_FIXTURE(FaultyCard, "a failed self-test and a failed spot check both cast doubt; a dropped launch does not") {
     bool wrong = true;
     engine.device.is_wrong = [&](const Job&, const Settings&) { return wrong; };
-    for (const bool after_self_test : {false, true}) {
+    for (const std::uint64_t fault : {1, 2}) {
         wrong = true;
-        const std::uint64_t before = errors();
         engine.state.queue.post(worker, {0, 512}, 0, WorkQueue::Wait::for_results);
-        while (errors() == before) engine.step();
+        while (errors() < fault) engine.step();
         wrong = false;
-        CHECK(engine.wait(worker).may_lack_winners == after_self_test);
+        engine.wait(worker);
+        CHECK(engine.totals().doubts == fault);
     }
+    engine.device.drops_launch = [&](const Settings&) { return errors() == 2; };
+    check_mines();
+    CHECK(errors() == 3);
+    CHECK(engine.totals().doubts == 2);
 }
 
 TEST_CASE_FIXTURE(FaultyCard, "faults with good work between them never add up") {
@@ -100,7 +103,7 @@ TEST_CASE_FIXTURE(FaultyCard,
     CHECK(settings_in_use() == unrolled);
 }
 
-TEST_CASE_FIXTURE(FaultyCard, "refused memory lowers the plan that everyone sees") {
+TEST_CASE_FIXTURE(FaultyCard, "refused memory lowers the plan") {
     engine.device.memory_limit = stream_bytes(job.algorithm, {.intensity = 40});
     check_mines();
     CHECK(settings_in_use().intensity == 16);
@@ -113,7 +116,7 @@ TEST_CASE_FIXTURE(FaultyCard, "a plan that is handed over during a fault is not 
     engine.device.hung = true;  // So the fault waits for the first stream.
     for (int step = 0; step < 1000; ++step) engine.step();
     const Settings handed{.intensity = 8, .unroll = 4};
-    engine.state.plans.set(job.algorithm, plan_of({handed}));
+    engine.set_plan(plan_of({handed}));
     engine.device.hung = false;
     engine.wait(worker);
     CHECK(engine.device.resets == 1);
@@ -135,18 +138,18 @@ TEST_CASE("the GPU's features are dropped one at a time before the plainest kern
     device.nv_compute_capability = 90;
     device.global_mem = device.max_alloc = std::uint64_t{1} << 33U;
     const Algorithm& algorithm = algorithm_named("cn/gpu");
-    Plan plan = make_plan(device, algorithm);
-    const Settings planned = plan.streams.at(0).settings;
+    const SharedPlan own = std::make_shared<const Plan>(make_plan(device, algorithm));
     Recovery recovery{device, algorithm, [](std::uint64_t wanted) { return wanted; }, Clock::now};
-    const Error fault{Status::build_failed, "no"};
+    const auto settings = [&] { return recovery.plan_to_run(own)->streams.at(0).settings; };
+    const auto respond = [&] { return recovery.respond({Status::build_failed, "no"}, *recovery.plan_to_run(own)); };
 
     int steps = 0;
-    for (; !plan.streams.at(0).settings.interpreted; ++steps) {
-        CHECK(plan.streams.at(0).settings.unroll == planned.unroll);
-        CHECK(recovery.respond(fault, plan).pause == 0ms);
+    for (; !settings().interpreted; ++steps) {
+        CHECK(settings().unroll == own->streams.at(0).settings.unroll);
+        CHECK(respond().pause == 0ms);
     }
     CHECK(steps > 2);
-    CHECK_THROWS_WITH(static_cast<void>(recovery.respond(fault, plan)), Contains("the plainest kernel fails too"));
+    CHECK_THROWS_WITH(respond(), Contains("the plainest kernel fails too"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "backend/plan/host_batch.hpp"
@@ -49,6 +50,16 @@ TEST_CASE("unequal streams are all filled, in either order") {
     }
 }
 
+TEST_CASE("ranges of any size fill the card") {
+    for (const std::uint32_t range_size : {1, 3, 64, 1000}) {
+        INFO("ranges of ", range_size);
+        FakeEngine engine{streams_of({32, 32})};
+        FakeHost host{engine, tiny_job(1), range_size};
+        host.mine_until([&] { return engine.device.starts.size() == 8; });
+        for (const FakeDevice::Start& start : engine.device.starts) CHECK(start.hashes == 32);
+    }
+}
+
 TEST_CASE("plans handed over at random moments lose no nonce, repeat none, and take no more memory than one of them") {
     for (unsigned seed = 0; seed < 20; ++seed) {
         INFO("seed ", seed);
@@ -58,20 +69,19 @@ TEST_CASE("plans handed over at random moments lose no nonce, repeat none, and t
         const WorkQueue::WorkerId worker = engine.add_worker(job);
         engine.state.queue.post(worker, {0, 600}, UINT64_MAX, WorkQueue::Wait::for_results);
 
-        std::uint64_t largest_plan = 16;
-        while (!engine.state.queue.may_return(worker)) {
+        std::uint32_t largest_plan = 16;
+        while (engine.state.queue.has_ranges()) {
             engine.step();
             if (random() % 200 != 0) continue;
             std::vector<std::uint32_t> intensities(1 + random() % 4);
             for (std::uint32_t& each : intensities) each = static_cast<std::uint32_t>(2 + random() % 8 * 2);
-            const Plan plan = plan_of(streams_of(intensities));
-            largest_plan = std::max(largest_plan, hashes_in_flight(plan));
-            engine.state.plans.set(job.algorithm, plan);
+            largest_plan = std::max(largest_plan, std::reduce(intensities.begin(), intensities.end()));
+            engine.set_plan(plan_of(streams_of(intensities)));
         }
         std::vector<Winner> winners = engine.wait(worker).winners;
         std::ranges::sort(winners);
         CHECK(winners == true_winners(job, {0, 600}, UINT64_MAX));
-        CHECK(engine.device.most_memory_held <= bytes_for(static_cast<std::uint32_t>(largest_plan)));
+        CHECK(engine.device.most_memory_held <= bytes_for(largest_plan));
         CHECK(engine.device.resets == 0);
     }
 }
@@ -83,7 +93,7 @@ TEST_CASE("a new plan takes over between batches, in the memory that is there, a
     engine.state.queue.post(worker, {0, 64}, 0, WorkQueue::Wait::for_results);
     while (engine.device.starts.size() < 2) engine.step();
 
-    engine.state.plans.set(job.algorithm, plan_of(streams_of({8})));
+    engine.set_plan(plan_of(streams_of({8})));
     engine.wait(worker);
     const std::vector<FakeDevice::Start>& starts = engine.device.starts;
     CHECK(starts.at(2).settings.intensity == 8);
@@ -101,14 +111,16 @@ TEST_CASE("a feature that fails its test on the card is gone from the plan in us
     const Job job = tiny_job(1);
     engine.scan(engine.add_worker(job), {0, 8});
     CHECK_FALSE(engine.device.starts.at(0).settings.vendor_paths);
-    CHECK_FALSE(engine.state.plans.get(job.algorithm)->streams.at(0).settings.vendor_paths);
+    CHECK_FALSE(engine.in_use().vendor_paths);
 }
 
 TEST_CASE("a plan without streams fails its own algorithm and no other") {
     FakeEngine engine{streams_of({8})};
     const Job on = tiny_job(1);
     const Job off = tiny_job(1, "cn/2");
-    engine.state.plans.set(off.algorithm, {.summary = "turned off"});
+    engine.state.plans->set_planner([&](const Algorithm& algorithm) {
+        return algorithm == off.algorithm ? Plan{.summary = "turned off"} : plan_of(streams_of({8}));
+    });
     const WorkQueue::WorkerId worker = engine.add_worker(on);
     engine.state.queue.post(worker, {0, 16}, UINT64_MAX, WorkQueue::Wait::for_results);
     engine.step();

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "backend/mining/heat_guard.hpp"
 #include "backend/plan/resources.hpp"
 #include "tests/engine/fakes.hpp"
 
@@ -16,8 +15,9 @@ constexpr Settings small_unrolled{.intensity = 16, .unroll = 2};
 struct MiningRig {
     MiningRig() { host.mine_for(5s); }
 
-    [[nodiscard]] Statistics totals() { return engine.state.snapshot(); }
-    [[nodiscard]] Settings in_use() { return engine.state.plans.get(job.algorithm)->streams.at(0).settings; }
+    [[nodiscard]] Statistics totals() const { return engine.totals(); }
+    [[nodiscard]] CardState state() const { return engine.state.card.state(); }
+    [[nodiscard]] Settings in_use() const { return engine.in_use(); }
 
     Clock::duration until_it_mines() {
         return host.mine_until([&, before = totals().hashes] { return totals().hashes > before; });
@@ -48,14 +48,14 @@ TEST_CASE("a card that is gone for a minute or an hour mines again within 30 s o
         MiningRig rig;
         rig.engine.device.lost = true;
         rig.check_calls_are_slow_for(absence);
-        CHECK(rig.totals().state == CardState::lost);
+        CHECK(rig.state() == CardState::lost);
         CHECK(rig.engine.device.resets <= 8 + absence / 20s);
         CHECK(rig.engine.device.memory_held == 0);
 
         rig.engine.device.lost = false;
         CHECK(rig.until_it_mines() <= 30s);
         rig.host.step();
-        CHECK(rig.totals().state == CardState::mining);
+        CHECK(rig.state() == CardState::working);
         CHECK(rig.in_use() == small_unrolled);
     }
 }
@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(MiningRig, "a fault of a few seconds counts against neither ke
     for (int round = 0; round < 3; ++round) {
         engine.device.lost = true;
         host.mine_for(6s);
-        CHECK(totals().state == CardState::recovering);
+        CHECK(state() == CardState::recovering);
         engine.device.lost = false;
         host.mine_for(20s);
     }
@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(MiningRig, "a card that has worked is never given up, even if 
     engine.device.is_wrong = [](const Job&, const Settings&) { return true; };
     host.mine_for(1min);
     check_calls_are_slow_for(1h);
-    CHECK(totals().state == CardState::lost);
+    CHECK(state() == CardState::lost);
     engine.device.is_wrong = [](const Job&, const Settings&) { return false; };
     CHECK(until_it_mines() <= 30s);
     host.mine_until([&] { return in_use() == small_unrolled; });
@@ -141,18 +141,18 @@ TEST_CASE_FIXTURE(MiningRig, "after a hang the card mines again, and what was ab
 }
 
 TEST_CASE_FIXTURE(MiningRig, "a hot card hashes nothing, and then goes on where it was") {
-    engine.state.too_hot = true;
+    engine.device.celsius = 95;
     const std::uint64_t before = totals().hashes;
     check_calls_are_slow_for(15s);
-    CHECK(totals().state == CardState::cooling);
+    CHECK(state() == CardState::cooling);
     CHECK(totals().hashes == before);
-    engine.state.too_hot = false;
+    engine.device.celsius = 80;
     CHECK(until_it_mines() <= 1s);
     check_no_nonce_is_lost();
 }
 
 TEST_CASE_FIXTURE(MiningRig, "a caller that cannot wait for ever hears of a card that does not cool") {
-    engine.state.too_hot = true;
+    engine.device.celsius = 95;
     CHECK_THROWS_WITH(engine.scan(engine.add_worker(job), {0, 16}), doctest::Contains("has not cooled down in 60 s"));
 }
 
@@ -160,7 +160,7 @@ TEST_CASE_FIXTURE(MiningRig, "load_percent gives that share of the rate") {
     const auto hashes_at = [&](std::uint32_t percent) {
         Plan plan = plan_of({small_unrolled, small_unrolled});
         plan.limits.load_percent = percent;
-        engine.state.plans.set(job.algorithm, plan);
+        engine.set_plan(plan);
         host.mine_for(20s);
         const std::uint64_t before = totals().hashes;
         host.mine_for(100s);
@@ -174,27 +174,60 @@ TEST_CASE_FIXTURE(MiningRig, "load_percent gives that share of the rate") {
 }
 
 TEST_CASE_FIXTURE(MiningRig, "a card that an edit turns off frees its memory, and mines again when it is turned on") {
-    engine.state.plans.set_planner([](const Algorithm&) { return Plan{.summary = "turned off"}; });
+    engine.set_plan({.summary = "turned off"});
     check_calls_are_slow_for(15s);
-    CHECK(totals().state == CardState::idle);
+    CHECK(state() == CardState::off);
     CHECK(engine.device.memory_held == 0);
-    engine.state.plans.set_planner([](const Algorithm&) { return plan_of({small_unrolled}); });
+    engine.set_plan(plan_of({small_unrolled}));
     until_it_mines();
     check_no_nonce_is_lost();
 }
 
-TEST_CASE("the heat guard stops at one temperature, goes on at the other, and never waits for a sleeping sensor") {
-    HeatGuard guard{"card"};
-    Clock::time_point now{1h};
-    const auto is_too_hot = [&](std::optional<double> celsius) { return guard.is_too_hot(celsius, {}, now += 5s); };
-    CHECK_FALSE(is_too_hot(std::nullopt));
-    CHECK_FALSE(is_too_hot(89));
-    CHECK(is_too_hot(90));
-    CHECK(is_too_hot(81));
-    CHECK_FALSE(is_too_hot(80));
-    CHECK(is_too_hot(95));
-    for (int look = 0; look < 3; ++look) CHECK(is_too_hot(std::nullopt));
-    CHECK_FALSE(is_too_hot(std::nullopt));
+TEST_CASE_FIXTURE(MiningRig, "editing a limit drains no stream") {
+    const std::uint64_t interruptions = totals().interruptions;
+    Plan plan = plan_of({small_unrolled, small_unrolled});
+    plan.limits = {.stop_celsius = 70, .resume_celsius = 60};
+    engine.set_plan(plan);
+    host.mine_for(5s);
+    CHECK(totals().interruptions == interruptions);
+    engine.device.celsius = 70;
+    host.step();
+    CHECK(state() == CardState::cooling);
+}
+
+TEST_CASE_FIXTURE(MiningRig, "the old plan mines at its full rate while an edit's kernels compile") {
+    engine.device.build_time = 30s;
+    const std::uint64_t before = totals().hashes;
+    engine.set_plan(plan_of({{.intensity = 16, .unroll = 4}}));
+    CHECK(host.mine_until([&] { return in_use().unroll == 4; }) >= 30s);
+    CHECK(totals().hashes - before >= 29 * 32);
+    check_no_nonce_is_lost();
+}
+
+TEST_CASE_FIXTURE(MiningRig, "a card's down time leaves out the host's own pauses, and ends with a finished batch") {
+    engine.device.lost = true;
+    host.mine_for(30s);
+    for (int step = 0; step < 30000; ++step) engine.step();  // Ten minutes in which the host makes no call.
+    host.mine_for(30s);
+    CHECK(engine.state.watchdog.down_time() >= 59s);
+    CHECK(engine.state.watchdog.down_time() <= 62s);
+    engine.device.lost = false;
+    until_it_mines();
+    CHECK(engine.state.watchdog.down_time() == 0s);
+}
+
+TEST_CASE_FIXTURE(MiningRig, "a wrong hash that a worker finds is counted, and has the card tested anew") {
+    const Statistics before = totals();
+    engine.state.report_wrong_hash();
+    host.step();
+    CHECK(state() == CardState::recovering);
+    host.mine_for(5s);
+    CHECK(state() == CardState::working);
+    CHECK(engine.device.resets == 1);
+    CHECK(totals().wrong_results == 1);
+    CHECK(totals().doubts == 1);
+    CHECK(totals().checks - before.checks >= Verifier::audits_after_wrong_hash);
+    check_no_nonce_is_lost();
 }
 
 }  // namespace

@@ -27,9 +27,10 @@ struct QueueWithWorker {
     }
 
     Batch take(std::uint32_t capacity) { return queue.take(job.algorithm, capacity, 1).value(); }
+    WorkQueue::Delivery collect(WorkQueue::WorkerId id) { return queue.collect(id, {}).value(); }
 
-    FakeClock clock;
-    WorkQueue queue{"the card", clock.source()};
+    FakeEngine engine{{}};
+    WorkQueue& queue = engine.state.queue;
     Job job = tiny_job(1);
     WorkQueue::WorkerId worker = add_worker(job);
 };
@@ -48,8 +49,7 @@ TEST_CASE("a canary inserted into any slot of a batch moves the later nonces up"
     }
 }
 
-TEST_CASE_FIXTURE(QueueWithWorker,
-                  "however ranges are cut into batches, each nonce is in one, with room for a canary") {
+TEST_CASE_FIXTURE(QueueWithWorker, "however ranges are cut into batches, each nonce is in one") {
     std::mt19937 random{1};
     for (int round = 0; round < 200; ++round) {
         std::uint32_t total = 0;
@@ -60,13 +60,12 @@ TEST_CASE_FIXTURE(QueueWithWorker,
         }
 
         std::vector<std::uint32_t> hashed;
-        while (!queue.may_return(worker)) {
+        while (queue.has_ranges()) {
             const auto capacity = static_cast<std::uint32_t>(1 + random() % 60);
             Batch batch = take(capacity);
             const std::vector<std::uint32_t> nonces = nonces_of(batch);
             REQUIRE(nonces.size() <= capacity);
             batch.insert_canary(static_cast<std::uint32_t>(random() % (nonces.size() + 1)), {.range = {777, 1}}, {});
-            REQUIRE(batch.parts.size() <= Batch::most_parts);
             if (random() % 4 == 0) {
                 queue.put_back(batch);
                 continue;
@@ -85,14 +84,14 @@ TEST_CASE_FIXTURE(QueueWithWorker, "a worker has at most 8 ranges in flight, cou
     for (std::uint32_t range = 0; range < 8; ++range) {
         queue.post(worker, {5 * range, 5}, 0, Wait::for_room);
         batches.push_back(take(5));
-        CHECK_FALSE(queue.may_return(worker));  // No stream is free yet.
+        CHECK_FALSE(queue.collect(worker, {}));  // No stream is free yet.
         CHECK_FALSE(queue.take(job.algorithm, 5, 1));
-        CHECK(queue.may_return(worker) == (range < 7));
+        CHECK(queue.collect(worker, {}).has_value() == (range < 7));
     }
     queue.deliver(batches[1], {});
-    CHECK_FALSE(queue.may_return(worker));
+    CHECK_FALSE(queue.collect(worker, {}));
     queue.deliver(batches[0], {});
-    CHECK(queue.may_return(worker));
+    CHECK(queue.collect(worker, {}));
     CHECK(queue.finished(worker) == 10);
 }
 
@@ -102,7 +101,7 @@ TEST_CASE_FIXTURE(QueueWithWorker, "each range keeps its own target, and a canar
     Batch batch = take(4);
     batch.insert_canary(1, {.range = {100, 1}}, {});
     queue.deliver(batch, std::vector<Result>{{0}, {1}, {2}, {3}, {4}});
-    CHECK(queue.collect(worker).winners == std::vector<Winner>{{100}, {101}});
+    CHECK(collect(worker).winners == std::vector<Winner>{{100}, {101}});
     CHECK(queue.finished(worker) == 4);
 }
 
@@ -114,18 +113,20 @@ TEST_CASE_FIXTURE(QueueWithWorker, "a batch of an earlier job is not wanted, and
     CHECK_FALSE(queue.is_wanted(old));
     queue.deliver(old, std::vector<Result>{{0}});
     queue.put_back(old);
-    CHECK(queue.collect(worker).winners.empty());
-    CHECK(take(100).size() == 4);
+    const Batch current = take(100);
+    CHECK(current.size() == 4);
+    queue.deliver(current, {});
+    CHECK(collect(worker).winners.empty());
 }
 
 TEST_CASE_FIXTURE(QueueWithWorker, "a cancellation ends the wait that is under way, and no later one") {
     queue.post(worker, {0, 4}, 0, Wait::for_results);
     queue.cancel(worker);
-    CHECK_THROWS_WITH(queue.wait(worker), doctest::Contains("cancelled"));
+    CHECK_THROWS_WITH(collect(worker), doctest::Contains("cancelled"));
     queue.cancel(worker);
     queue.post(worker, {0, 4}, 0, Wait::for_results);
     queue.deliver(take(4), {});
-    CHECK_NOTHROW(queue.wait(worker));
+    CHECK_NOTHROW(collect(worker));
 }
 
 TEST_CASE_FIXTURE(QueueWithWorker, "the oldest waiting range says which algorithm is due, and one can fail alone") {
@@ -136,25 +137,25 @@ TEST_CASE_FIXTURE(QueueWithWorker, "the oldest waiting range says which algorith
     queue.post(worker, {0, 4}, 0, Wait::for_results);
     CHECK(queue.due_algorithm() == other_job.algorithm);
     queue.fail(other_job.algorithm, Error{Status::unsupported, "not on this card"});
-    CHECK_THROWS_WITH(queue.wait(other), "not on this card");
+    CHECK_THROWS_WITH(collect(other), "not on this card");
     CHECK(queue.due_algorithm() == job.algorithm);
 }
 
 TEST_CASE_FIXTURE(QueueWithWorker, "a device is hung once it stays overdue, and not because the process was stopped") {
     queue.post(worker, {0, 4}, 0, Wait::for_results);
-    queue.expect_device_by(clock.now() + 30s);
-    clock.advance(1h);
-    CHECK_FALSE(queue.check_for_hang());
-    CHECK_FALSE(queue.check_for_hang());  // Another worker's check at the same moment.
-    queue.expect_device_by(clock.now() + 30s);
-    clock.advance(30s);
-    CHECK_FALSE(queue.check_for_hang());
-
-    clock.advance(250ms);
-    CHECK_FALSE(queue.check_for_hang());
-    clock.advance(250ms);
-    CHECK(queue.check_for_hang());
-    CHECK_THROWS_WITH(queue.wait(worker), doctest::Contains("the card stopped answering"));
+    const auto is_hung_after = [&](Clock::duration time) {
+        engine.clock.advance(time);
+        engine.state.watchdog.check();
+        return engine.state.card.state() == CardState::hung;
+    };
+    engine.state.watchdog.expect_device_by(engine.clock.now() + 30s);
+    CHECK_FALSE(is_hung_after(1h));
+    CHECK_FALSE(is_hung_after(0s));  // Another worker's check at the same moment.
+    engine.state.watchdog.expect_device_by(engine.clock.now() + 30s);
+    CHECK_FALSE(is_hung_after(30s));
+    CHECK_FALSE(is_hung_after(250ms));
+    CHECK(is_hung_after(250ms));
+    CHECK_THROWS_WITH(collect(worker), doctest::Contains("stopped answering"));
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ TEST_CASE("a plan that changes at every call loses no winner, whatever the new s
                         .worksize = 2,
                         .layout = random() % 2 == 0 ? Layout::contiguous : Layout::strided};
         }
-        engine->set_plan(job.algorithm, plan_of(streams));
+        engine->state()->plans->set_planner([streams](const Algorithm&) { return plan_of(streams); });
         CHECK(engine->plan(job.algorithm)->streams == plan_of(streams).streams);
         append(found, worker.submit({30 * call, 30}, UINT64_MAX));
     }

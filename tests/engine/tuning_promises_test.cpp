@@ -1,0 +1,122 @@
+// The tuner's promises, under random faults, edits, twins, stops, kills and compile times.
+
+#include <map>
+#include <random>
+
+#include "support/files.hpp"
+#include "tests/engine/tuning_miner.hpp"
+
+namespace cnocl::test {
+namespace {
+
+/// Cards of one kind take turns at one search, each in a process that soon ends.
+class RandomRig {
+public:
+    explicit RandomRig(unsigned seed) : random_{seed} {
+        config_.options["max_memory_mib"] = 1;
+        for (const std::uint32_t unroll : {1, 2, 4, 8}) times_[unroll] = 300ms + 60ms * (random_() % 6);
+        wrong_unroll_ = std::array{0U, 2U, 4U, 8U}.at(random_() % 4);
+    }
+
+    [[nodiscard]] Clock::duration batch_time(const Settings& settings) const {
+        return times_.at(settings.unroll) + 12ms * settings.intensity;
+    }
+
+    [[nodiscard]] double rate(const Settings& settings) const {
+        return settings.intensity / std::chrono::duration<double>{batch_time(settings)}.count();
+    }
+
+    void run_process() {
+        TuningMiner miner{config_};
+        TuningMiner twin{config_};
+        twin.host.mine_for(1s);
+        play_card(miner);
+        std::optional<std::string> journal_at_kill;
+        miner.each_step = [&] {
+            if (one_in(500)) twin.tuner.tune_if_due(true);
+            if (kills_ == 0 && one_in(3000)) {
+                ++kills_;
+                journal_at_kill = read_file(miner.journal().file(), SIZE_MAX);
+                miner.stop_at = {};
+            }
+            disturb(miner);
+        };
+        miner.tune(10s * (1 + random_() % 8));
+        if (journal_at_kill) replace_file(miner.journal().file(), *journal_at_kill);
+
+        miner.config.enabled = true;
+        miner.device.celsius = 50;
+        miner.follow_settings();
+        miner.host.mine_for(5s);
+        miner.check_winners();
+        miner.check_trials_were_fair();
+        CHECK(miner.device.most_memory_held <= mebibyte);
+        CHECK(rate(miner.engine.in_use()) >= rate(untuned));
+        CHECK(miner.engine.in_use().unroll != wrong_unroll_);
+        CHECK(std::ranges::all_of(twin.device.starts, [](const auto& batch) { return batch.settings == untuned; }));
+        for (const autotune::Trial& trial : miner.trials()) check_blame(trial);
+    }
+
+    unsigned wrong_runs = 0;  ///< How often the kernels that are always wrong were set to work.
+
+private:
+    bool one_in(unsigned count) { return random_() % count == 0; }
+
+    void play_card(TuningMiner& miner) {
+        FakeDevice& device = miner.device;
+        device.build_time = 500ms * (random_() % 8);
+        device.batch_time = [this](const Settings& settings) { return batch_time(settings); };
+        device.is_wrong = [this](const Job&, const Settings& settings) { return settings.unroll == wrong_unroll_; };
+        device.drops_launch = [this, &device](const Settings& settings) {
+            const bool is_new = device.starts.empty() || device.starts.back().settings != settings;
+            wrong_runs += is_new && settings.unroll == wrong_unroll_ ? 1 : 0;
+            if (!one_in(200)) return false;
+            dropped_.push_back(settings);
+            return true;
+        };
+    }
+
+    void disturb(TuningMiner& miner) {
+        if (one_in(1500)) miner.engine.clock.advance(2s);
+        if (one_in(1500)) {
+            for (int step = 0; step < 100; ++step) miner.engine.step();
+        }
+        if (one_in(miner.device.celsius > 50 ? 20 : 1500)) miner.device.celsius = miner.device.celsius > 50 ? 50 : 95;
+        if (one_in(6000)) {
+            miner.config.enabled = false;
+            miner.follow_settings();
+        }
+    }
+
+    void check_blame(const autotune::Trial& trial) const {
+        if (trial.status != autotune::TrialStatus::wrong) return;
+        const Settings& settings = trial.candidate.settings;
+        CHECK((settings.unroll == wrong_unroll_ || std::ranges::count(dropped_, settings) > 0));
+    }
+
+    std::mt19937 random_;
+    ConfigEntry config_ = config_leaving_open({"unroll", "intensity"});
+    std::map<std::uint32_t, Clock::duration> times_;
+    std::uint32_t wrong_unroll_ = 0;
+    std::vector<Settings> dropped_;
+    unsigned kills_ = 0;
+};
+
+TEST_CASE("whatever happens, tuning ends, blames only the guilty, loses no winner and leaves no card worse off") {
+    for (unsigned seed = 0; seed < 25; ++seed) {
+        INFO("seed ", seed);
+        const OwnDataFolder folder;
+        RandomRig rig{seed};
+        unsigned processes = 0;
+        for (; processes < 40 && load_tuned().empty(); ++processes) rig.run_process();
+        REQUIRE(load_tuned().size() == 1);
+
+        // A process that ends in the middle of a run has seen no fault to record.
+        CHECK(rig.wrong_runs <= 1 + processes + 1);
+        const TuningMiner unlimited{config_leaving_open({"unroll", "intensity"})};
+        CHECK_FALSE(unlimited.engine.state.plans->get(unlimited.job.algorithm)->tuning.result);
+    }
+}
+
+}  // namespace
+}  // namespace cnocl::test
