@@ -25,6 +25,7 @@
 #include "cli/setup.hpp"
 #include "cli/status.hpp"
 #include "cli/tuned.hpp"
+#include "cli/verify.hpp"
 #include "support/error.hpp"
 #include "support/utf8_path.hpp"
 
@@ -182,8 +183,19 @@ void declare_hash(CLI::App& app) {
     add_path_option(command, "--file", options->file,
                     "Each line is a blob in hex, then perhaps a height; - is standard input");
     command.add_flag("--cpu", options->cpu, "Use the CPU reference, which needs no OpenCL");
+    command.add_flag("--no-check", options->unchecked,
+                     "Compute each hash only once; an unstable card can get it wrong");
     add_device_options(command, options->choice);
     command.callback([options] { run_hash(*options); });
+}
+
+void declare_verify(CLI::App& app) {
+    const auto options = std::make_shared<VerifyOptions>();
+    CLI::App& command =
+        add_command(app, "verify", "Verify a pool's shares: one JSON object a line in, and one out",
+                    R"(echo '{"id": 1, "algo": "cn/0", "blob": "63617665"}' | cnocl verify)", options->json);
+    add_device_options(command, options->choice);
+    command.callback([options] { run_verify(*options); });
 }
 
 void declare_scan(CLI::App& app) {
@@ -415,6 +427,7 @@ bool run_command_line(int argc, char** argv) {
     app.footer("Example:\n  cnocl bench --algo cn/gpu\n\nFor the flags of a command: cnocl help COMMAND");
     declare_devices(app);
     declare_hash(app);
+    declare_verify(app);
     declare_scan(app);
     declare_setup(app);
     declare_status(app);

@@ -2,64 +2,121 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <map>
 #include <memory>
 
+#include "backend/config/document.hpp"
+#include "backend/core/knob_values.hpp"
 #include "backend/engine/worker.hpp"
 #include "backend/reference/hash.hpp"
-#include "cli/blob_reader.hpp"
 #include "cli/cards.hpp"
 #include "cli/json_list.hpp"
+#include "cli/line_reader.hpp"
 #include "cli/output.hpp"
+#include "cli/share_pool.hpp"
 
 namespace cnocl::cli {
 namespace {
-
-std::shared_ptr<Engine> engine_for(const DeviceChoice& choice, const Algorithm& algorithm) {
-    return std::make_shared<Engine>(cards_for(choose_cards(choice), algorithm).front());
-}
 
 void hash_one(const HashOptions& options) {
     const Job job = options.job.job();
     check_hashable(job);
     std::optional<Worker> worker;
-    if (!options.cpu) worker.emplace(engine_for(options.choice, job.algorithm)).set_job(job);
+    if (!options.cpu) {
+        const Card card = cards_for(choose_cards(options.choice), job.algorithm).front();
+        worker.emplace(std::make_shared<Engine>(card), options.unchecked ? Recheck::off : Recheck::on).set_job(job);
+    }
     const std::string hash = to_hex(worker ? worker->hash() : reference::hash(job));
     fmt::print("{}\n", options.json ? fmt::format(R"({{"hash": "{}"}})", hash) : hash);
 }
 
-/// Prints each hash as soon as all before it are known.
-void hash_lines(const std::vector<BlobReader::Line>& lines, const Algorithm& algorithm, Worker* worker,
-                JsonList* json) {
-    std::vector<std::optional<Hash>> hashes(lines.size());
-    std::size_t printed = 0;
-    const auto on_hash = [&](std::size_t position, const Hash& hash) {
-        hashes[position] = hash;
+/// A blob in hex, then perhaps a block height. Nothing for an empty line.
+std::optional<Job> job_on_line(std::string_view line, const Algorithm& algorithm, std::optional<std::uint64_t> height) {
+    const std::vector<std::string_view> words = split_words(line, " \t");
+    if (words.empty()) return std::nullopt;
+    if (words.size() > 2) throw Error{Status::bad_input, "there is more on it than a blob and a height"};
+
+    Job job{algorithm, from_hex(words.front(), "the blob"), height.value_or(0)};
+    check_hashable(job);
+    if (words.size() == 2) {
+        const char* const end = words.back().data() + words.back().size();
+        const auto [stop, error] = std::from_chars(words.back().data(), end, job.height);
+        if (error != std::errc{} || stop != end) {
+            throw Error{Status::bad_input,
+                        fmt::format("the height {} is not a whole number in decimal", in_quotes(words.back()))};
+        }
+    } else if (algorithm.quirks.program && !height) {
+        throw Error{Status::bad_input, "cn/r needs the block height; put it after the blob, or give --height"};
+    }
+    return job;
+}
+
+/// Prints each hash as soon as all before it are known. Thread-safe.
+class OrderedPrinter {
+public:
+    explicit OrderedPrinter(JsonList* json) : json_{json} {}
+
+    void add(std::uint64_t position, const Hash& hash) {
+        const std::scoped_lock lock{mutex_};
+        early_[position] = hash;
         std::string text;
-        for (; printed < hashes.size() && hashes[printed]; ++printed) {
-            const std::string hex = to_hex(*hashes[printed]);
-            text += json != nullptr ? json->item('"' + hex + '"') : hex + '\n';
+        for (; early_.contains(printed_); ++printed_) {
+            const std::string hex = to_hex(early_.extract(printed_).mapped());
+            text += json_ != nullptr ? json_->item('"' + hex + '"') : hex + '\n';
         }
         if (!text.empty()) print_now(text);
-    };
-    if (worker != nullptr) {
-        const auto blob_at = [&](std::size_t i) { return Worker::Blob{lines[i].blob, lines[i].height}; };
-        return worker->hash_many(algorithm, lines.size(), blob_at, on_hash);
     }
-    for (std::size_t i = 0; i < lines.size(); ++i)
-        on_hash(i, reference::hash({algorithm, lines[i].blob, lines[i].height}));
+
+private:
+    JsonList* json_;
+    std::mutex mutex_;
+    std::map<std::uint64_t, Hash> early_;
+    std::uint64_t printed_ = 0;
+};
+
+/// The first card that is on for the algorithm, or all that were named.
+std::vector<OpenCard> cards_to_hash_on(DeviceChoice choice, const Algorithm& algorithm) {
+    std::vector<Card> cards = cards_for(choose_cards(choice), algorithm);
+    if (choice.devices.empty()) cards.resize(1);
+    choice.devices.clear();
+    for (const Card& card : cards) choice.devices.push_back(std::to_string(card.device.description.index));
+    return open_cards(choice, Autotune::off);
+}
+
+void hash_lines(const HashOptions& options, JsonList* json) {
+    const Algorithm& algorithm = algorithm_named(options.job.algorithm);
+    LineReader reader{*options.file};
+    OrderedPrinter printer{json};
+    const ShareHasher::Listener listener{[&](const Share& share, const Hash& hash) { printer.add(share.id, hash); },
+                                         [](const Share& /*share*/, const Error& error) { throw error; }};
+    std::optional<SharePool> pool;
+    for (std::uint64_t position = 0;;) {
+        // A program that waits for its answers must hear of a card's failure too.
+        if (pool && !reader.has_more()) pool->wait_for_all();
+        std::optional<Job> job;
+        try {
+            const std::optional<std::string> line = reader.next();
+            if (!line) break;
+            job = job_on_line(*line, algorithm, options.job.height);
+        } catch (const Error& error) {
+            if (pool) pool->wait_for_all();
+            throw Error{error.status(), fmt::format("{}: {}", reader.place(), error.what())};
+        }
+        if (job && options.cpu) {
+            printer.add(position++, reference::hash(*job));
+        } else if (job) {
+            if (!pool) pool.emplace(cards_to_hash_on(options.choice, algorithm), listener);
+            pool->add({.id = position++, .job = std::move(*job), .is_checked = !options.unchecked});
+        }
+    }
+    if (pool) pool->wait_for_all();
 }
 
 void hash_file(const HashOptions& options) {
-    constexpr std::size_t most_at_once = 1U << 18U;  // Enough to keep the fastest card busy for a second.
-    const Algorithm& algorithm = algorithm_named(options.job.algorithm);
-    BlobReader reader{*options.file, algorithm, options.job.height};
-    std::optional<Worker> worker;
     JsonList json{"hashes"};
     try {
-        for (auto lines = reader.read(most_at_once); !lines.empty(); lines = reader.read(most_at_once)) {
-            if (!worker && !options.cpu) worker.emplace(engine_for(options.choice, algorithm));
-            hash_lines(lines, algorithm, worker ? &*worker : nullptr, options.json ? &json : nullptr);
-        }
+        hash_lines(options, options.json ? &json : nullptr);
     } catch (const Error&) {
         if (json.has_begun()) print_now(json.end());
         throw;

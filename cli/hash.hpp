@@ -11,6 +11,7 @@ struct HashOptions {
     std::optional<std::filesystem::path> file;  ///< Of many blobs; "-" is standard input.
     bool has_blob = false;
     bool cpu = false;
+    bool unchecked = false;
     bool json = false;
 };
 

@@ -24,7 +24,7 @@ class Verifier:
         self.algorithm = algorithm.encode()
         self.cnocl = ctypes.CDLL(library)
         self.cnocl.cnocl_last_error.restype = c_char_p
-        self.cnocl.cnocl_hash_many.argtypes = [c_void_p, c_char_p, POINTER(Blob), c_size_t, c_char_p]
+        self.cnocl.cnocl_verify_many.argtypes = [c_void_p, c_char_p, POINTER(Blob), c_size_t] + [c_char_p] * 3
         self.cnocl.cnocl_hash_reference.argtypes = [c_char_p, c_char_p, c_size_t, c_uint64, c_char_p]
         self.worker = c_void_p()
         self.require(self.cnocl.cnocl_worker_open(None, byref(self.worker)))
@@ -43,15 +43,15 @@ class Verifier:
 
     def verify(self, shares: list[Share]) -> list[bool]:
         blobs = (Blob * len(shares))(*(Blob(share.blob, len(share.blob), share.height) for share in shares))
-        result = ctypes.create_string_buffer(HASH_BYTES * len(shares))
-        self.require(self.cnocl.cnocl_hash_many(self.worker, self.algorithm, blobs, len(shares), result))
-        hashes = result.raw
-        # An unstable card can give a wrong hash, so no share is rejected on its word alone.
-        return [
-            share.claimed_hash == hashes[HASH_BYTES * i : HASH_BYTES * (i + 1)]
-            or share.claimed_hash == self.hash_on_cpu(share.blob, share.height)
-            for i, share in enumerate(shares)
-        ]
+        claimed = b"".join(share.claimed_hash for share in shares)
+        if any(len(share.claimed_hash) != HASH_BYTES for share in shares):
+            raise ValueError("a claimed hash has 32 bytes")
+        hashes = ctypes.create_string_buffer(HASH_BYTES * len(shares))
+        valid = ctypes.create_string_buffer(len(shares))
+        self.require(
+            self.cnocl.cnocl_verify_many(self.worker, self.algorithm, blobs, len(shares), claimed, hashes, valid)
+        )
+        return [byte == 1 for byte in valid.raw]
 
 
 def main() -> None:

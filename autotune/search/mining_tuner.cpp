@@ -54,7 +54,8 @@ std::string mining_setup(const Space& space, const Plan& plan, std::string_view 
 }  // namespace
 
 bool MiningTuner::mines(const Algorithm& algorithm) const {
-    return engine_.card.state() == CardState::working && engine_.statistics.get().algorithm == algorithm;
+    const Statistics totals = engine_.statistics.get();
+    return engine_.card.state() == CardState::working && totals.algorithm == algorithm && !totals.had_blobs;
 }
 
 void MiningTuner::tune_if_due(bool unasked) {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "backend/api/boundary.hpp"
-#include "opencl/runtime/device.hpp"
+#include "backend/plan/device_selection.hpp"
 #include "support/error.hpp"
 
 using namespace cnocl;
@@ -17,6 +17,15 @@ constexpr std::size_t first_device_size = offsetof(cnocl_device, pci) + sizeof(c
 /// `field` holds zeros, and keeps its last.
 void put(std::span<char> field, std::string_view text) {
     text.copy(field.data(), field.size() - 1);
+}
+
+bool is_enabled_by_default(const opencl::Description& device) {
+    try {
+        const auto index_of = [](const Card& card) { return card.device.description.index; };
+        return std::ranges::count(choose_cards(), device.index, index_of) > 0;
+    } catch (const Error&) {
+        return false;  // The config is broken, or turns every device off.
+    }
 }
 
 cnocl_device to_c(const opencl::Description& device) {
@@ -49,6 +58,9 @@ cnocl_status cnocl_device_get(uint32_t index, cnocl_device* device) {
             throw Error{Status::bad_input,
                         fmt::format("there is no device {}; the last index is {}", index, devices.size() - 1)};
         }
-        api::fill(*device, to_c(devices[index].description), first_device_size, "cnocl_device");
+        cnocl_device filled = to_c(devices[index].description);
+        if (device->size > first_device_size)
+            filled.enabled = is_enabled_by_default(devices[index].description) ? 1 : 0;
+        api::fill(*device, filled, first_device_size, "cnocl_device");
     });
 }

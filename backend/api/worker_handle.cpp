@@ -23,7 +23,7 @@ WorkerHandle::BusyGuard::~BusyGuard() {
 }
 
 WorkerHandle::WorkerHandle(const DeviceChoice& choice, Recheck recheck, Autotune autotune)
-    : card_{open_card(choice, autotune)}, worker_{card_.engine, recheck} {}
+    : card_{open_cards(choice, autotune, 1).front()}, recheck_{recheck} {}
 
 void WorkerHandle::clear_job() {
     job_.reset();
@@ -62,13 +62,29 @@ void WorkerHandle::scan(Range range, std::uint64_t target, const Worker::OnWinne
     });
 }
 
-void WorkerHandle::hash_many(const Algorithm& algorithm, std::size_t count, const Worker::BlobAt& blob_at,
-                             const Worker::OnHash& on_hash) {
-    const auto next_blob = [&](std::size_t position) {
-        stop_if_cancelled();
-        return blob_at(position);
-    };
-    run_cancellable([&] { worker_.hash_many(algorithm, count, next_blob, on_hash); });
+void WorkerHandle::hash_shares(std::size_t count, const std::function<Share(std::size_t)>& share_at,
+                               const std::function<void(const Share&, const Hash&)>& on_hash) {
+    constexpr std::chrono::milliseconds cancel_period{10};
+    const ShareHasher::Listener listener{[&](const Share& share, const Hash& hash) {
+                                             stop_if_cancelled();
+                                             on_hash(share, hash);
+                                         },
+                                         [](const Share& /*share*/, const Error& error) { throw error; }};
+    try {
+        run_cancellable([&] {
+            for (std::size_t next = 0; next < count || !shares_.empty(); stop_if_cancelled()) {
+                for (; next < count && shares_.has_room(); ++next) {
+                    Share share = share_at(next);
+                    share.is_checked = recheck_ == Recheck::on;
+                    shares_.add(std::move(share));
+                }
+                shares_.poll(cancel_period, listener);
+            }
+        });
+    } catch (...) {
+        shares_.clear();
+        throw;
+    }
 }
 
 void WorkerHandle::run_cancellable(const std::function<void()>& call) {

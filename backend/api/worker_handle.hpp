@@ -4,12 +4,13 @@
 #include <optional>
 
 #include "backend/engine/phases.hpp"
+#include "backend/engine/share_hasher.hpp"
 #include "backend/engine/worker.hpp"
 #include "backend/mining/open_card.hpp"
 
 namespace cnocl::api {
 
-/// What a cnocl_worker stands for. All calls but the cancellations and worker() need a BusyGuard.
+/// What a cnocl_worker stands for. All calls but the cancellations, worker() and shares() need a BusyGuard.
 class WorkerHandle {
 public:
     /// Marks the handle as being inside a call. Throws Busy if it is inside another.
@@ -32,8 +33,10 @@ public:
 
     [[nodiscard]] Hash hash();
     void scan(Range range, std::uint64_t target, const Worker::OnWinner& on_winner);
-    void hash_many(const Algorithm& algorithm, std::size_t count, const Worker::BlobAt& blob_at,
-                   const Worker::OnHash& on_hash);
+
+    /// Asks for `count` shares as the card has room for them, and reports each hash as it is settled.
+    void hash_shares(std::size_t count, const std::function<Share(std::size_t)>& share_at,
+                     const std::function<void(const Share&, const Hash&)>& on_hash);
 
     /// Only a call that is under way.
     void cancel();
@@ -46,13 +49,16 @@ public:
     [[nodiscard]] Phases& batch();
 
     [[nodiscard]] const Worker& worker() const { return worker_; }
+    [[nodiscard]] const ShareHasher& shares() const { return shares_; }
 
 private:
     void stop_if_cancelled();
     void run_cancellable(const std::function<void()>& call);
 
     OpenCard card_;
-    Worker worker_;
+    Recheck recheck_;
+    Worker worker_{card_.engine, recheck_};
+    ShareHasher shares_{*card_.engine->state()};
     std::optional<Job> job_;
     std::optional<Phases> batch_;
 

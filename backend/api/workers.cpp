@@ -6,6 +6,7 @@
 
 #include "backend/api/boundary.hpp"
 #include "backend/api/worker_handle.hpp"
+#include "backend/core/words.hpp"
 #include "support/error.hpp"
 #include "support/handles.hpp"
 
@@ -62,8 +63,8 @@ cnocl_statistics statistics_of(const WorkerHandle& handle) {
     const Worker& worker = handle.worker();
     const Statistics device = worker.engine().statistics();
     cnocl_statistics result{};
-    result.refuted = worker.refuted();
-    result.worker_hashes = worker.finished();
+    result.refuted = worker.refuted() + handle.shares().refuted();
+    result.worker_hashes = worker.finished() + handle.shares().finished();
     result.hashes = device.hashes;
     result.checks = device.checks;
     result.errors = device.errors;
@@ -81,6 +82,26 @@ void check_blobs(const Algorithm& algorithm, std::span<const cnocl_blob> blobs) 
             throw Error{error.status(), fmt::format("blob {}: {}", position, error.what())};
         }
     }
+}
+
+/// `claimed` and `valid` are null where nothing is claimed.
+void hash_blobs(WorkerHandle& handle, const char* algorithm, const cnocl_blob* blobs, std::size_t count,
+                const std::uint8_t* claimed, std::uint8_t* hashes, std::uint8_t* valid) {
+    require(algorithm != nullptr, "algorithm");
+    require(blobs != nullptr || count == 0, "blobs");
+    require(hashes != nullptr || count == 0, "hashes");
+    const Algorithm& named = algorithm_named(algorithm);
+    check_blobs(named, {blobs, count});
+    const auto share_at = [&](std::size_t position) {
+        const cnocl_blob& blob = blobs[position];
+        Share share{position, {named, copy_blob(blob.data, blob.bytes), blob.height}};
+        if (claimed != nullptr) share.claim = load<Hash>(claimed + position * CNOCL_HASH_BYTES);
+        return share;
+    };
+    handle.hash_shares(count, share_at, [&](const Share& share, const Hash& hash) {
+        std::ranges::copy(hash, hashes + share.id * CNOCL_HASH_BYTES);
+        if (valid != nullptr) valid[share.id] = share.claim == hash ? 1 : 0;
+    });
 }
 
 void run_phase(Phases& batch, Phase phase, double* seconds) {
@@ -123,19 +144,16 @@ cnocl_status cnocl_hash(cnocl_worker* worker, uint8_t hash[CNOCL_HASH_BYTES]) {
 
 cnocl_status cnocl_hash_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs, size_t count,
                              uint8_t* hashes) {
+    return exclusively(
+        worker, [&](WorkerHandle& handle) { hash_blobs(handle, algorithm, blobs, count, nullptr, hashes, nullptr); });
+}
+
+cnocl_status cnocl_verify_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs, size_t count,
+                               const uint8_t* claimed, uint8_t* hashes, uint8_t* valid) {
     return exclusively(worker, [&](WorkerHandle& handle) {
-        require(algorithm != nullptr, "algorithm");
-        require(blobs != nullptr || count == 0, "blobs");
-        require(hashes != nullptr || count == 0, "hashes");
-        const Algorithm& named = algorithm_named(algorithm);
-        check_blobs(named, {blobs, count});
-        const auto blob_at = [&](std::size_t position) {
-            const cnocl_blob& blob = blobs[position];
-            return Worker::Blob{{static_cast<const std::uint8_t*>(blob.data), blob.bytes}, blob.height};
-        };
-        handle.hash_many(named, count, blob_at, [&](std::size_t position, const Hash& hash) {
-            std::ranges::copy(hash, hashes + position * CNOCL_HASH_BYTES);
-        });
+        require(claimed != nullptr || count == 0, "claimed");
+        require(valid != nullptr || count == 0, "valid");
+        hash_blobs(handle, algorithm, blobs, count, claimed, hashes, valid);
     });
 }
 

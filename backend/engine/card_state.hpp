@@ -27,6 +27,7 @@ enum class CardEvent {
     cooled,
     turned_off,
     turned_on,
+    trial_failed,
     fault,
     given_up,
     hang,

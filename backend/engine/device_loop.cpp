@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/engine/stream/errors.hpp"
+#include "backend/plan/spread.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {
@@ -114,6 +115,7 @@ void DeviceLoop::mine() {
         std::exchange(trial, nullptr)->end_unless_started();
     if (trial) plan = trial->plan();
 
+    if (due) spreads_ = !trial && state_.queue.has_only_blobs(algorithm, spread_capacity(*plan));
     if (!change_to(algorithm, plan, trial)) return;
     if (trial_ == trial) runs_candidate_ = trial && !running_->is_for(algorithm, *own);
     if (!next_ && !runs_candidate_ && scheduler_.is_proven()) recovery(algorithm).note_success(*running_->tested);
@@ -170,7 +172,7 @@ bool DeviceLoop::pauses() {
 /// Returns whether streams may be fed. The old plan mines on while the new one's kernels are built, and then its
 /// batches finish.
 bool DeviceLoop::change_to(const Algorithm& algorithm, const SharedPlan& plan, std::shared_ptr<PlanTrial> trial) {
-    if (running_ && running_->is_for(algorithm, *plan)) {
+    if (running_ && running_->is_for(algorithm, *plan) && running_->is_spread == spreads_) {
         next_.reset();
         set_trial(std::move(trial));
         return true;
@@ -191,23 +193,26 @@ bool DeviceLoop::change_to(const Algorithm& algorithm, const SharedPlan& plan, s
     set_trial(std::move(trial));
     runs_candidate_ = trial_ && !running_->is_for(algorithm, *state_.plans->get(algorithm));
     if (!runs_candidate_ && recovery(algorithm).doubts_kernels()) scheduler_.distrust();
-    scheduler_.change_plan(algorithm, *running_->tested);
+    scheduler_.change_plan(algorithm, running_->scheduled);
     return true;
 }
 
 /// Makes the plan the next one. It is ready at once if nothing could mine while its kernels are built.
 bool DeviceLoop::is_ready(const Algorithm& algorithm, const SharedPlan& plan) {
-    if (!next_ || !next_->is_for(algorithm, *plan)) {
-        state_.watchdog.expect_device_by(state_.now() + longest_build);
-        next_ = {algorithm, plan->settings(), plan};
-        Plan tested = *plan;
-        for (StreamPlan& stream : tested.streams) {
+    const auto tested = [&](Plan each) {
+        for (StreamPlan& stream : each.streams) {
             stream.settings = driver_->without_failing_features(algorithm, stream.settings);
         }
-        next_->tested = std::make_shared<const Plan>(std::move(tested));
+        return each;
+    };
+    if (!next_ || !next_->is_for(algorithm, *plan) || next_->is_spread != spreads_) {
+        state_.watchdog.expect_device_by(state_.now() + longest_build);
+        next_ = {algorithm, plan->settings(), plan, spreads_};
+        next_->tested = std::make_shared<const Plan>(tested(*plan));
+        next_->scheduled = spreads_ ? tested(spread(state_.device, algorithm, *plan)) : *next_->tested;
     }
     if (!running_ || algorithm != algorithm_) return true;
-    const std::vector<StreamPlan>& streams = next_->tested->streams;
+    const std::vector<StreamPlan>& streams = next_->scheduled.streams;
     for (std::size_t& built = next_->streams_built; built < streams.size(); ++built) {
         if (!driver_->build_ahead(algorithm, streams[built].settings)) return false;
     }
@@ -238,8 +243,9 @@ Recovery& DeviceLoop::recovery(const Algorithm& algorithm) {
 void DeviceLoop::note_fault(const Error& fault, bool is_counted) {
     fault_ = fault;
     state_.statistics.count(&Statistics::interruptions);
+    state_.card.apply(runs_candidate_ ? CardEvent::trial_failed : CardEvent::fault,
+                      runs_candidate_ ? "" : fault.what());
     if (!runs_candidate_) {
-        state_.card.apply(CardEvent::fault, fault.what());
         if (!is_counted) state_.count_fault(fault.status());
     } else if (!is_counted && fault.status() == Status::wrong_result && trial_->report().hashes > 0) {
         state_.statistics.count(&Statistics::doubts);
@@ -279,9 +285,10 @@ void DeviceLoop::recover(const Error& fault) {
     const bool spares_card = runs_candidate_;
     if (trial_) trial_->end(fault);
     set_trial(nullptr);
+    // No trial is fair until the card has finished a batch of its own plan again.
+    if (const auto trial = state_.wanted_trial()) trial->end_unless_started();
     if (spares_card) return;
     if (on_fault_ == OnFault::stop) return state_.queue.fail(algorithm_, fault);
-    if (const auto trial = state_.wanted_trial()) trial->end_unless_started();  // A faulty card gives no fair trial.
     if (!failed) {
         paused_until_ = state_.now() + idle_sleep;
         return state_.queue.fail(algorithm_, fault, WorkQueue::Patience::bounded);

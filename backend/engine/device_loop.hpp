@@ -37,8 +37,10 @@ private:
         [[nodiscard]] bool is_for(const Algorithm& wanted, const Plan& plan) const;
 
         Algorithm algorithm;
-        std::vector<Settings> asked;    ///< The plan's settings.
-        SharedPlan tested;              ///< The plan without the features that fail on this card.
+        std::vector<Settings> asked;  ///< The plan's settings.
+        SharedPlan tested;            ///< The plan without the features that fail on this card.
+        bool is_spread = false;
+        Plan scheduled;                 ///< That plan, or its spread() form.
         std::size_t streams_built = 0;  ///< How many of its streams have their kernels ready.
     };
 
@@ -69,6 +71,7 @@ private:
     std::optional<Run> next_;           ///< While its kernels are built and the batches under way finish.
     std::shared_ptr<PlanTrial> trial_;  ///< That `running_` is for, if any.
     bool runs_candidate_ = false;       ///< That trial has other settings than the card's own, which its faults spare.
+    bool spreads_ = false;              ///< All the work is a few blobs, which get the plan's spread() form.
     std::optional<Error> fault_;        ///< That waits for the last launches to end.
     Clock::time_point paused_until_;
     Clock::time_point stepped_at_ = state_.now();

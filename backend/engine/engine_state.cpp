@@ -14,6 +14,13 @@ void EngineState::report_wrong_hash() {
     wakeup.notify();
 }
 
+void EngineState::check_no_doubt_since(std::uint64_t doubts) const {
+    if (statistics.get().doubts == doubts) return;
+    throw Error{Status::wrong_result, label(device) +
+                                          " computed a wrong hash, so results may be wrong or missing; lower its "
+                                          "clocks or change its driver, and run cnocl check"};
+}
+
 void EngineState::count_fault(Status status) {
     const bool wrong = status == Status::wrong_result || status == Status::no_work;
     statistics.update([&](Statistics& totals) {

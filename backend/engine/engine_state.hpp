@@ -23,6 +23,9 @@ public:
     /// treat it as it treats one that it has found itself.
     void report_wrong_hash();
 
+    /// Throws Error (wrong_result) unless Statistics::doubts is still this.
+    void check_no_doubt_since(std::uint64_t doubts) const;
+
     /// Has the card mine with these streams in place of its own, as soon as their kernels are built. The trial before
     /// goes on until then. Throws as PlanTable::get() does.
     [[nodiscard]] std::shared_ptr<const PlanTrial> try_plan(const Algorithm& algorithm, std::vector<StreamPlan> streams,

@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 /// whole share lets evenly staggered streams run without ever waiting for each other.
 constexpr double stagger = 0.8;
 
-/// Memory that a new plan does not need is kept this long, in case the old plan comes back.
+/// Memory that a new plan or a lighter load of blobs does not need is kept this long, in case it is wanted again.
 constexpr auto surplus_lifetime = 10s;
 
 /// How many hangs may each leave their context and memory behind.
@@ -102,6 +102,7 @@ void Scheduler::advance(StreamState& state) {
         totals.longest_launch_s = std::max(totals.longest_launch_s, times.longest_launch_s);
     });
     if (state.batch && stream.idle() && state.batch->checks_are_ready()) finish(state);
+    if (state.is_free() && state.had_blobs && engine_.now() - state.filled_at >= surplus_lifetime) stream.free_memory();
 }
 
 void Scheduler::finish(StreamState& state) {
@@ -115,6 +116,9 @@ void Scheduler::finish(StreamState& state) {
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
     const Clock::time_point now = engine_.now();
     batch_time_ = now - state.started_at;
+    Settings used = *state.settings;
+    used.intensity = std::max(batch.size(), used.worksize);
+    if (4 * stream_bytes(algorithm_, used) >= state.stream->memory_bytes()) state.filled_at = now;
 
     const double under_way = hashes_under_way() - batch.size() * state.stream->progress();
 
@@ -125,7 +129,8 @@ void Scheduler::finish(StreamState& state) {
         ++totals.batches;
         totals.last_batch_at = now;
         totals.hashes_under_way = under_way;
-        totals.interruptions += state.path->final_kernels ? 0 : 1;
+        totals.interruptions += state.path->final_kernels && !state.had_blobs ? 0 : 1;
+        totals.had_blobs = state.had_blobs;
     });
     engine_.card.apply(CardEvent::batch_finished);
     engine_.queue.deliver(batch, results);
@@ -162,6 +167,7 @@ void Scheduler::feed() {
 
     Batch& batch = *state.batch;
     state.started_at = engine_.now();
+    state.had_blobs = batch.has_own_blobs();
     latest_ = index;
     if (canary) verifier_.add_canary(batch);
     state.path = code_path(engine_.device, *index, settings, batch, state.stream->choose_kernels(*batch.job));

@@ -72,6 +72,8 @@ private:
         std::optional<Batch> batch;
         Clock::time_point started_at;
         std::optional<CodePath> path;  ///< Of its latest batch under this plan.
+        bool had_blobs = false;        ///< In its latest batch.
+        Clock::time_point filled_at;   ///< When a batch last had a use for a quarter of its memory.
     };
 
     void advance(StreamState& state);

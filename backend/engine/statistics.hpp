@@ -33,6 +33,7 @@ struct Statistics {
     SharedPlan plan;                 ///< That the streams were last set up for.
     bool on_trial = false;           ///< That plan is one from try_plan().
     bool is_lowered = false;         ///< That plan is one that recovery has made.
+    bool had_blobs = false;          ///< The latest batch was of blobs, whose rate is the callers' and not the card's.
     bool verified = false;           ///< Every stream at work runs its final kernels, and they passed their self-test.
     std::uint64_t memory_bytes = 0;  ///< Allocated now.
 

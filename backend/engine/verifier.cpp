@@ -35,7 +35,8 @@ const char* find_fault(const Batch& batch, std::span<const Result> results) {
         const Hash* const hash = hash_in(results, check.slot);
         return hash == nullptr || *hash != check.expected.get();
     };
-    if (hash_in(results, 0) == nullptr) return "a result is missing";
+    if (hash_in(results, 0) == nullptr || (batch.has_own_blobs() && results.size() != batch.size()))
+        return "a result is missing";
     if (std::ranges::any_of(batch.audits, fails)) return "a hash differs from the reference's";
     if (batch.canary && fails(*batch.canary)) return "the same nonce gave two different hashes";
     return nullptr;
@@ -47,7 +48,7 @@ std::map<std::uint32_t, std::uint32_t> slots_by_blocks(const Batch& batch) {
     std::map<std::uint32_t, std::uint32_t> slots;
     std::uint32_t slot = 0;
     for (const Batch::Part& part : batch.parts) {
-        for (const BlobList::Entry& entry : part.entries()) slots[batch_format::blob_blocks(entry.blob)] = slot++;
+        for (const Bytes& blob : part.blobs()) slots[batch_format::blob_blocks(blob)] = slot++;
     }
     return slots;
 }
@@ -68,7 +69,8 @@ CodePath code_path(const opencl::Description& device, std::size_t stream, const 
             .own_blobs = batch.has_own_blobs(),
             .blob_blocks = blob_blocks,
             .buffers = static_cast<std::uint32_t>(buffer_hashes(device, job.algorithm, sized).size()),
-            .final_kernels = final_kernels};
+            .final_kernels = final_kernels,
+            .proof = batch.proof()};
 }
 
 Verifier::Verifier(TimeSource now) : now_{std::move(now)} {}
@@ -87,7 +89,7 @@ bool Verifier::wants_canary() const {
 }
 
 void Verifier::add_canary(Batch& batch) {
-    if (!canary_job_ || *canary_job_ != *batch.job) return;
+    if (!canary_job_ || *canary_job_ != *batch.job || batch.proof() != Proof::none) return;
     batch.insert_canary(next_slot(batch.size() + 1), canary_, canary_hash_);
     last_canary_ = now_();
 }
@@ -99,21 +101,29 @@ bool Verifier::audit_is_due() const {
            seconds_between(last_audit_, now) * audit_share >= audit_seconds_;
 }
 
-void Verifier::add_audits(Batch& batch, const CodePath& path) {
+std::vector<std::uint32_t> Verifier::self_test_slots(const Batch& batch, const CodePath& path) {
+    // Evenly spaced down from the last slot, which puts one into each buffer. Twins can do without one faulty slot, so
+    // their test moves on from try to try.
+    const bool is_proved = path.proof != Proof::none;
     const std::uint32_t size = batch.size();
+    const std::uint32_t count = std::min(std::max(path.buffers, is_proved ? 0 : audits_owed_), size);
+    const std::uint32_t last = is_proved ? next_slot(size) : size - 1;
+    std::map<std::uint32_t, std::uint32_t> untested_lengths = slots_by_blocks(batch);
     std::vector<std::uint32_t> slots;
-    batch.is_self_test = !trusts(path);
-    if (batch.is_self_test) {
-        // Evenly spaced down from the last slot, which puts one into each buffer.
-        const std::uint32_t count = std::min(std::max(path.buffers, audits_owed_), size);
-        for (std::uint32_t i = 0; i < count; ++i) slots.push_back(size - 1 - i * size / count);
-        for (const auto& [blocks, slot] : slots_by_blocks(batch)) {
-            if (std::ranges::count(slots, slot) == 0) slots.push_back(slot);
-        }
-    } else if (audit_is_due()) {
-        slots.push_back(next_slot(size));
+    for (std::uint32_t i = 0; i < count; ++i) {
+        slots.push_back((last + size - i * size / count) % size);
+        untested_lengths.erase(batch_format::blob_blocks(batch.job_at(slots.back()).blob));
     }
-    for (const std::uint32_t slot : slots) batch.audits.push_back({slot, start_audit(batch, slot)});
+    for (const auto& [blocks, slot] : untested_lengths) slots.push_back(slot);
+    return slots;
+}
+
+void Verifier::add_audits(Batch& batch, const CodePath& path) {
+    batch.is_self_test = !trusts(path);
+    if (path.proof != Proof::claim && (batch.is_self_test || audit_is_due())) {
+        const auto slots = batch.is_self_test ? self_test_slots(batch, path) : std::vector{next_slot(batch.size())};
+        for (const std::uint32_t slot : slots) batch.audits.push_back({slot, start_audit(batch, slot)});
+    }
 
     // A height that is compiled anew must be tested anew.
     if (!path.final_kernels) std::erase_if(tested_, [&](const CodePath& other) { return other.height == path.height; });
@@ -147,6 +157,9 @@ void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& 
         tested_.push_back(path);
     }
 
+    if (!batch.audits.empty()) last_confirmed_ = now_();
+    if (path.proof != Proof::none) return;
+
     // The answer is kept for the whole job, so that a device that goes wrong later cannot vouch for itself.
     if (!canary_job_ || *canary_job_ != *batch.job) {
         canary_job_ = batch.job;
@@ -154,8 +167,7 @@ void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& 
         canary_hash_ = first_hash;
         canary_is_audited_ = false;
     }
-    const bool confirmed_by_canary = canary_is_audited_ && batch.canary && batch.canary->expected.get() == canary_hash_;
-    if (confirmed_by_canary || !batch.audits.empty()) last_confirmed_ = now_();
+    if (canary_is_audited_ && batch.canary && batch.canary->expected.get() == canary_hash_) last_confirmed_ = now_();
     if (!batch.audits.empty()) {
         canary_ = batch.canary_like(batch.audits.front().slot);
         canary_hash_ = batch.audits.front().expected.get();
@@ -164,7 +176,7 @@ void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& 
 }
 
 bool Verifier::trusts(const CodePath& path) const {
-    return audits_owed_ == 0 && std::ranges::count(tested_, path) > 0;
+    return (audits_owed_ == 0 || path.proof != Proof::none) && std::ranges::count(tested_, path) > 0;
 }
 
 void Verifier::forget_tests() {

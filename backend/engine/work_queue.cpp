@@ -44,14 +44,15 @@ void WorkQueue::set_job(WorkerId id, std::shared_ptr<const Job> job) {
 }
 
 void WorkQueue::post(WorkerId id, Range range, std::optional<std::uint64_t> target, Wait wait,
-                     std::shared_ptr<const BlobList> blobs) {
+                     std::shared_ptr<const BlobList> list) {
     const std::scoped_lock lock{mutex_};
     Client& client = clients_.at(id);
     if (card_.state() == CardState::hung && client.patience == Patience::bounded) {
         client.error = Error{Status::device_failed, card_.problem()};
     }
     if (range.count > 0 && !client.error) {
-        client.pending.push_back({range, target, ++last_id_, std::move(blobs), id});
+        client.has_list = list != nullptr;
+        client.pending.push_back({range, target, ++last_id_, std::move(list), id});
         client.pending_nonces += range.count;
         client.unfinished[last_id_] = client.range_size = range.count;
     }
@@ -116,6 +117,17 @@ bool WorkQueue::has_ranges() {
     return std::ranges::any_of(clients_, [](const auto& entry) { return !entry.second.unfinished.empty(); });
 }
 
+bool WorkQueue::has_only_blobs(const Algorithm& algorithm, std::uint64_t fewer_than) {
+    const std::scoped_lock lock{mutex_};
+    std::uint64_t blobs = 0;
+    for (const auto& [id, client] : clients_) {
+        if (client.unfinished.empty() || !client.runs(algorithm)) continue;
+        if (!client.has_list) return false;
+        for (const auto& [range_id, left] : client.unfinished) blobs += left;
+    }
+    return blobs < fewer_than;
+}
+
 std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t capacity, std::uint64_t total) {
     const std::scoped_lock lock{mutex_};
     total_ = total;
@@ -132,6 +144,10 @@ std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t c
     if (chosen != nullptr) {
         Batch batch{.job = chosen->job};
         chosen->cut(capacity, batch);
+        for (auto& [id, client] : clients_) {
+            const bool joins = chosen->has_list && client.has_list && !client.pending.empty();
+            if (joins && *client.job == *batch.job) client.cut(capacity - batch.size(), batch);
+        }
         return batch;
     }
 
@@ -161,8 +177,8 @@ void WorkQueue::deliver(const Batch& batch, std::span<const Result> results) {
             if (client == nullptr) continue;
             const auto& [slot, hash] = results.front();
             const std::uint32_t nonce = part.range.first + (slot - first_slot);
-            if (part.blobs) client->delivery.listed.emplace_back(part.blobs->entries[nonce].position, hash);
-            if (!part.target && !part.blobs) client->delivery.hash = hash;
+            if (part.list) client->delivery.listed.emplace_back(nonce, results.front());
+            if (!part.target && !part.list) client->delivery.hash = hash;
             if (part.target && meets(hash, *part.target)) client->delivery.winners.push_back({nonce, hash});
         }
         first_slot += static_cast<std::uint32_t>(part.range.count);
@@ -180,8 +196,8 @@ void WorkQueue::put_back(const Batch& batch) {
     for (const Batch::Part& part : batch.parts) {
         Client* const client = owner_of(part);
         if (client == nullptr) continue;
-        client->pending.insert(std::ranges::lower_bound(client->pending, part.range_id, {}, &Batch::Part::range_id),
-                               part);
+        const auto order = [](const Batch::Part& each) { return std::pair{each.range_id, each.range.first}; };
+        client->pending.insert(std::ranges::lower_bound(client->pending, order(part), {}, order), part);
         client->pending_nonces += part.range.count;
     }
 }

@@ -44,9 +44,9 @@ public:
     /// What has come back for a worker since it last asked.
     struct Delivery {
         std::vector<Winner> winners;
-        std::optional<Hash> hash;                          ///< Of a range that was posted without a target.
-        std::vector<std::pair<std::size_t, Hash>> listed;  ///< Of blobs from a list, by their positions.
-        std::size_t ranges_left = 0;                       ///< All ranges but this many of the latest are finished.
+        std::optional<Hash> hash;                            ///< Of a range that was posted without a target.
+        std::vector<std::pair<std::size_t, Result>> listed;  ///< Of blobs, with their positions in the list.
+        std::size_t ranges_left = 0;                         ///< All ranges but this many of the latest are finished.
     };
 
     /// `device` is woken whenever there is something new to take.
@@ -63,7 +63,7 @@ public:
 
     /// Adds a range of the worker's job, unless it is empty. collect() must follow.
     void post(WorkerId id, Range range, std::optional<std::uint64_t> target, Wait wait,
-              std::shared_ptr<const BlobList> blobs = nullptr);
+              std::shared_ptr<const BlobList> list = nullptr);
 
     /// Nothing if the worker's wait is not over within `longest`. Throws Error if its ranges were cancelled or given
     /// up. While the card is down, a patient worker's ranges are dropped whenever it has as many as may be in flight.
@@ -82,8 +82,11 @@ public:
 
     [[nodiscard]] bool has_ranges();
 
+    /// Whether this algorithm has no unfinished nonces, and fewer than so many unfinished blobs.
+    [[nodiscard]] bool has_only_blobs(const Algorithm& algorithm, std::uint64_t fewer_than);
+
     /// At most `capacity` nonces for a free stream, where all streams together hold `total`. If no worker has posted
-    /// enough, those that wait for room return to fetch more.
+    /// enough, those that wait for room return to fetch more. The lists of all workers with the same job share batches.
     [[nodiscard]] std::optional<Batch> take(const Algorithm& algorithm, std::uint32_t capacity, std::uint64_t total);
 
     /// Whether any of the batch's ranges is still wanted. The next two calls pass over those that are not.
@@ -111,6 +114,7 @@ private:
         std::uint64_t wanted_nonces = 0;                    ///< By a free stream, which `pending` could not fill.
         std::map<std::uint64_t, std::uint64_t> unfinished;  ///< Nonces left, by range id, from the oldest with any.
         std::uint64_t range_size = 1;                       ///< Of the latest range.
+        bool has_list = false;                              ///< Its ranges count blobs.
         std::uint64_t finished = 0;
         Delivery delivery;
         std::optional<Error> error;  ///< For the worker's present or next wait.

@@ -1,9 +1,5 @@
 #include "backend/engine/worker.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
 #include <utility>
 
 #include "backend/plan/host_batch.hpp"
@@ -37,10 +33,9 @@ std::uint64_t Worker::range_size() const {
     return cnocl::range_size(*engine_->plan(job().algorithm));
 }
 
-WorkQueue::Delivery Worker::run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait,
-                                std::shared_ptr<const BlobList> blobs) {
+WorkQueue::Delivery Worker::run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait) {
     check_range(range);
-    queue_.post(id_, range, target, wait, std::move(blobs));
+    queue_.post(id_, range, target, wait);
     while (true) {
         if (std::optional<WorkQueue::Delivery> delivery = queue_.collect(id_, Watchdog::period)) {
             ranges_left_ = delivery->ranges_left;
@@ -71,56 +66,15 @@ void Worker::scan(const NextRange& next_range, std::uint64_t target, const OnWin
         queue_.set_job(id_, job_);  // What is left of this scan must not turn up in the next.
         throw;
     }
-    check_no_doubt_since(doubts);
+    engine_->state()->check_no_doubt_since(doubts);
 }
 
 Hash Worker::hash() {
     const std::uint64_t doubts = engine_->statistics().doubts;
     const std::optional<Hash> hash = run({job().nonce(), 1}, std::nullopt, WorkQueue::Wait::for_results).hash;
-    if (!passes_recheck(*job_, hash.value()) || recheck_ == Recheck::off) check_no_doubt_since(doubts);
+    if (!passes_recheck(*job_, hash.value()) || recheck_ == Recheck::off)
+        engine_->state()->check_no_doubt_since(doubts);
     return *hash;
-}
-
-void Worker::hash_many(const Algorithm& algorithm, std::size_t count, const BlobAt& blob_at, const OnHash& on_hash) {
-    // All blobs of a cn/r batch must have the same height, so they are grouped by height. At most this many are grouped
-    // at a time, so that memory does not grow with the count.
-    constexpr std::size_t most_grouped = 1U << 18U;
-    try {
-        if (!algorithm.quirks.program) hash_at_one_height({algorithm}, count, std::identity{}, blob_at, on_hash);
-        for (std::size_t first = 0; algorithm.quirks.program && first < count; first += most_grouped) {
-            std::map<std::uint64_t, std::vector<std::size_t>> by_height;
-            for (std::size_t i = first; i < std::min(count, first + most_grouped); ++i) {
-                by_height[blob_at(i).height].push_back(i);
-            }
-            for (const auto& group : by_height) {
-                const auto position_of = [&](std::size_t i) { return group.second[i]; };
-                hash_at_one_height({algorithm, {}, group.first}, group.second.size(), position_of, blob_at, on_hash);
-            }
-        }
-    } catch (...) {
-        queue_.set_job(id_, job_);
-        throw;
-    }
-    queue_.set_job(id_, job_);
-}
-
-void Worker::hash_at_one_height(const Job& kind, std::size_t count,
-                                const std::function<std::size_t(std::size_t)>& position_of, const BlobAt& blob_at,
-                                const OnHash& on_hash) {
-    queue_.set_job(id_, std::make_shared<const Job>(kind));
-    const std::uint64_t doubts = engine_->statistics().doubts;
-    for (std::size_t next = 0; next < count;) {
-        const std::size_t end = std::min(count, next + cnocl::range_size(*engine_->plan(kind.algorithm)));
-        const auto list = std::make_shared<BlobList>();
-        for (; next < end; ++next) {
-            const ByteView bytes = blob_at(position_of(next)).bytes;
-            list->entries.push_back({position_of(next), {bytes.begin(), bytes.end()}});
-        }
-        const auto wait = end < count ? WorkQueue::Wait::for_room : WorkQueue::Wait::for_results;
-        const WorkQueue::Delivery delivery = run({0, list->entries.size()}, std::nullopt, wait, list);
-        check_no_doubt_since(doubts);
-        for (const auto& [position, hash] : delivery.listed) on_hash(position, hash);
-    }
 }
 
 bool Worker::passes_recheck(const Job& job, const Hash& hash) {
@@ -132,14 +86,6 @@ bool Worker::passes_recheck(const Job& job, const Hash& hash) {
     log::error("{} gave a wrong hash for nonce {} of {}", label(state.device), job.nonce(), job.algorithm.name);
     state.report_wrong_hash();
     return false;
-}
-
-void Worker::check_no_doubt_since(std::uint64_t doubts) const {
-    if (engine_->statistics().doubts == doubts) return;
-    throw Error{Status::wrong_result,
-                fmt::format("{} computed a wrong hash, so results may be wrong or missing; lower its clocks or change "
-                            "its driver, and run cnocl check",
-                            label(engine_->state()->device))};
 }
 
 }  // namespace cnocl

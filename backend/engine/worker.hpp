@@ -22,14 +22,6 @@ public:
     using NextRange = std::function<Range(std::uint64_t most)>;
     using OnWinner = std::function<void(const Winner&)>;
 
-    /// One of many blobs to hash.
-    struct Blob {
-        ByteView bytes;
-        std::uint64_t height = 0;
-    };
-    using BlobAt = std::function<Blob(std::size_t position)>;
-    using OnHash = std::function<void(std::size_t position, const Hash&)>;
-
     explicit Worker(std::shared_ptr<Engine> engine, Recheck recheck = Recheck::off,
                     WorkQueue::Patience patience = WorkQueue::Patience::bounded);
     ~Worker();
@@ -56,10 +48,6 @@ public:
     /// The hash of the job's blob as it is. Throws Error (wrong_result) if it fails its recheck.
     [[nodiscard]] Hash hash();
 
-    /// Hashes `count` blobs as they are, which must have passed check_hashable(), and reports each hash as it arrives.
-    /// None is rechecked, so after a failed spot check it throws Error (wrong_result). The worker's job stays.
-    void hash_many(const Algorithm& algorithm, std::size_t count, const BlobAt& blob_at, const OnHash& on_hash);
-
     /// During a scan: all ranges but this many of the latest are finished, and their winners reported.
     [[nodiscard]] std::size_t ranges_left() const { return ranges_left_; }
 
@@ -72,13 +60,8 @@ public:
 
 private:
     [[nodiscard]] const Job& job() const;
-    [[nodiscard]] WorkQueue::Delivery run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait,
-                                          std::shared_ptr<const BlobList> blobs = nullptr);
-    void hash_at_one_height(const Job& kind, std::size_t count,
-                            const std::function<std::size_t(std::size_t)>& position_of, const BlobAt& blob_at,
-                            const OnHash& on_hash);
+    [[nodiscard]] WorkQueue::Delivery run(Range range, std::optional<std::uint64_t> target, WorkQueue::Wait wait);
     [[nodiscard]] bool passes_recheck(const Job& job, const Hash& hash);
-    void check_no_doubt_since(std::uint64_t doubts) const;
 
     std::shared_ptr<Engine> engine_;
     Recheck recheck_;

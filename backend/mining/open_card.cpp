@@ -38,13 +38,8 @@ struct CardsInUse {
     std::map<cl_device_id, std::weak_ptr<CardInUse>> by_device;
 };
 
-}  // namespace
-
-OpenCard open_card(const DeviceChoice& choice, Autotune autotune) {
-    const SettingsWatch watch{choice.config};
-    if (watch.fault()) throw Error{*watch.fault()};
-    const opencl::Device device = choose_cards(choice, watch.settings()).front().device;
-
+OpenCard open_one(const opencl::Device& device, const DeviceChoice& choice, const SettingsWatch& watch,
+                  Autotune autotune) {
     auto& cards = per_process<CardsInUse>([](const CardsInUse*) { return new CardsInUse; });
     const std::scoped_lock lock{cards.mutex};
     std::shared_ptr<CardInUse> in_use = cards.by_device[device.handle()].lock();
@@ -56,6 +51,18 @@ OpenCard open_card(const DeviceChoice& choice, Autotune autotune) {
     }
     in_use->engine = in_use->card->engine(autotune);
     return {device, {in_use, in_use->engine.get()}};
+}
+
+}  // namespace
+
+std::vector<OpenCard> open_cards(const DeviceChoice& choice, Autotune autotune, std::size_t most) {
+    const SettingsWatch watch{choice.config};
+    if (watch.fault()) throw Error{*watch.fault()};
+    std::vector<OpenCard> cards;
+    for (const Card& card : choose_cards(choice, watch.settings())) {
+        if (cards.size() < most) cards.push_back(open_one(card.device, choice, watch, autotune));
+    }
+    return cards;
 }
 
 }  // namespace cnocl

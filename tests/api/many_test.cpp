@@ -39,6 +39,37 @@ TEST_CASE("blobs of every length come back hashed in order, and the worker's job
     CHECK(cnocl_hash_many(worker.get(), "cn/upx2", nullptr, 0, nullptr) == CNOCL_OK);
 }
 
+TEST_CASE("each claim gets its verdict and the true hash, even from an unchecked worker") {
+    std::vector<Job> jobs;
+    std::vector<cnocl_blob> blobs;
+    std::vector<Hash> truth;
+    for (std::uint32_t i = 0; i < 9; ++i) jobs.push_back(seeded_job("cn/upx2", 2).with_nonce(i));
+    for (const Job& job : jobs) blobs.push_back({job.blob.data(), job.blob.size(), 0});
+    std::ranges::transform(jobs, std::back_inserter(truth), [](const Job& job) { return reference::hash(job); });
+    std::vector<Hash> hashes = truth;
+    hashes[2][31] ^= 1U;
+    std::swap(hashes[5], hashes[6]);
+
+    const ApiWorker worker{CNOCL_UNCHECKED};
+    std::vector<std::uint8_t> valid(9, 7);
+    std::uint8_t* const both = hashes[0].data();
+    ApiWorker::expect_ok(cnocl_verify_many(worker.get(), "cn/upx2", blobs.data(), 9, both, both, valid.data()));
+    CHECK(hashes == truth);
+    CHECK(valid == std::vector<std::uint8_t>{1, 1, 0, 1, 1, 0, 0, 1, 1});
+    CHECK(worker.statistics().hashes == 9 + 3 * 2);
+    CHECK(failed(cnocl_verify_many(worker.get(), "cn/upx2", blobs.data(), 9, nullptr, both, both), "`claimed`"));
+    CHECK(failed(cnocl_verify_many(worker.get(), "cn/upx2", blobs.data(), 9, both, both, nullptr), "`valid`"));
+}
+
+TEST_CASE("a blob is computed twice, unless the worker is unchecked") {
+    for (const std::uint32_t flags : {0U, CNOCL_UNCHECKED}) {
+        const ApiWorker worker{flags};
+        std::vector<Hash> hashes;
+        ApiWorker::expect_ok(hash_jobs(worker, {seeded_job("cn/upx2", 2)}, hashes));
+        CHECK(worker.statistics().hashes == (flags == 0 ? 2 : 1));
+    }
+}
+
 TEST_CASE("a bad blob is named by its position before any work starts") {
     const ApiWorker worker;
     std::vector<Job> jobs(5, seeded_job("cn/1", 1));

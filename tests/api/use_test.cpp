@@ -143,23 +143,15 @@ TEST_CASE("a scan that another thread cancels says so, whenever that happens, an
     const Job job = seeded_job("cn/upx2", 7);
     const ApiWorker worker{CNOCL_UNCHECKED};
     worker.set_job(job);
-    struct Caller {
-        cnocl_worker* handle;
-        std::size_t cancel_after;
+    for (int round = 0; round < 8; ++round) {
         std::vector<Winner> winners;
-    };
-    const auto on_winner = [](void* data, std::uint32_t nonce, const std::uint8_t* hash) {
-        Caller& caller = *static_cast<Caller*>(data);
-        collect(&caller.winners, nonce, hash);
-        if (caller.winners.size() == caller.cancel_after) std::thread{cnocl_cancel, caller.handle}.join();
-    };
-    for (const std::size_t cancel_after : {1U, 2U, 8U, 9U, 30U}) {
-        Caller caller{worker.get(), cancel_after, {}};
-        CHECK(cnocl_scan(worker.get(), 0, 10000, any_hash, on_winner, &caller) == CNOCL_CANCELLED);
-        REQUIRE(caller.winners.size() >= cancel_after);
-        std::ranges::sort(caller.winners);
-        const Range reached{0, std::uint64_t{caller.winners.back().nonce} + 1};
-        CHECK(std::ranges::includes(true_winners(job, reached, any_hash), caller.winners));
+        auto scan = std::async(std::launch::async,
+                               [&] { return cnocl_scan(worker.get(), 0, all_nonces, any_hash, collect, &winners); });
+        // A cancel that comes before the scan has begun is lost, so it is repeated.
+        const std::chrono::microseconds delay{100 * round * round * round};
+        while (scan.wait_for(delay) != std::future_status::ready) cnocl_cancel(worker.get());
+        CHECK(scan.get() == CNOCL_CANCELLED);
+        for (const Winner& winner : winners) REQUIRE(winner.hash == reference::hash(job.with_nonce(winner.nonce)));
         CHECK(worker.scan({900, 4}, any_hash) == true_winners(job, {900, 4}, any_hash));
     }
 }

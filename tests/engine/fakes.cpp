@@ -26,12 +26,14 @@ public:
 
     void start(const Batch& batch, double /*mark*/) override {
         check_present();
-        reserve(stream_bytes(algorithm_, settings_));
+        Settings sized = settings_;
+        if (batch.has_own_blobs()) sized.intensity = batch.size();
+        reserve(stream_bytes(algorithm_, sized));
         results_.clear();
         for (std::uint32_t slot = 0; slot < batch.size(); ++slot) {
             const Job job = batch.job_at(slot);
             Result& result = results_.emplace_back(Result{slot, reference::hash(job)});
-            if (device_.is_wrong(job, settings_)) result.hash[31] ^= 0x80U;
+            if (device_.is_wrong(job, settings_) || device_.spoils(slot)) result.hash[31] ^= 0x80U;
         }
         // Audits run on real threads. Waiting for them here keeps the fake clock's story the same in every run.
         for (const Batch::Check& audit : batch.audits) audit.expected.wait();

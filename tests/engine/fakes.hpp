@@ -44,6 +44,7 @@ struct FakeDevice {
     };
 
     std::function<bool(const Job&, const Settings&)> is_wrong = [](const Job&, const Settings&) { return false; };
+    std::function<bool(std::uint32_t slot)> spoils = [](std::uint32_t) { return false; };
     std::function<void(Settings&)> drop_failing_features = [](Settings&) {};
     std::function<Clock::duration(const Settings&)> batch_time = [](const Settings&) { return 1s; };
     std::function<bool(const Settings&)> drops_launch = [](const Settings&) {

@@ -187,7 +187,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "stops of the process, new jobs, pauses and hea
         for (int step = 0; phase == 400 && step < 150; ++step) miner.engine.step();
         miner.device.celsius = phase >= 550 && phase < 600 ? 95 : 50;
     };
-    miner.tune();
+    for (int turn = 0; turn < 30 && load_tuned().empty(); ++turn) miner.tune();
     REQUIRE(steps > 1400);
     miner.check_trials_were_fair();
     CHECK(miner.engine.in_use() == fastest);

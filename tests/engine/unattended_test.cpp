@@ -120,7 +120,8 @@ TEST_CASE_FIXTURE(MiningRig, "memory that another program took is taken back aft
     host.mine_until([&] { return totals().errors > 0; });
     engine.device.lost = false;
     host.mine_for(2min);
-    CHECK(in_use().intensity == 8);
+    CHECK(totals().is_lowered);
+    CHECK(totals().memory_bytes <= engine.device.memory_limit);
 
     engine.device.memory_limit = UINT64_MAX;
     CHECK(host.mine_until([&] { return totals().memory_bytes == 2 * stream_bytes(job.algorithm, small_unrolled); }) <

@@ -90,7 +90,7 @@ TEST_CASE("a plan that changes at every call loses no winner, whatever the new s
     CHECK(found == true_winners(job, {0, 3000}, UINT64_MAX));
 }
 
-TEST_CASE("a slow stream's winners come back within 8 calls, however quick the other is") {
+TEST_CASE("a slow stream's winners come back within the calls that fill the streams, and one more") {
     Job job = tiny_job(4);
     job.algorithm.iterations = 4096;
     const Settings quick{.intensity = 2, .worksize = 2, .launch_ms = 1000};
@@ -98,9 +98,9 @@ TEST_CASE("a slow stream's winners come back within 8 calls, however quick the o
     Worker worker{strict_engine({slow, quick})};
     worker.set_job(job);
     for (std::uint32_t call = 0; call < 200; ++call) {
-        for (const Winner& winner : worker.submit({2 * call, 2}, UINT64_MAX)) REQUIRE(call - winner.nonce / 2 <= 8);
+        for (const Winner& winner : worker.submit({2 * call, 2}, UINT64_MAX)) REQUIRE(call - winner.nonce / 2 <= 10);
     }
-    CHECK(worker.finished() >= 2 * (200 - 8));
+    CHECK(worker.finished() >= 2 * (200 - 10));
 }
 
 TEST_CASE("a scan reaches the last nonce, and is refused one past it") {

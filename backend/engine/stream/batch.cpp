@@ -19,17 +19,23 @@ Batch::Place Batch::at(std::uint32_t slot) const {
 
 Job Batch::job_at(std::uint32_t slot) const {
     const auto [part, nonce] = at(slot);
-    if (part.blobs) return {job->algorithm, part.blobs->entries.at(nonce).blob, job->height};
+    if (part.list) return {job->algorithm, part.list->blobs.at(nonce), job->height};
     return job->blob.size() >= shortest_scan_blob ? job->with_nonce(nonce) : *job;
 }
 
 bool Batch::has_own_blobs() const {
-    return std::ranges::any_of(parts, [](const Part& part) { return part.blobs != nullptr; });
+    return std::ranges::any_of(parts, [](const Part& part) { return part.list != nullptr; });
+}
+
+Proof Batch::proof() const {
+    Proof weakest = Proof::claim;
+    for (const Part& part : parts) weakest = std::min(weakest, part.list ? part.list->proof : Proof::none);
+    return weakest;
 }
 
 Batch::Part Batch::canary_like(std::uint32_t slot) const {
     const auto [part, nonce] = at(slot);
-    return {.range = {nonce, 1}, .target = 0, .blobs = part.blobs};  // No hash meets target 0.
+    return {.range = {nonce, 1}, .target = 0, .list = part.list};  // No hash meets target 0.
 }
 
 void Batch::insert_canary(std::uint32_t slot, const Part& known, const Hash& hash) {

@@ -12,14 +12,17 @@
 
 namespace cnocl {
 
+/// What shows that a blob's hash is right, beside the verifier's checks. The weakest comes first.
+enum class Proof {
+    none,
+    twin,   ///< The blob is hashed in a second slot too.
+    claim,  ///< It is believed only if it equals the hash that was claimed for it.
+};
+
 /// Different blobs of one algorithm and height, which are hashed as they are.
 struct BlobList {
-    struct Entry {
-        std::size_t position = 0;  ///< In the caller's list.
-        Bytes blob;
-    };
-
-    std::vector<Entry> entries;
+    Proof proof = Proof::none;
+    std::vector<Bytes> blobs;
 };
 
 /// The nonces of one job that a stream hashes together. They take the stream's slots in order.
@@ -27,17 +30,17 @@ struct Batch {
     /// All or some of a range that a worker handed over, or a canary.
     struct Part {
         Range range;
-        std::optional<std::uint64_t> target;    ///< Without one, the hash itself is wanted.
-        std::uint64_t range_id = 0;             ///< Given by the work queue. A canary belongs to no range, and has 0.
-        std::shared_ptr<const BlobList> blobs;  ///< If there are any, the range counts them and not nonces.
-        std::uint64_t worker = 0;               ///< Who handed the range over.
+        std::optional<std::uint64_t> target;   ///< Without one, the hash itself is wanted.
+        std::uint64_t range_id = 0;            ///< Given by the work queue. A canary belongs to no range, and has 0.
+        std::shared_ptr<const BlobList> list;  ///< If there is one, the range counts its blobs and not nonces.
+        std::uint64_t worker = 0;              ///< Who handed the range over.
 
         [[nodiscard]] bool is_canary() const { return range_id == 0; }
 
         /// Those of the blobs that the range counts; none if it counts nonces.
-        [[nodiscard]] std::span<const BlobList::Entry> entries() const {
-            if (!blobs) return {};
-            return std::span{blobs->entries}.subspan(range.first, range.count);
+        [[nodiscard]] std::span<const Bytes> blobs() const {
+            if (!list) return {};
+            return std::span{list->blobs}.subspan(range.first, range.count);
         }
     };
 
@@ -61,6 +64,9 @@ struct Batch {
     [[nodiscard]] Job job_at(std::uint32_t slot) const;
 
     [[nodiscard]] bool has_own_blobs() const;
+
+    /// The weakest among its parts.
+    [[nodiscard]] Proof proof() const;
 
     /// A part that hashes the same as the slot, for use as a canary.
     [[nodiscard]] Part canary_like(std::uint32_t slot) const;

@@ -41,7 +41,7 @@ Bytes make_input(const Batch& batch, std::uint32_t batch_id, std::uint32_t steps
     Bytes bytes(sizeof input);
     for (const Batch::Part& part : batch.parts) {
         if (has_nonce) append(bytes, Run{input.live_hashes, part.range.first});
-        for (const BlobList::Entry& entry : part.entries()) append(bytes, padded_blob(entry.blob));
+        for (const Bytes& blob : part.blobs()) append(bytes, padded_blob(blob));
         input.live_hashes += static_cast<std::uint32_t>(part.range.count);
         input.threshold = std::max(input.threshold, part.target.value_or(UINT64_MAX));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 
 #include "backend/engine/stream/batch_format.hpp"
@@ -53,8 +54,9 @@ void OpenclStream::start(const Batch& batch, double mark) {
     const Algorithm& algorithm = batch.job->algorithm;
     hashes_ = batch.size();
     padded_hashes_ = round_up(hashes_, settings_.worksize);
-    // Room for a later batch's canary spares an allocation then.
-    reserve(batch.canary || hashes_ == settings_.intensity ? hashes_ : hashes_ + 1);
+    // Room for a later batch's canary spares an allocation then. Batches of blobs come in all sizes.
+    const std::uint32_t room = batch.has_own_blobs() ? std::bit_ceil(hashes_) : hashes_ + (batch.canary ? 0 : 1);
+    reserve(std::max(hashes_, std::min(room, settings_.intensity)));
 
     stages_ = stages_of(algorithm, settings_);
     std::uint32_t steps = 0;

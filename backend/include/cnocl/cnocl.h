@@ -30,7 +30,7 @@ extern "C" {
 #endif
 
 /* Rises whenever something is added. */
-#define CNOCL_API_VERSION 2
+#define CNOCL_API_VERSION 3
 
 #define CNOCL_HASH_BYTES 32
 #define CNOCL_STATE_BYTES 200
@@ -94,7 +94,8 @@ typedef struct cnocl_device {
     char name[128];
     char platform[128];
     char driver[128];
-    char pci[16]; /* "0000:03:00.0", or "" if unknown. */
+    char pci[16];     /* "0000:03:00.0", or "" if unknown. */
+    uint32_t enabled; /* 1 if the default config would mine on it; 0 if not, or if that is broken. Since API 3. */
 } cnocl_device;
 
 /* Counts every OpenCL device, whatever the config says. With none, the status is CNOCL_NO_DEVICE. */
@@ -108,7 +109,7 @@ CNOCL_API cnocl_status cnocl_device_get(uint32_t index, cnocl_device* device);
 /* One job on one device. Workers on a device share its streams and memory. */
 typedef struct cnocl_worker cnocl_worker;
 
-/* Hands on the device's results without hashing them again on the CPU. */
+/* Hands on the device's results without computing them again. cnocl_verify_many takes no notice of it. */
 #define CNOCL_UNCHECKED 1U
 
 /* Tunes the device during long scans, for each algorithm that has neither tuned nor measured settings on it, and saves
@@ -145,16 +146,20 @@ typedef struct cnocl_blob {
 
 /* Hashes `count` different blobs as they are, and writes CNOCL_HASH_BYTES for each to `hashes`, in order. It needs no
  * job, and leaves the worker's as it is. A bad blob is named by its position, from 0, before any work starts. After any
- * other failure, nothing in `hashes` may be relied on. The library's own memory does not grow with the count. cn/r's
- * blobs are hashed one height after another, so each further height takes as long as a call for one blob.
+ * other failure, nothing in `hashes` may be relied on. The library's own memory does not grow with the count. Blobs of
+ * all the device's workers share batches, but for cn/r only those of the same height.
  *
- * How far the hashes are checked, whatever the worker's flags: kernels hand on nothing until some of their hashes, of
- * each length of blob, have matched the CPU reference; every hash is shown to have run all its steps; and there is a
- * spot check every few seconds, whose failure gives CNOCL_WRONG_RESULT. The other hashes are NOT computed again, so an
- * unstable card can give a wrong one unnoticed. Confirm a hash with cnocl_hash_reference before you reject a share or a
- * block over it. Since API 2. */
+ * Each blob is computed twice, in different slots, and the CPU settles a disagreement. With CNOCL_UNCHECKED it is
+ * computed once, at twice the rate; an unstable card can then give a wrong hash that the spot checks miss, and one that
+ * they find gives CNOCL_WRONG_RESULT. Since API 2. */
 CNOCL_API cnocl_status cnocl_hash_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs,
                                        size_t count, uint8_t* hashes);
+
+/* The same, where `claimed` has CNOCL_HASH_BYTES for each blob. It writes the true hashes to `hashes`, and a byte for
+ * each blob to `valid`: 1 if the claim holds, else 0. A claim that holds costs one computation. No claim is refused on
+ * one: the blob is then computed as cnocl_hash_many does by default. Since API 3. */
+CNOCL_API cnocl_status cnocl_verify_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs,
+                                         size_t count, const uint8_t* claimed, uint8_t* hashes, uint8_t* valid);
 
 /* `hash` has CNOCL_HASH_BYTES, valid during the call. */
 typedef void (*cnocl_winner_fn)(void* user, uint32_t nonce, const uint8_t* hash);
@@ -168,7 +173,7 @@ typedef void (*cnocl_winner_fn)(void* user, uint32_t nonce, const uint8_t* hash)
 CNOCL_API cnocl_status cnocl_scan(cnocl_worker* worker, uint32_t first_nonce, uint64_t count, uint64_t target,
                                   cnocl_winner_fn on_winner, void* user);
 
-/* Makes a cnocl_scan, cnocl_hash or cnocl_hash_many that is under way return CNOCL_CANCELLED; later calls are not
+/* Makes a scan, or a call that hashes or verifies blobs, that is under way return CNOCL_CANCELLED; later calls are not
  * affected. The job stays. Never gives CNOCL_BUSY, and may be called from `on_winner`. */
 CNOCL_API cnocl_status cnocl_cancel(cnocl_worker* worker);
 
@@ -180,8 +185,8 @@ CNOCL_API cnocl_status cnocl_request_cancel(cnocl_worker* worker);
 /* All but the first two figures are the device's, since the first of its workers was opened. */
 typedef struct cnocl_statistics {
     uint32_t size;           /* Out: how many bytes were filled in. */
-    uint32_t refuted;        /* This worker's results that the CPU did not confirm. */
-    uint64_t worker_hashes;  /* Nonces that this worker has finished. */
+    uint32_t refuted;        /* This worker's results that were found to be wrong. */
+    uint64_t worker_hashes;  /* Nonces and blobs that this worker has finished. */
     uint64_t hashes;         /* Finished by all workers. */
     uint64_t checks;         /* The device's self-tests and spot checks. */
     uint64_t errors;         /* Failed checks, failed driver calls and hangs. */
