@@ -91,6 +91,8 @@ void print_verdicts(const std::vector<CheckReport>& reports, std::uint32_t load_
         const auto failures = std::ranges::count(report.rows, CheckResult::fail, &CheckRow::result);
         std::string verdict = "computes correctly; to try an overclock, add --seconds 600";
         if (load_seconds > 0) verdict = fmt::format("is stable: no wrong hash in {} s at full load", load_seconds);
+        if (std::ranges::any_of(report.rows, &CheckRow::was_too_hot))
+            verdict = "gave no wrong hash, but is too hot for full load; cool it better, and check it again";
         if (failures > 0)
             verdict =
                 fmt::format("FAILED {} of {} checks; do not mine with it like this", failures, report.rows.size());

@@ -33,13 +33,14 @@ struct CheckRow {
     CheckResult result = CheckResult::pass;
     std::string detail;     ///< What was found, if there is anything to say.
     std::string points_to;  ///< After a failure or a warning: what to suspect, and what to try.
+    bool was_too_hot = false;
 };
 
 /// One row for each probe and each entry of the list, in the same order on every card.
 [[nodiscard]] std::vector<CheckRow> check_card(const Card& card, const CheckList& list);
 
-/// Mines at full load for about `time`, and says how much was compared. Throws Error at the first fault.
-[[nodiscard]] std::string check_under_load(const Card& card, const Algorithm& algorithm,
-                                           std::chrono::duration<double> time);
+/// Mines at full load for about `time`, and says in the row how much was compared. If the card had to pause for its
+/// heat, the row is a warning. Throws Error at the first fault.
+void check_under_load(const Card& card, const Algorithm& algorithm, std::chrono::duration<double> time, CheckRow& row);
 
 }  // namespace cnocl::cli

@@ -6,6 +6,7 @@
 #include "backend/engine/heat_guard.hpp"
 #include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "backend/reference/hash.hpp"
 #include "cli/cards.hpp"
 #include "cli/check.hpp"
@@ -49,24 +50,25 @@ void check_known_answer(const opencl::Device& device, const Job& job, Settings s
 
 class Checker {
 public:
-    explicit Checker(const Card& card) : card_{card} {}
+    explicit Checker(const Card& card) : card_{card}, heat_guard_{card.device.description} {}
 
-    /// `check` may fill in the row, and fails it by throwing.
+    /// `check` may fill in the row, and fails it by throwing. It starts once the card is cool enough for `limits`.
     template <typename Check>
-    void run(std::string name, std::string_view if_wrong, Check check) {
+    void run(std::string name, std::string_view if_wrong, const RunLimits& limits, Check check) {
         CheckRow& row = rows_.emplace_back(CheckRow{.name = std::move(name)});
         log::info("{}: checking {}", label(card_.device.description), row.name);
         try {
+            heat_guard_.wait_until_cool(limits);
             translating_errors([&] { check(row); });
         } catch (const Error& error) {
             row = {row.name, CheckResult::fail, error.what(), std::string{points_to(error.status(), if_wrong)}};
         }
     }
 
-    /// The same for a check that takes the algorithm's plan, unless the config turns it off.
+    /// The same for a check that takes the algorithm's plan, unless the config turns the algorithm off.
     template <typename Check>
     void run(std::string name, std::string_view if_wrong, const Algorithm& algorithm, Check check) {
-        run(std::move(name), if_wrong, [&](CheckRow& row) {
+        run(std::move(name), if_wrong, plan_or_nothing(card_.planner, algorithm).limits, [&](CheckRow& row) {
             const Plan plan = card_.planner(algorithm);
             if (plan.streams.empty()) {
                 row = {row.name, CheckResult::skip, "the config turns it off"};
@@ -83,6 +85,7 @@ public:
 
 private:
     const Card& card_;
+    HeatGuard heat_guard_;
     std::vector<CheckRow> rows_;
 };
 
@@ -90,10 +93,9 @@ private:
 
 std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     Checker checker{card};
-    HeatGuard heat_guard{card.device.description};
+    const RunLimits limits = strictest_limits(card);
     for (const probes::KnownAnswer& probe : probes::known_answers()) {
-        checker.run(std::string{probe.name}, probe.points_to, [&](CheckRow& row) {
-            heat_guard.wait_until_cool(strictest_limits(card));
+        checker.run(std::string{probe.name}, probe.points_to, limits, [&](CheckRow& row) {
             if (const probes::Warning warning = probe.check(card.device)) {
                 row = {row.name, CheckResult::warn, *warning,
                        "a known flaw of the driver, in a built-in that mining does not use"};
@@ -117,9 +119,8 @@ std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
     const char* const if_wrong_under_load = checker.any_failed() ? "the same cause as the failures above"
                                                                  : "the overclock, heat or power: lower the clocks";
     for (const Algorithm& algorithm : list.under_load) {
-        checker.run(
-            fmt::format("load {}", algorithm.name), if_wrong_under_load, algorithm,
-            [&](CheckRow& row, const Plan&) { row.detail = check_under_load(card, algorithm, list.load_time); });
+        checker.run(fmt::format("load {}", algorithm.name), if_wrong_under_load, algorithm,
+                    [&](CheckRow& row, const Plan&) { check_under_load(card, algorithm, list.load_time, row); });
     }
     return checker.rows();
 }

@@ -65,7 +65,7 @@ private:
 
 }  // namespace
 
-std::string check_under_load(const Card& card, const Algorithm& algorithm, std::chrono::duration<double> time) {
+void check_under_load(const Card& card, const Algorithm& algorithm, std::chrono::duration<double> time, CheckRow& row) {
     const Job job = sample_job(algorithm);
     Comparer comparer{job};
     Clock::time_point logged_at = Clock::now();
@@ -81,8 +81,10 @@ std::string check_under_load(const Card& card, const Algorithm& algorithm, std::
     };
     const BenchmarkResult result = benchmark(card, algorithm, {.seconds = time.count(), .on_hashes = compare});
     comparer.finish_sample();
-    return fmt::format("{:.1f} H/s; {}{}", result.hashes_per_s, comparer.summary(),
-                       result.heat_pauses == 0 ? "" : "; " + heat_note(result));
+    row.detail = fmt::format("{:.1f} H/s; {}", result.hashes_per_s, comparer.summary());
+    if (result.heat_pauses == 0) return;
+    row = {row.name, CheckResult::warn, row.detail + "; " + heat_note(result),
+           "heat: improve the card's cooling, or lower its clocks", true};
 }
 
 }  // namespace cnocl::cli

@@ -26,12 +26,26 @@ namespace {
 namespace aes = probes::aes;
 namespace ec = probes::ec;
 
-opencl::Device choose_device(const ProbeOptions& options) {
-    const std::vector<Card> cards = choose_cards(options.choice);
-    if (cards.size() > 1) log::info("a probe runs on one device: taking the first; --device chooses another");
-    HeatGuard{cards.front().device.description}.wait_until_cool(strictest_limits(cards.front()));
-    return cards.front().device;
-}
+/// The card that a probe runs on. It is cool enough for work at first, and after each wait_until_cool().
+class ProbedCard {
+public:
+    explicit ProbedCard(const ProbeOptions& options) : card_{first_of(choose_cards(options.choice))} {
+        wait_until_cool();
+    }
+
+    [[nodiscard]] const opencl::Device& device() const { return card_.device; }
+    void wait_until_cool() { heat_guard_.wait_until_cool(limits_); }
+
+private:
+    static Card first_of(const std::vector<Card>& cards) {
+        if (cards.size() > 1) log::info("a probe runs on one device: taking the first; --device chooses another");
+        return cards.front();
+    }
+
+    Card card_;
+    RunLimits limits_ = strictest_limits(card_);
+    HeatGuard heat_guard_{card_.device.description};
+};
 
 void print(const ProbeOptions& options, const opencl::Device& device, Json result, const std::string& text) {
     result["device"] = device.description.index;
@@ -61,7 +75,8 @@ std::uint64_t size_of(const std::filesystem::path& path) {
                                                cause ? cause.message() : "it cannot be opened")};
 }
 
-void pass_file(aes::Cipher& cipher, const std::filesystem::path& path, std::uint64_t bytes, std::FILE* output) {
+void pass_file(ProbedCard& card, aes::Cipher& cipher, const std::filesystem::path& path, std::uint64_t bytes,
+               std::FILE* output) {
     std::ifstream input{path, std::ios::binary};
     std::string piece;
     for (; bytes > 0 && std::ferror(output) == 0; bytes -= piece.size()) {
@@ -69,6 +84,7 @@ void pass_file(aes::Cipher& cipher, const std::filesystem::path& path, std::uint
         if (!input.read(piece.data(), std::ssize(piece))) {
             throw Error{Status::file_failed, fmt::format("cannot read {} to its end", path.string())};
         }
+        card.wait_until_cool();
         cipher.apply({reinterpret_cast<std::uint8_t*>(piece.data()), piece.size()});
         std::fwrite(piece.data(), 1, piece.size(), output);
         if (os::interrupted()) throw Error{Status::cancelled, "interrupted; no output was kept"};
@@ -109,7 +125,7 @@ std::string to_text(const ec::Scalar& scalar, const ec::Point& point) {
 
 void run_probe(const Int64Options& options) {
     constexpr std::size_t most_shown = 20;
-    const opencl::Device device = choose_device(options);
+    const opencl::Device device = ProbedCard{options}.device();
     const auto cases = probes::int64::make_cases(options.seed, options.count);
     const auto mismatches = probes::int64::compare(device, cases);
     const std::size_t results = cases.size() * probes::int64::operations.size();
@@ -139,10 +155,12 @@ void run_probe(const AesOptions& options) {
                          .order = options.order == "table" ? aes::Order::table : aes::Order::column};
     aes::validate(task);
     check_holds_no_wallet(options.output);
-    const opencl::Device device = choose_device(options);
+    ProbedCard card{options};
+    const opencl::Device& device = card.device();
     aes::Cipher cipher{device, task};
     os::catch_interrupts();
-    replace_file(options.output, [&](std::FILE* output) { pass_file(cipher, options.input, task.data_bytes, output); });
+    replace_file(options.output,
+                 [&](std::FILE* output) { pass_file(card, cipher, options.input, task.data_bytes, output); });
 
     const aes::Times times = cipher.times();
     const double rate = static_cast<double>(task.data_bytes) / times.kernel;
@@ -167,10 +185,13 @@ void run_probe(const Sha256dOptions& options) {
                                          number_from_hex(options.target, 32, "the target"), options.start,
                                          options.count};
     validate(search);
-    const opencl::Device device = choose_device(options);
+    ProbedCard card{options};
+    const opencl::Device& device = card.device();
     StatusLine line;
-    const auto [hits, seconds] =
-        run(device, search, [&](std::uint64_t done) { line.show(fmt::format("{} of {} nonces", done, search.count)); });
+    const auto [hits, seconds] = run(device, search, [&](std::uint64_t done) {
+        line.show(fmt::format("{} of {} nonces", done, search.count));
+        card.wait_until_cool();
+    });
     line.erase();
 
     const double rate = static_cast<double>(search.count) / seconds;
@@ -187,7 +208,7 @@ void run_probe(const Sha256dOptions& options) {
 
 void run_probe(const EcOptions& options) {
     const std::vector<ec::Scalar> scalars = scalars_of(options);
-    const opencl::Device device = choose_device(options);
+    const opencl::Device device = ProbedCard{options}.device();
     const ec::Products products =
         multiply(device, *std::ranges::find(ec::curves, options.curve, &ec::Curve::name), scalars);
     const auto repeats = std::span{products.points}.subspan(options.scalars.size());

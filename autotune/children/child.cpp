@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <thread>
+#include <utility>
 
 #include "autotune/search/engine_runner.hpp"
 #include "autotune/search/tuning_run.hpp"
@@ -54,6 +55,23 @@ ChildTask task_from_json(const Json& object) {
     }
 }
 
+/// The engine counts only the time in which the card works, but the command's budget includes starting and compiling.
+class WallClockRunner final : public TrialRunner {
+public:
+    explicit WallClockRunner(TrialRunner& runner) : runner_{runner} {}
+
+    std::optional<Trial> run(const TrialRequest& request) override {
+        std::optional<Trial> trial = runner_.run(request);
+        const double start = std::exchange(time_, seconds_now());
+        if (trial) trial->seconds = time_ - start;
+        return trial;
+    }
+
+private:
+    TrialRunner& runner_;
+    double time_ = seconds_now();
+};
+
 void search(const ChildTask& task, ChildNews& news) {
     const Space space{task.device, task.algorithm, task.baseline, task.pins, task.memory_bytes};
     const Journal journal{task.device, task.algorithm};
@@ -62,23 +80,30 @@ void search(const ChildTask& task, ChildNews& news) {
                     .limits = task.limits};
     const auto engine = std::make_shared<Engine>(
         Card{opencl::open_device(task.device), [plan](const Algorithm&) { return plan; }}, OnFault::stop);
-    std::thread{mine_for_ever, engine, task.algorithm}.detach();
 
+    const std::size_t earlier_trials = history.trials().size();
     std::uint64_t batches = 0;
     Clock::time_point cool_at = Clock::now();
     const auto wait = [&](const TrialRequest& request) {
         const bool is_cooling = engine->state()->card.state() == CardState::cooling;
         if (!is_cooling) cool_at = Clock::now();
         if (Clock::now() - cool_at > HeatGuard::longest_cooling) throw HeatGuard{task.device}.not_cooled();
-        const bool worked = std::exchange(batches, engine->statistics().batches) != batches;
-        if (worked || is_cooling || news.number == 0 || news.trials != history.trials().size()) {
-            print_news(
-                news = {news.number + 1, {request.stage, request.candidate}, history.trials().size(), is_cooling});
+        const std::uint64_t batches_before = std::exchange(batches, engine->statistics().batches);
+        const std::size_t trials = history.trials().size() - earlier_trials;
+        const bool is_first = news.number == 0;
+        if (is_first || is_cooling || batches != batches_before || trials != news.trials) {
+            print_news(news = {news.number + 1, {request.stage, request.candidate}, trials, is_cooling});
         }
+        // The card gets its work only now, or it would run the baseline first, and a crash would hit the wrong
+        // settings.
+        if (is_first) std::thread{mine_for_ever, engine, task.algorithm}.detach();
         os::sleep_for(std::chrono::milliseconds{10});
     };
     EngineRunner runner{*engine->state(), history, journal, task.goal.objective, {wait, [] { return true; }}};
-    run_search(history, task.goal, runner);
+    WallClockRunner timed_runner{runner};
+    Goal goal = task.goal;
+    goal.seconds += history.spent_seconds();
+    run_search(history, goal, timed_runner);
 }
 
 }  // namespace

@@ -22,24 +22,24 @@ struct ChildTask {
     Pins pins;
     std::uint64_t memory_bytes = 0;
     RunLimits limits;
-    Goal goal;
+    Goal goal;  ///< Its seconds are those that are left.
 };
 
-/// What it prints whenever the card has made progress.
+/// What a child prints whenever the card has made progress.
 struct ChildNews {
-    std::uint64_t number = 0;  ///< Rises with each.
+    std::uint64_t number = 0;  ///< Counts the lines that the child has printed.
     Trial under_way;           ///< Only its stage and its candidate.
-    std::size_t trials = 0;    ///< So far.
+    std::size_t trials = 0;    ///< That this child has added to the journal.
     bool is_cooling = false;
     bool is_done = false;
-    std::string failure;  ///< That has ended the search.
+    std::string failure;  ///< The error that has ended the search, if one has.
 };
 
 [[nodiscard]] std::vector<std::string> child_arguments(const ChildTask& task);
 
 void serve(const std::string& argument);
 
-/// The latest within a child's output.
+/// The latest news within a child's output.
 [[nodiscard]] std::optional<ChildNews> find_news(std::string_view output);
 
 }  // namespace cnocl::autotune

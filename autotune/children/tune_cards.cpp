@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "autotune/children/saving.hpp"
 #include "autotune/children/supervisor.hpp"
 #include "autotune/search/tuning_run.hpp"
 #include "backend/gpus/limits.hpp"
@@ -21,7 +22,7 @@ namespace {
 struct Task {
     std::vector<opencl::Description> cards;
     Space space;
-    Plan plan;  ///< The card's own, whose limits hold even where the search starts elsewhere.
+    Plan plan;  ///< The card's own plan, whose limits hold even where the search starts elsewhere.
 };
 
 void add_task(std::vector<Task>& tasks, const Card& card, const Algorithm& algorithm, const Options& options) {
@@ -64,32 +65,6 @@ std::vector<std::string_view> configured_keys(const Plan& plan) {
     return keys;
 }
 
-/// A search that did not start from what the card would run without a config has not beaten that, so its result will
-/// race the profile when it is first mined with.
-Saving save_winner(const Task& task, const History& history, const Standing& winner, const Options& options) {
-    if (was_too_short(history)) return Saving::too_short;
-    const TuningTerms& terms = task.plan.tuning;
-    const Candidate& baseline = history.space().baseline();
-    const bool from_own = baseline == candidate_of(task.plan.streams);
-    if (!from_own && terms.result && options.goal.objective == Objective::speed) {
-        const Trial saved{.candidate = candidate_of(task.plan.streams), .hashes_per_s = terms.result->hashes_per_s};
-        if (saved.candidate != winner.candidate && score_of(saved, Objective::speed) > winner.score)
-            return Saving::faster_exists;
-    }
-    const bool is_proven = options.goal.objective == Objective::efficiency ||
-                           (from_own && terms.conditions == terms.limits && terms.untuned.empty());
-    const opencl::Description& device = history.space().device();
-    const Algorithm& algorithm = history.space().algorithm();
-    // A result for the config's values would go before this one.
-    forget_tunings([&](const TunedResult& old) {
-        return old.key.matches(tuned_key(device, algorithm)) && old.tuning.conditions == terms.conditions &&
-               terms.conditions != terms.limits;
-    });
-    save_tuning(device, algorithm,
-                tuning_of(winner, options.pins, terms.limits, is_proven ? Raced::won : Raced::not_yet));
-    return Saving::saved;
-}
-
 Summary run_task(const Task& task, const Options& options) {
     const opencl::Description& device = task.space.device();
     const Journal journal{device, task.space.algorithm()};
@@ -123,15 +98,15 @@ Summary run_task(const Task& task, const Options& options) {
     }
     summary.trials = history.trials();
     summary.decision = history.decide();
-    const std::optional<Standing>& winner = summary.decision.winner;
-    if (!winner) {
+    if (!summary.decision.winner) {
         journal.mark(TuningRun::State::closed);
         throw Error{Status::device_failed,
                     fmt::format("no settings worked for {}, so nothing is saved; try cnocl check, "
                                 "and see the reasons in {}",
                                 title(task.space), journal.file().string())};
     }
-    summary.saving = options.save ? save_winner(task, history, *winner, options) : Saving::not_wanted;
+    summary.saving =
+        options.save ? save_winner(task.plan, history, summary.objective, options.pins) : Saving::not_wanted;
     if (summary.saving == Saving::too_short) return summary;  // With more time, the run resumes.
     journal.mark(TuningRun::State::decided);
     if (const std::vector<std::string_view> configured = configured_keys(task.plan); !configured.empty()) {

@@ -41,7 +41,7 @@ struct Summary {
 /// The winner as a config, which leaves all other cards and algorithms as they are.
 [[nodiscard]] std::string winner_config(const Summary& summary);
 
-/// All of those, for a terminal.
+/// The title, the table, the headline and the config, for a terminal.
 [[nodiscard]] std::string summary_text(const Summary& summary);
 
 /// The first result's fields, and all results under "results".

@@ -10,7 +10,6 @@
 #include "backend/core/words.hpp"
 #include "backend/engine/rate_meter.hpp"
 #include "backend/engine/worker.hpp"
-#include "backend/gpus/sensors.hpp"
 #include "support/os.hpp"
 
 namespace cnocl {
@@ -22,32 +21,16 @@ struct Sample {
     double cpu_time = os::process_cpu_seconds();
 };
 
-class PowerMeter {
-public:
-    explicit PowerMeter(const opencl::Description& device) : sensor_{find_sensors(device.pci).watts} {}
-
-    void read() {
-        if (const std::optional<double> watts = reading_of(sensor_); watts > 0) readings_.push_back(*watts);
-    }
-
-    /// Of the later half of the readings, since they lag behind the load. 0 if there are none.
-    [[nodiscard]] double mean() const {
-        const std::span later = std::span{readings_}.subspan(readings_.size() / 2);
-        return later.empty() ? 0 : std::accumulate(later.begin(), later.end(), 0.0) / static_cast<double>(later.size());
-    }
-
-private:
-    Sensor sensor_;
-    std::vector<double> readings_;
-};
+/// The mean of the later half of the readings, since the power lags behind the load. 0 if there are none.
+double settled_power(std::span<const double> watts) {
+    const std::span later = watts.subspan(watts.size() / 2);
+    return later.empty() ? 0 : std::accumulate(later.begin(), later.end(), 0.0) / static_cast<double>(later.size());
+}
 
 class Benchmark {
 public:
     Benchmark(const Card& card, const Algorithm& algorithm, const BenchmarkOptions& options)
-        : options_{options},
-          device_{card.device.description},
-          job_{sample_job(algorithm)},
-          worker_{std::make_shared<Engine>(card, options.on_fault)} {
+        : options_{options}, job_{sample_job(algorithm)}, worker_{std::make_shared<Engine>(card, options.on_fault)} {
         worker_.set_job(job_);
     }
 
@@ -60,14 +43,15 @@ public:
         while (first.totals.plan == plan && (!first.totals.verified || first.totals.batches < warm))
             first = next_batch();
 
-        PowerMeter power{device_};
+        std::vector<double> power;
         RateMeter meter{first.totals, plan->streams.size(), options_.seconds};
         Sample last = first;
         std::optional<double> rate;
         while (!rate && last.totals.plan == plan) {
             last = next_batch();
             rate = meter.add(last.totals);
-            power.read();
+            if (const auto watts = worker_.engine().state()->sensors->get(Clock::now()).watts; watts > 0)
+                power.push_back(*watts);
             options_.on_progress(std::min(meter.seconds_until(last.totals), options_.seconds));
         }
 
@@ -76,13 +60,13 @@ public:
         return BenchmarkResult{.plan = *plan,
                                .hashes_per_s = *rate,
                                .host_cores = (last.cpu_time - first.cpu_time) / (last.time - first.time),
-                               .watts = power.mean(),
+                               .watts = settled_power(power),
                                .totals = last.totals};
     }
 
     [[nodiscard]] std::uint64_t heat_pauses() const { return worker_.engine().statistics().heat_pauses; }
 
-    /// Like XMRig, it sees a new job only between two calls.
+    /// Like XMRig, the benchmark sees a new job only between two calls.
     double useful_rate() {
         // The first job comes half way through a call, as it would on average.
         const double call_start = seconds_now();
@@ -135,7 +119,6 @@ private:
     }
 
     const BenchmarkOptions& options_;
-    opencl::Description device_;
     Job job_;
     Worker worker_;
     std::uint64_t next_nonce_ = 0;
@@ -144,7 +127,7 @@ private:
 }  // namespace
 
 std::string heat_note(const BenchmarkResult& result) {
-    return fmt::format("the card was too hot and paused {} time{}, which lowered this rate", result.heat_pauses,
+    return fmt::format("the card was too hot and paused {} time{}, so this rate may be too low", result.heat_pauses,
                        result.heat_pauses == 1 ? "" : "s");
 }
 

@@ -24,12 +24,12 @@ struct BenchmarkOptions {
 };
 
 struct BenchmarkResult {
-    Plan plan;  ///< That was measured. Recovery may have changed it from the card's own.
+    Plan plan;  ///< The plan that was measured. Recovery may have changed it from the card's own.
     double hashes_per_s = 0;
     double host_cores = 0;  ///< Processor time of this whole process, per second.
     double watts = 0;       ///< By the card's own sensor; 0 if it has none.
     Statistics totals;
-    std::uint64_t heat_pauses = 0;  ///< With any, the rates are lower than the card could reach.
+    std::uint64_t heat_pauses = 0;  ///< With any, the rates may be lower than the card could reach.
 
     /// With new jobs: the rate of the hashes that came back while their job was still current.
     std::optional<double> useful_hashes_per_s;

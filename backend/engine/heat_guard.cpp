@@ -34,7 +34,7 @@ HeatGuard::HeatGuard(opencl::Description device, std::shared_ptr<const RecentRea
 
 std::optional<std::string> HeatGuard::find_heat(const RunLimits& limits, Clock::time_point now) {
     const Readings readings = readings_->get(now);
-    if (!readings.has_thermometer) mention_missing_sensor(limits);
+    if (readings.has_thermometer == false) mention_missing_sensor(limits);
 
     std::optional<std::string> found;
     for (const Spot spot : {memory_chips, hot_spot, core}) {
@@ -54,10 +54,12 @@ std::optional<std::string> HeatGuard::find_heat(const RunLimits& limits, Clock::
         }
         if (heat_[spot]) found = heat_[spot];
     }
+    if (!found) hot_since_.reset();
+    if (found && !hot_since_) hot_since_ = now;
     return found;
 }
 
-// Once for each card, however many guards it has.
+// The warning comes once for each card, however many guards it has.
 void HeatGuard::mention_missing_sensor(const RunLimits& limits) {
     struct Told {
         std::mutex mutex;
@@ -70,14 +72,11 @@ void HeatGuard::mention_missing_sensor(const RunLimits& limits) {
     log::warning("{} has no temperature sensor that cnocl can read, so stop_celsius has no effect", label(device_));
 }
 
-bool HeatGuard::wait_until_cool(const RunLimits& limits) {
-    const Clock::time_point start = Clock::now();
-    bool waited = false;
-    for (; find_heat(limits, Clock::now()); waited = true) {
-        if (Clock::now() - start >= longest_cooling) throw not_cooled();
+void HeatGuard::wait_until_cool(const RunLimits& limits) {
+    while (find_heat(limits, Clock::now())) {
+        if (Clock::now() - hot_since_.value() >= longest_cooling) throw not_cooled();
         os::sleep_for(std::chrono::milliseconds{50});
     }
-    return waited;
 }
 
 Error HeatGuard::not_cooled() const {

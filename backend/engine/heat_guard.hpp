@@ -15,7 +15,7 @@ namespace cnocl {
 /// Everything that loads a card asks a guard before it launches more. For use by one thread.
 class HeatGuard {
 public:
-    /// After this long, those who cannot wait for ever get not_cooled().
+    /// Once a card has been too hot for this long, callers that cannot wait for ever get not_cooled().
     static constexpr std::chrono::seconds longest_cooling{60};
 
     explicit HeatGuard(const opencl::Description& device) : HeatGuard{device, watch_sensors(device)} {}
@@ -24,8 +24,8 @@ public:
     /// A sentence on what is too hot, if anything is.
     [[nodiscard]] std::optional<std::string> find_heat(const RunLimits& limits, Clock::time_point now);
 
-    /// Sleeps while anything is, and returns whether it did. Throws not_cooled().
-    bool wait_until_cool(const RunLimits& limits);
+    /// Sleeps while the card is too hot. Throws not_cooled().
+    void wait_until_cool(const RunLimits& limits);
 
     [[nodiscard]] Error not_cooled() const;
 
@@ -35,6 +35,7 @@ private:
     opencl::Description device_;
     std::shared_ptr<const RecentReadings> readings_;
     std::array<std::optional<std::string>, 3> heat_;  ///< For each spot, from when it was too hot until it has cooled.
+    std::optional<Clock::time_point> hot_since_;
 };
 
 }  // namespace cnocl

@@ -22,7 +22,7 @@ namespace cnocl {
 /// After a quiet period, a plan that was lowered steps back up. That period doubles whenever the step fails.
 class Recovery {
 public:
-    /// As Driver::measure_free_memory.
+    /// How many of the wanted bytes the card grants now; 0 if it runs nothing.
     using MeasureMemory = std::function<std::uint64_t(std::uint64_t wanted)>;
 
     struct Response {
@@ -46,7 +46,7 @@ public:
 
     [[nodiscard]] bool has_lowered() const { return lowered_ != nullptr; }
 
-    /// Whether the own plan is to run, though its kernels have been given up once and have not proved themselves since.
+    /// Whether the card is back on kernels that it once had to give up, and they have not passed their tests since.
     [[nodiscard]] bool doubts_kernels() const { return doubts_kernels_ && !lowered_; }
 
 private:
@@ -54,7 +54,7 @@ private:
     struct Trouble {
         unsigned faults = 0;
         unsigned absences = 0;
-        unsigned refusals = 0;  ///< Of memory that the card did grant in small pieces.
+        unsigned refusals = 0;  ///< The card refused memory that it then granted in small pieces.
         unsigned strikes = 0;
         unsigned strikes_at_plainest = 0;
         bool is_lost = false;
@@ -80,7 +80,7 @@ private:
     Clock::time_point last_fault_at_;
     Clock::duration quiet_period_;
     std::optional<Clock::time_point> stepped_up_at_;
-    std::vector<Settings> own_;  ///< Of the plan that the next two were made from.
+    std::vector<Settings> own_;  ///< The settings of the card's own plan, when `lowered_` was made from it.
     SharedPlan lowered_;
     SharedPlan way_back_;  ///< The lowered plan, while the step up from it is unproven.
 };

@@ -48,7 +48,6 @@ Readings RecentReadings::get(Clock::time_point now) const {
 }
 
 std::shared_ptr<const RecentReadings> watch_sensors(const opencl::Description& device) {
-    if (device.pci.empty()) return std::make_shared<RecentReadings>();
     auto& watches = per_process<SensorWatches>([](const SensorWatches*) { return new SensorWatches; });
     std::unique_lock lock{watches.mutex};
     std::shared_ptr<SensorWatch> watch = watches.by_card[device.pci].lock();

@@ -28,9 +28,9 @@ struct Sensors {
     Sensor fan_rpm;
 };
 
-/// What they say at one moment.
+/// What a card's sensors say at one moment.
 struct Readings {
-    bool has_thermometer = false;  ///< Whether or not it answered.
+    std::optional<bool> has_thermometer;  ///< Even one that gave no figure. Unknown before the first reading.
     std::array<std::optional<double>, 3> celsius;
     std::array<std::optional<double>, 3> critical_celsius;
     std::optional<double> watts;
@@ -47,7 +47,7 @@ struct Readings {
 
 struct SensorSources {
 #ifdef _WIN32
-    /// Older drivers keep it in a folder of their own.
+    /// Older drivers keep the library in a folder of their own.
     std::vector<std::string> nvml{"nvml.dll", os::environment("ProgramW6432").value_or(R"(C:\Program Files)") +
                                                   R"(\NVIDIA Corporation\NVSMI\nvml.dll)"};
 #else
@@ -56,7 +56,7 @@ struct SensorSources {
     std::filesystem::path pci_devices = os::pci_devices_folder();
 };
 
-/// Those of the card at this PCI address, from Linux's hwmon or else from NVIDIA's NVML.
+/// The sensors of the card at this PCI address, from Linux's hwmon or else from NVIDIA's NVML.
 [[nodiscard]] Sensors find_sensors(const std::string& pci, const SensorSources& sources = {});
 
 }  // namespace cnocl

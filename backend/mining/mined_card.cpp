@@ -61,7 +61,11 @@ std::shared_ptr<Engine> MinedCard::engine(Autotune autotune) {
     std::shared_ptr<Running> running = running_.lock();
     if (!running) {
         running_ = running = translating_errors([&] { return std::make_shared<Running>(device_, plans_); });
-        engine_ = running->engine.state();
+        if (const std::shared_ptr<EngineState> ended = std::exchange(engine_, running->engine.state())) {
+            const Statistics totals = ended->statistics.get();
+            earlier_wrong_hashes_ += totals.wrong_results;
+            earlier_driver_errors_ += totals.driver_errors();
+        }
         progress_.clear();
     }
     running->autotune = std::max(running->autotune.load(), autotune);
@@ -101,8 +105,7 @@ void MinedCard::describe_anew(const opencl::Description& device) {
 
 bool MinedCard::has_more_memory() {
     const std::scoped_lock lock{mutex_};
-    const std::shared_ptr<EngineState> engine = engine_.lock();
-    const std::uint64_t available = engine ? engine->statistics.get().available_bytes : 0;
+    const std::uint64_t available = engine_ ? engine_->statistics.get().available_bytes : 0;
     if (planned_for_.free_mem == 0 || available <= planned_for_.free_mem + planned_for_.free_mem / 16) return false;
     planned_for_.free_mem = available;
     return true;
@@ -110,22 +113,21 @@ bool MinedCard::has_more_memory() {
 
 std::optional<CardStatus> MinedCard::status() {
     const std::scoped_lock lock{mutex_};
-    const std::shared_ptr<EngineState> engine = engine_.lock();
-    if (!engine || running_.expired()) return std::nullopt;
-    const Statistics totals = engine->statistics.get();
-    const CardState state = engine->card.state();
-    const Readings readings = engine->sensors->get(engine->now());
+    if (running_.expired()) return std::nullopt;
+    const Statistics totals = engine_->statistics.get();
+    const CardState state = engine_->card.state();
+    const Readings readings = engine_->sensors->get(engine_->now());
     if (state != CardState::working) progress_.clear();
 
-    CardStatus status = status_of(description(), status_word(state, totals.on_trial), engine->card.problem());
+    CardStatus status = status_of(description(), status_word(state, totals.on_trial), engine_->card.problem());
     if (status.problem.empty()) status.problem = config_problem_;
     if (state == CardState::off && plan_or_nothing(planner(), totals.algorithm).summary.empty())
         status.state = "unused";
     status.algo = totals.algorithm.name;
     status.hashes_per_s = state == CardState::working ? recent_rate(totals) : 0;
     status.memory_bytes = totals.memory_bytes;
-    status.wrong_hashes = totals.wrong_results;
-    status.driver_errors = totals.driver_errors();
+    status.wrong_hashes = earlier_wrong_hashes_ + totals.wrong_results;
+    status.driver_errors = earlier_driver_errors_ + totals.driver_errors();
     status.celsius = readings.celsius[core];
     status.hotspot_celsius = readings.celsius[hot_spot];
     status.memory_celsius = readings.celsius[memory_chips];
@@ -135,7 +137,7 @@ std::optional<CardStatus> MinedCard::status() {
     return status;
 }
 
-/// From one finished batch to another, over about the last 20 s.
+/// The rate from one finished batch to another, over about the last 20 s.
 std::optional<double> MinedCard::recent_rate(const Statistics& totals) {
     constexpr std::chrono::seconds window{20};
     if (progress_.empty() || progress_.back().time != totals.last_batch_at) {

@@ -37,13 +37,13 @@ public:
     /// Has every plan fail with this error, so that the card rests and nothing touches its driver, until follow().
     void hold_back(const Error& error);
 
-    /// For a card that was first described by an earlier run.
+    /// Replaces the description that an earlier run stored with the driver's own. It counts from the next follow().
     void describe_anew(const opencl::Description& device);
 
     /// Whether another program has freed so much memory since follow() that the plans should be made again.
     [[nodiscard]] bool has_more_memory();
 
-    /// Nothing while it has no engine.
+    /// Nothing while the card has no engine.
     [[nodiscard]] std::optional<CardStatus> status();
 
 private:
@@ -62,10 +62,12 @@ private:
     const std::shared_ptr<PlanTable> plans_;
     std::mutex mutex_;
     std::weak_ptr<Running> running_;
-    std::weak_ptr<EngineState> engine_;
+    std::shared_ptr<EngineState> engine_;     ///< Of the latest engine, which may have ended.
+    std::uint64_t earlier_wrong_hashes_ = 0;  ///< XMRig ends the engine when it changes the algorithm.
+    std::uint64_t earlier_driver_errors_ = 0;
     opencl::Description planned_for_;
-    Config config_;               ///< The last that fitted.
-    std::string config_problem_;  ///< Why the latest did not.
+    Config config_;               ///< The last config that fitted the card.
+    std::string config_problem_;  ///< Why the latest config does not fit, if it does not.
     std::deque<Progress> progress_;
 };
 

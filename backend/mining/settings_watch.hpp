@@ -25,7 +25,7 @@ public:
     /// Logs each new fault.
     [[nodiscard]] Changes refresh();
 
-    /// With the last config that was sound.
+    /// The last config that was sound, and the latest tuned results.
     [[nodiscard]] const SavedSettings& settings() const { return settings_; }
     [[nodiscard]] bool has_sound_config() const { return has_sound_config_; }
 

@@ -14,7 +14,7 @@ namespace cnocl {
 /// Keeps this process's status file current, on a thread that nothing else waits for.
 class StatusBoard {
 public:
-    /// It must own all that it uses, and is called about once a second.
+    /// A source is called about once a second, and must own all that it uses.
     using Source = std::function<std::vector<CardStatus>()>;
 
     /// The source's cards are in the file while this exists.
@@ -22,7 +22,7 @@ public:
     public:
         explicit Entry(Source source);
 
-        /// Gives the board a moment to take them out, but does not depend on it.
+        /// Waits up to a second for the cards to leave the file.
         ~Entry();
         Entry(const Entry&) = delete;
         Entry& operator=(const Entry&) = delete;

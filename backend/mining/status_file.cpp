@@ -56,7 +56,7 @@ CardStatus status_from_json(const Json& card) {
     return status;
 }
 
-/// A link into /dev/shm leads nowhere after a reboot.
+/// Makes the folder that a dead link names. A link into /dev/shm is dead after each reboot.
 fs::path with_target(const fs::path& folder) {
     std::error_code no_link;
     const fs::path target = fs::read_symlink(folder, no_link);

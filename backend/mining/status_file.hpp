@@ -36,10 +36,10 @@ struct CardStatus {
     std::optional<double> fan_percent;
     std::optional<double> fan_rpm;
 
-    /// Whether it should mine, and will not until someone does something.
+    /// Whether the card should mine, and will not until someone does something.
     [[nodiscard]] bool needs_help() const { return state == "lost" || state == "unused" || state == "missing"; }
 
-    /// Whether its process has an engine on it.
+    /// Whether the process has an engine on the card.
     [[nodiscard]] bool is_held() const { return state != "unused" && state != "missing"; }
 };
 

@@ -7,12 +7,11 @@
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <thread>
 
-#include "autotune/children/child_runner.hpp"
-#include "autotune/children/measure.hpp"
+#include "autotune/children/child.hpp"
 #include "autotune/search/journal.hpp"
-#include "backend/config/descriptions.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
@@ -25,47 +24,16 @@ using namespace std::chrono_literals;
 
 constexpr auto long_enough = 10min;
 
-/// Pins every knob that changes a kernel, but for worksize.
-Pins kernel_pins() {
-    Pins pins;
-    for (const Knob& knob : knobs()) {
-        if (!knob.candidates.empty() && knob.key != "worksize") pins[knob.key] = {Candidate{}.get(knob)};
-    }
-    return pins;
-}
-
-/// The same as flags.
+/// Flags that pin every knob that changes a kernel, but for worksize. PoCL compiles inside a kernel's first launch,
+/// which on a busy machine can outlast the usual deadline.
 std::string few_builds() {
-    std::string flags = "--algo cn/upx2";
-    for (const auto& [key, values] : kernel_pins())
-        flags += fmt::format(" --{} {}", key, value_text(*find_knob(key), values[0]));
+    std::string flags = "--algo cn/upx2 --deadline-ms 600000";
+    for (const Knob& knob : knobs()) {
+        if (knob.candidates.empty() || knob.key == "worksize") continue;
+        flags += fmt::format(" --{} {}", knob.key, value_text(knob, Candidate{}.get(knob)));
+    }
     return flags;
 }
-
-/// Runs real trials under the bad driver, on a clock that counts a second for each, so that a busy machine changes
-/// nothing. Only the trial that is known to hang gets a time limit that it can reach.
-class UntimedRunner : public TrialRunner {
-public:
-    UntimedRunner(const Space& space, const Journal& journal)
-        : children_{CNOCL_COMMAND, space, journal, 0, [](TrialStage) {}} {
-        setenv("OPENCL_LAYERS", BAD_DRIVER, 1);
-    }
-    ~UntimedRunner() override { unsetenv("OPENCL_LAYERS"); }
-
-    [[nodiscard]] double now() const override { return trials_; }
-
-    [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override {
-        const double timeout_s = request.candidate.settings.worksize == 32 ? 5 : 600;
-        Trial trial = children_.run({request.stage, request.candidate, 0, timeout_s, HUGE_VAL}).value();
-        trial.seconds = 1;
-        ++trials_;
-        return trial;
-    }
-
-private:
-    ChildRunner children_;
-    double trials_ = 0;
-};
 
 /// A user with a config and a data folder of their own.
 struct User {
@@ -97,8 +65,11 @@ struct User {
         return runs.empty() ? std::vector<Trial>{} : runs.back().trials;
     }
 
-    void await_trials(os::Child& command, std::size_t count) const {
-        while (trials().size() < count) REQUIRE_FALSE_MESSAGE(command.wait(20ms), command.output());
+    /// The journal shows the candidate under way as crashed, so only these are sure to stay.
+    [[nodiscard]] std::vector<Trial> timed_trials() const {
+        std::vector<Trial> timed = trials();
+        std::erase_if(timed, [](const Trial& trial) { return trial.status != TrialStatus::ok; });
+        return timed;
     }
 };
 
@@ -106,10 +77,11 @@ struct User {
 double mean_rate(const Json& output, const char* candidate) {
     std::map<std::string, std::vector<double>> rates;
     for (const Json& trial : output["trials"]) {
-        if (candidate_from_json(trial) == candidate_from_json(output[candidate]))
+        if (trial["status"] == "ok" && candidate_from_json(trial) == candidate_from_json(output[candidate]))
             rates[trial["stage"]].push_back(trial["hashes_per_s"]);
     }
-    return spread_of(rates.contains("final") ? rates["final"] : rates["full"]).mean;
+    const std::vector<double>& counted = rates.contains("final") ? rates["final"] : rates["full"];
+    return std::accumulate(counted.begin(), counted.end(), 0.0) / static_cast<double>(counted.size());
 }
 
 struct ProcessState {
@@ -176,40 +148,28 @@ TEST_CASE("bad arguments are refused before any trial") {
 }
 
 TEST_CASE("a trial never runs on another device that has taken its card's index") {
-    const Space space{big_card(), algorithm_named("cn/upx2"), plain};
-    os::Child child{CNOCL_COMMAND, trial_arguments(space, {.candidate = plain})};
-    CHECK(child.wait(long_enough) == 1);
-    CHECK_MESSAGE(child.output().find("is no longer there") != std::string::npos, child.output());
+    os::Child child{CNOCL_COMMAND, child_arguments({big_card(), algorithm_named("cn/upx2"), plain})};
+    REQUIRE(child.wait(long_enough).has_value());
+    const ChildNews news = find_news(child.output()).value();
+    CHECK(news.trials == 0);
+    CHECK_MESSAGE(news.failure.find("is no longer there") != std::string::npos, child.output());
 }
 
+// The bad driver also spoils the variable that loads it, so this shows that children get the first environment.
 TEST_CASE("a fastest-but-wrong, a crashing and a hanging candidate are recorded, and none wins" *
           doctest::test_suite("slow")) {
     const User user{"OPENCL_LAYERS='" BAD_DRIVER "'"};
-    const opencl::Description device = parse_descriptions({user.run("devices").dump(), "devices"}).front();
-    REQUIRE(device.device_type == "GPU");  // The loader passes over a layer that it cannot load.
-    Pins pins = kernel_pins();
-    pins.insert({{"streams", {1}}, {"intensity", {32}}, {"worksize", {2, 4, 8, 16, 32}}});
-    const Space space{device, algorithm_named("cn/upx2"), {{.intensity = 32, .worksize = 8}}, pins};
-    const Journal journal{user.home / "journal.jsonl"};
-    UntimedRunner runner{space, journal};
-    Tuner tuner{space, {.seconds = 4, .sweep = true}, runner};
-    tuner.run();
+    const Json result =
+        user.run("autotune --seconds 600 --sweep --streams 1 --intensity 32 --worksize 2,4,8,16,32 " + few_builds());
+    REQUIRE(result["device"]["device_type"] == "GPU");  // The loader passes over a layer that it cannot load.
 
-    std::map<std::uint32_t, std::string> statuses;
-    for (const Trial& trial : tuner.trials())
-        statuses.emplace(trial.candidate.settings.worksize, name_of(trial.status));
-    CHECK(statuses == decltype(statuses){{2, "ok"}, {4, "wrong"}, {8, "wrong"}, {16, "crashed"}, {32, "timeout"}});
-    const Decision decision = decide(space, tuner.trials(), Objective::speed);
-    CHECK(decision.usual.status == TrialStatus::wrong);
-    CHECK(decision.winner.value().candidate.settings.worksize == 2);
-}
-
-TEST_CASE("trials get the environment that the command began with, whatever a driver did to it" *
-          doctest::test_suite("slow")) {
-    const User user{"OPENCL_LAYERS='" BAD_DRIVER "'"};
-    os::Child command = user.start("autotune --sweep --streams 1 --intensity 32 --worksize 16 " + few_builds());
-    user.await_trials(command, 1);
-    CHECK(user.trials().front().status == TrialStatus::crashed);
+    std::map<std::uint32_t, std::set<std::string>> statuses;
+    for (const Json& trial : result["trials"])
+        statuses[trial["settings"]["worksize"]].insert(trial["status"].get<std::string>());
+    CHECK(statuses ==
+          decltype(statuses){{2, {"ok"}}, {4, {"wrong"}}, {8, {"wrong"}}, {16, {"crashed"}}, {32, {"timeout"}}});
+    CHECK(result["default"]["status"] == "wrong");
+    CHECK(result["best"]["settings"]["worksize"] == 2);
 }
 
 TEST_CASE("a killed tuner takes its hanging trial with it" * doctest::test_suite("slow")) {
@@ -229,16 +189,21 @@ TEST_CASE("a run resumes after a kill and after Ctrl-C, and its winner is then i
     std::vector<Trial> kept;
     for (const int signal : {SIGKILL, SIGINT}) {
         os::Child command = user.start(arguments);
-        user.await_trials(command, kept.size() + 2);
+        while (user.timed_trials().size() < kept.size() + 2)
+            REQUIRE_FALSE_MESSAGE(command.wait(20ms), command.output());
         kill(std::stoi(command.output()), signal);
         CHECK(command.wait(long_enough) == (signal == SIGINT ? 1 : 128 + SIGKILL));
-        kept = user.trials();
+        kept = user.timed_trials();
         CHECK(load_tuned(user.home / "cnocl" / "tuned.json").empty());
     }
 
+    const std::size_t in_journal = user.trials().size();
     const Json result = user.run(arguments + " --seconds 30 --report report.html");
-    CHECK(result["resumed_trials"] == kept.size());
-    for (std::size_t i = 0; i < kept.size(); ++i) CHECK(trial_from_json(result["trials"].at(i)) == kept[i]);
+    CHECK(result["resumed_trials"] == in_journal);
+    const std::vector<Trial> timed = user.timed_trials();
+    REQUIRE(timed.size() > kept.size());
+    CHECK(std::equal(kept.begin(), kept.end(), timed.begin()));
+    CHECK(result["trials"].size() == user.trials().size());
     CHECK(result["best"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "best")));
     CHECK(result["default"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "default")));
     CHECK(load_tuned(user.home / "cnocl" / "tuned.json").at(0).tuning.hashes_per_s == result["best"]["hashes_per_s"]);
@@ -252,7 +217,9 @@ TEST_CASE("a run resumes after a kill and after Ctrl-C, and its winner is then i
     CHECK(plan.dump().find("\"tuned\"") != std::string::npos);
 
     replace_file(user.home / "pasted.json", Json{{"threads", result["threads"]}}.dump());
-    std::filesystem::remove(user.home / "cnocl" / "tuned.json");
+    CHECK(user.run("tuned forget --algo cn/upx2")["results"].size() == 1);
+    CHECK(user.run("tuned list")["results"].empty());
+    CHECK(user.trials().empty());
     CHECK(user.run("plan --algo cn/upx2 --config pasted.json")["defines"] == plan["defines"]);
 }
 

@@ -19,17 +19,26 @@ bool has(const std::string& text, std::string_view part) {
     return text.find(part) != std::string::npos;
 }
 
-Trial screened(const Settings& settings, double rate) {
-    return {.candidate = {settings, 2}, .hashes_per_s = rate, .seconds = 1.5};
+Trial raced(const Settings& settings, double rate) {
+    return {.stage = TrialStage::full, .candidate = {settings, 2}, .hashes_per_s = rate, .seconds = 1.5};
+}
+
+Summary empty_summary(const opencl::Description& card) {
+    return {Space{card, algorithm_named("cn/2"), plain, {}, card.global_mem / 2}, {card}};
+}
+
+Summary decided(Summary summary) {
+    summary.decision = History{summary.space, Objective::speed, summary.trials}.decide();
+    return summary;
 }
 
 Summary sample_summary(const opencl::Description& card) {
     const Settings best{.intensity = 2112, .unroll = 2, .lanes = 4};
-    Summary summary{Space{card, algorithm_named("cn/2"), plain}, {card}};
-    summary.trials = {screened(plain.settings, 1000),
-                      screened({.intensity = 2112, .unroll = 2}, 1250),
-                      screened(best, 2000),
-                      screened({.intensity = 2112, .unroll = 4, .lanes = 4}, 1000),
+    Summary summary = empty_summary(card);
+    summary.trials = {raced(plain.settings, 1000),
+                      raced({.intensity = 2112, .unroll = 2}, 1250),
+                      raced(best, 2000),
+                      raced({.intensity = 2112, .unroll = 4, .lanes = 4}, 1000),
                       {.candidate = {{.worksize = 4}}, .status = TrialStatus::crashed, .reason = "<b>\x1b[2J"}};
     for (const double error : {-10, 0, 10}) {
         summary.trials.push_back(
@@ -37,8 +46,7 @@ Summary sample_summary(const opencl::Description& card) {
         summary.trials.push_back(
             {.stage = TrialStage::final, .candidate = {best, 2}, .hashes_per_s = 2000 + error, .watts = 250});
     }
-    summary.decision = decide(summary.space, summary.trials, Objective::speed);
-    return summary;
+    return decided(summary);
 }
 
 }  // namespace
@@ -46,7 +54,7 @@ Summary sample_summary(const opencl::Description& card) {
 TEST_CASE("a journal cut at any byte loses one line at most, and can be added to") {
     const Scratch folder;
     const Journal journal{folder / "new" / "journal.jsonl"};
-    const std::vector<Trial> trials{screened(plain.settings, 1000.5), sample_summary(big_card()).trials[4]};
+    const std::vector<Trial> trials{raced(plain.settings, 1000.5), sample_summary(big_card()).trials[4]};
     journal.begin({big_card(), "cn/2", "setup", plain});
     const std::size_t header = std::filesystem::file_size(journal.file());
     for (const Trial& trial : trials) journal.add(trial);
@@ -77,7 +85,7 @@ TEST_CASE("a journal of format 1 opens whole, and newer runs in it are passed ov
         << R"({"state":"decided"})"
         << "\n";
     const TuningRun run = journal.read().at(0);
-    CHECK((run.algo == "cn/2" && run.setup == "s" && run.usual.streams == 2 && run.device.pci == "p"));
+    CHECK((run.algo == "cn/2" && run.setup == "s" && run.baseline.streams == 2 && run.device.pci == "p"));
     CHECK(run.trials == std::vector<Trial>{{TrialStage::full, {{.unroll = 4}, 3}, TrialStatus::ok, "", 9.5, 80, 2}});
     CHECK(run.state == TuningRun::State::decided);
 
@@ -97,10 +105,10 @@ TEST_CASE("a journal's name stays in its folder, and a failed write is an error"
     CHECK_THROWS_WITH_AS(Journal{folder.path()}.add({}), doctest::Contains("cannot write"), Error);
 }
 
-TEST_CASE("progress gives the time left and the best rate of the stage, and a failure its reason") {
+TEST_CASE("progress gives the time left and the best rate so far, and a failure its reason") {
     const std::vector<Trial> trials = sample_summary(big_card()).trials;
-    CHECK(progress_text(TrialStage::screen, std::span{trials}.first(5), 61, 240) ==
-          "[#####---------------] 2:59 left, trial 6 (screen), best ~2000 H/s");
+    CHECK(progress_text(TrialStage::full, std::span{trials}.first(5), 61, 240) ==
+          "[#####---------------] 2:59 left, trial 6 (full), best 2000 H/s");
     CHECK(progress_text(TrialStage::final, trials, 250, 240) ==
           "[####################] 0:00 left, trial 12 (final), best 2010 H/s");
     CHECK(failure_text(trials[4], plain) == "crashed: 1 x 8, worksize 4 (<b> [2J)");
@@ -117,14 +125,13 @@ TEST_CASE("the table gives each finalist's rate, spread and power") {
 
 TEST_CASE("where the default stays behind a faster finalist, the table and the headline say why") {
     const auto after_finals = [](std::initializer_list<double> challenger) {
-        Summary summary{Space{big_card(), algorithm_named("cn/2"), plain}, {big_card()}};
+        Summary summary = empty_summary(big_card());
         for (const double rate : {990, 1000, 1010})
             summary.trials.push_back({.stage = TrialStage::final, .candidate = plain, .hashes_per_s = rate});
         for (const double rate : challenger)
             summary.trials.push_back(
                 {.stage = TrialStage::final, .candidate = {plain.settings, 3}, .hashes_per_s = rate});
-        summary.decision = decide(summary.space, summary.trials, Objective::speed);
-        return summary;
+        return decided(summary);
     };
     for (const Summary& unproved : {after_finals({900, 1100, 1300}), after_finals({1100})}) {
         CHECK(finalist_rows(unproved).at(1).front().empty());
@@ -141,21 +148,19 @@ TEST_CASE("a knob's effect is the best useful rate found with each value") {
     Summary summary = sample_summary(big_card());
     const auto bars = [&](std::string_view key) {
         std::string text;
-        for (const auto& [value, effect] : effects(summary, *summary.space.axis(key).knob))
-            text += fmt::format("{} {:.2f} {}; ", value, effect.share, name_of(effect.stage));
+        for (const auto& [value, share] : effects(summary, *summary.space.axis(key).knob))
+            text += fmt::format("{} {:.2f}; ", value, share);
         return text;
     };
-    CHECK(bars("unroll") == "1 0.49 screen; 2 1.00 screen; 4 0.49 screen; ");
-    CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 screen; ");
-    CHECK(bars("worksize") == "8 1.00 screen; ");  // The other crashed.
-    CHECK(bars("chunk_bytes").empty());            // Nothing was chunked.
+    CHECK(bars("unroll") == "1 0.49; 2 1.00; 4 0.49; ");
+    CHECK(bars("lanes") == "1 0.62; 4 1.00; ");
+    CHECK(bars("worksize") == "8 1.00; ");  // The other crashed.
+    CHECK(bars("chunk_bytes").empty());     // Nothing was chunked.
 
+    // Twice the streams are 20% faster, but lose more at each new job.
     const Settings best = summary.decision.winner->candidate.settings;
-    summary.trials.push_back({.stage = TrialStage::full, .candidate = plain, .hashes_per_s = 900});
-    summary.trials.push_back({.stage = TrialStage::full, .candidate = {best, 2}, .hashes_per_s = 1800});
     summary.trials.push_back({.stage = TrialStage::full, .candidate = {best, 4}, .hashes_per_s = 2400});
-    CHECK(bars("streams") == "2 0.76 full; 4 1.00 full; ");
-    CHECK(bars("lanes") == "1 0.62 screen; 4 1.00 full; ");
+    CHECK(bars("streams") == "2 0.85; 4 1.00; ");
 }
 
 TEST_CASE("the report is self-contained, and a driver's words stay text") {

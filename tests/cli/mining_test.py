@@ -46,15 +46,17 @@ class Mining(CommandCase):
 
     def test_bench_gives_checked_figures_for_each_of_two_devices(self):
         indexes = self.use_two_devices()
-        result = self.json("bench", "--algo", "cn/upx2", "--seconds", 0.2, "--job-seconds", 0.5, "--limit")
+        result = self.json("bench", "--algo", "cn/upx2", "--seconds", 0.2, "--job-seconds", 4, "--limit")
         self.assertEqual([device["index"] for device in result["devices"]], indexes)
         self.assertAlmostEqual(result["hashes_per_s"], sum(device["hashes_per_s"] for device in result["devices"]))
         for device in result["devices"]:
             self.assertGreater(device["checks"], 0)
             self.assertEqual(list(device["phase_ms"]), ["cn0", "cn1", "cn2", "finalize"])
-            # However many hashes came back in time for the one job of half a second, they are whole batches of 2.
-            batches = device["useful_share"] * device["hashes_per_s"] * 0.5 / 2
+            # The hashes that came back in time for the one job are whole batches of 2, which take milliseconds.
+            batches = device["useful_share"] * device["hashes_per_s"] * 4 / 2
             self.assertAlmostEqual(batches, round(batches))
+            self.assertGreater(round(batches), 0)
+            self.assertEqual(device["heat_pauses"], 0)
             self.assertAlmostEqual(device["limit_share"], device["hashes_per_s"] / device["limit_hashes_per_s"])
 
     def test_bad_input_is_named_with_status_2(self):

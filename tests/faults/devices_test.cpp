@@ -1,3 +1,4 @@
+#include "support/files.hpp"
 #include "tests/faults/scenario.hpp"
 
 namespace cnocl::test {
@@ -20,6 +21,15 @@ TEST_CASE_FIXTURE(Scenario, "each of the three queries gives a PCI address, and 
                 {"device_name": "B", "platform_name": "P ", "pci": "c2:1e.6", "pci_query": "amd"},
                 {"device_name": "C", "platform_name": "P ", "pci": "c1:1d.5", "pci_query": "nv"})");
     CHECK(listing() == "C, P, 0000:c1:1d.5;B, P, 0000:c2:1e.6;A, P, 0001:c3:1f.7;");
+}
+
+TEST_CASE_FIXTURE(Scenario,
+                  "AMD's cards that differ only in their PCI domain are two, and get the system's addresses") {
+    for (const std::string address : {"0002:05:00.0", "0007:05:00.0"})
+        replace_file(folder / "bus/pci/devices" / address / "vendor", "0x1002\n");
+    const std::string card = R"({"device_name": "A", "platform_name": "P", "pci": "05:00.0", "pci_query": "amd"})";
+    play("", card + "," + card);
+    CHECK(listing() == "A, P, 0002:05:00.0;A, P, 0007:05:00.0;");
 }
 
 TEST_CASE_FIXTURE(Scenario, "a card seen through two platforms is used once, whatever their order") {

@@ -171,15 +171,17 @@ TEST_CASE_FIXTURE(Scenario, "a failed build's log is kept as text, and the messa
 }
 
 TEST_CASE_FIXTURE(Scenario, "launch_ms holds on a slow card, and so does its default") {
-    // At this pace cn1 alone would take over 8 s in one launch.
-    play(R"({"call": "clEnqueueNDRangeKernel", "effect": "slow", "step_ms": 0.5})");
-    for (const auto& [keys, most] :
-         {std::pair{R"("intensity": 8, "launch_ms": 20)", 0.02}, {R"("intensity": 8)", 0.5}}) {
+    // The layer makes up the launches' times from their steps. At this pace cn1 alone would take 8 s in one launch.
+    for (const auto& [keys, most_steps] :
+         {std::pair{R"("intensity": 8, "launch_ms": 20)", 40}, {R"("intensity": 8)", 1000}}) {
+        play(R"({"call": "clEnqueueNDRangeKernel", "effect": "slow", "step_ms": 0.5})");
         configure(keys);
         const Miner miner;
         miner.check_mines(24);
-        CHECK(miner.statistics().longest_launch_seconds <= most);
-        CHECK(miner.statistics().longest_launch_seconds > 0.005);
+        const long steps = fault_layer_count("longest launch steps");
+        CHECK(steps <= most_steps);
+        CHECK(steps > 10);
+        CHECK(miner.statistics().longest_launch_seconds == doctest::Approx(0.0005 * static_cast<double>(steps)));
     }
 }
 

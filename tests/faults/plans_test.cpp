@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/engine/lower_plan.hpp"
 #include "backend/engine/worker.hpp"
 #include "support/files.hpp"
 #include "tests/faults/scenario.hpp"
@@ -46,21 +47,38 @@ TEST_CASE_FIXTURE(Scenario, "a new plan builds only the kernels that it changes,
     const auto engine = std::make_shared<Engine>(choose_cards().front(), OnFault::stop);
     Worker worker{engine};
     worker.set_job(cheap_job());
-    const Algorithm algorithm = cheap_job().algorithm;
-    const Plan first = *engine->plan(algorithm);
+    const Plan first = *engine->plan(cheap_job().algorithm);
     Plan second = first;
     for (StreamPlan& stream : second.streams) stream.settings.unroll = 1;
 
     const auto programs_for = [&](const Plan& plan) {
         play("");
-        engine->set_plan(algorithm, plan);
-        CHECK(scan_range(worker, {0, 16}, UINT64_MAX) == right_hashes(16));
+        engine->state()->plans->set_planner([plan](const Algorithm&) { return plan; });
+        do CHECK(scan_range(worker, {0, 16}, UINT64_MAX) == right_hashes(16));
+        while (engine->statistics().plan->streams != plan.streams);
         return fault_layer_count("clBuildProgram");
     };
     CHECK(programs_for(first) >= 4);
     CHECK(programs_for(second) == 1);
     CHECK(programs_for(first) == 0);
     CHECK(fault_layer_count("clCreateBuffer") == 0);
+}
+
+TEST_CASE_FIXTURE(Scenario, "a step-down has the shape that a first plan would have in that memory") {
+    play("", R"("navi21-rocm", "nvidia-gtx1650")");
+    for (const opencl::Device& device : opencl::find_devices()) {
+        for (const char* const name : {"cn/gpu", "cn/r", "cn-heavy/xhv"}) {
+            for (const std::uint32_t mebibytes : {150U, 300U, 450U}) {
+                INFO(label(device.description), " ", std::string{name}, " ", mebibytes);
+                const Algorithm& algorithm = algorithm_named(name);
+                Plan plan = make_plan(device.description, algorithm);
+                // A step-down leaves a sixteenth of what the card has granted.
+                REQUIRE(make_smaller(device.description, algorithm, (std::uint64_t{mebibytes} << 20U) / 15 * 16, plan));
+                const ConfigEntry limit{.options = {{"max_memory_mib", mebibytes}}};
+                CHECK(plan.settings() == make_plan(device.description, algorithm, {{limit}}).settings());
+            }
+        }
+    }
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ Scenario::Scenario() {
     set_variable("OPENCL_LAYERS", CNOCL_FAULT_LAYER);
     set_variable("POCL_DEVICES", "pthread pthread pthread");
     set_variable("XDG_DATA_HOME", folder.path());
+    set_variable("CNOCL_SYSFS", folder.path());
     set_variable("CNOCL_CONFIG", folder / "config.json");
     set_variable("CNOCL_LOG", "info");
     set_variable("CNOCL_LOG_FILE", folder / "log");

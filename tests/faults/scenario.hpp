@@ -23,7 +23,7 @@ void play(const std::string& faults, const std::string& devices = two_tahitis);
 
 void set_variable(const char* name, const std::string& value);
 
-/// A test's surroundings: two_tahitis with no faults, and a config, a data folder and a log of its own.
+/// A test's surroundings: two_tahitis with no faults, and a config, a data folder, a /sys and a log of its own.
 class Scenario {
 public:
     Scenario();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "backend/engine/worker.hpp"
 #include "support/files.hpp"
@@ -25,11 +26,55 @@ std::string corrupt(const char* keys) {
         R"({{"call": "clEnqueueReadBuffer", "effect": "corrupt", "first_byte": 12, "record_bytes": 36, {}}})", keys);
 }
 
+/// The card recovers and hands on every right hash, but the scan still reports that it has computed wrongly.
+void check_recovers_and_fails(const Miner& miner, std::uint32_t count) {
+    const Scan scan = miner.scan(count);
+    CHECK(scan.status == CNOCL_WRONG_RESULT);
+    CHECK(scan.message == Contains("computed a wrong hash"));
+    CHECK(scan.winners == right_hashes(count));
+}
+
+TEST_CASE_FIXTURE(Scenario, "one failed self-test is counted and fails its scan, and the next scan is sound") {
+    play(corrupt(R"("times": 1)"));
+    const Miner miner;
+    check_recovers_and_fails(miner, 64);
+    CHECK(miner.statistics().errors == 1);
+    miner.check_mines();
+}
+
+TEST_CASE_FIXTURE(Scenario,
+                  "a wrong hash that one worker finds fails the other's scan too, and has the card tested anew") {
+    struct Workers {
+        Miner bystander;
+        Miner finder{"0", 0};
+        std::optional<Scan> found;
+    } workers;
+    workers.finder.check_mines();
+
+    // The bystander's one batch is over by the time of its first winner, so the fault can hit only the finder's.
+    const auto on_winner = [](void* user, std::uint32_t /*nonce*/, const std::uint8_t* /*hash*/) {
+        Workers& both = *static_cast<Workers*>(user);
+        if (both.found) return;
+        play(corrupt(R"("times": 1)"));
+        both.found = both.finder.scan(4);
+    };
+    CHECK(cnocl_scan(workers.bystander.handle(), 0, 4, UINT64_MAX, on_winner, &workers) == CNOCL_WRONG_RESULT);
+    CHECK(workers.found.value().status == CNOCL_WRONG_RESULT);
+    CHECK(std::ranges::includes(right_hashes(4), workers.found.value().winners));
+    CHECK(workers.bystander.statistics().errors > 0);
+
+    const std::uint64_t checks = workers.bystander.statistics().checks;
+    workers.bystander.check_mines();
+    CHECK(workers.bystander.statistics().checks - checks >= Verifier::audits_after_wrong_hash - 4);
+    CHECK(fault_layer_count("clCreateContext") == 1);
+    CHECK(log() == Contains("starting its unfinished work again"));
+}
+
 TEST_CASE_FIXTURE(Scenario, "a miscompiled kernel hands on nothing, and gives way to the plainest" *
                                 doctest::test_suite("slow")) {
     play(miscompile("#define UNROLL 2"));
     const Miner miner;
-    miner.check_mines();
+    check_recovers_and_fails(miner, 64);
     CHECK(miner.statistics().errors > 0);
     CHECK(log() == Contains("falling back to the plainest kernel for cn/upx2"));
 }
@@ -75,7 +120,7 @@ TEST_CASE_FIXTURE(Scenario, "a sound stream does not excuse a miscompiled one" *
         {"device": 0, "intensity": 64, "worksize": 8, "unroll": 2, "deadline_ms": 600000}]})");
     play(miscompile("#define UNROLL 2"));
     const Miner miner;
-    miner.check_mines(256);
+    check_recovers_and_fails(miner, 256);
     CHECK(miner.statistics().errors == 5);
     CHECK(log() == Contains("falling back to the plainest kernel"));
 }
@@ -139,7 +184,7 @@ TEST_CASE_FIXTURE(Scenario, "with one result in 100 corrupt, the C API hands on 
     CHECK(scan.winners.size() == 256 - statistics.refuted);
     CHECK(statistics.errors > 0);
     CHECK(statistics.errors >= statistics.refuted);
-    CHECK((scan.status == CNOCL_OK) == (statistics.refuted == 0));
+    CHECK(scan.status == CNOCL_WRONG_RESULT);
 }
 
 TEST_CASE_FIXTURE(Scenario, "one launch that does no work is noticed in any kernel, and its batch is done again") {

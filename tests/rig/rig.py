@@ -28,11 +28,13 @@ def wait_until(condition, what):
 class Rig:
     def __init__(self, folder):
         self.folder = Path(folder)
+        self.config = self.folder / "config.json"
         os.environ.update(
             OPENCL_LAYERS=os.environ["CNOCL_FAULT_LAYER"],
             POCL_DEVICES="pthread pthread",
             XDG_DATA_HOME=folder,
-            CNOCL_CONFIG=str(self.folder / "config.json"),
+            CNOCL_CONFIG=str(self.config),
+            CNOCL_SYSFS=folder,
             CNOCL_LOG="info",
             CNOCL_LOG_FILE=str(self.folder / "log"),
         )
@@ -49,16 +51,28 @@ class Rig:
         self.target = TARGET
         self.failure = None
         self.stopping = False
+        self.cards = CARDS
         self.play()
 
     def configure(self, top=None, **keys):
         config = {"devices": [{**SETTINGS, **keys}], **(top or {})}
-        (self.folder / "config.json").write_text(json.dumps(config, indent=1))
+        self.config.parent.mkdir(exist_ok=True)
+        self.config.write_text(json.dumps(config, indent=1))
 
     def play(self, *faults):
         """The cards are played slowly, so that many rigs can share a small machine."""
-        script = {"devices": CARDS, "faults": faults, "timing": {"step_ms": 0.03}}
+        script = {"devices": self.cards, "faults": faults, "timing": {"step_ms": 0.03}}
         self.layer.fault_layer_play(json.dumps(script).encode())
+
+    def sensor(self, name, card=0):
+        return self.folder / f"bus/pci/devices/0000:0{3 + card}:00.0/hwmon/hwmon0" / name
+
+    def set_sensors(self, card=0, **values):
+        """Each file is replaced in one step, so that it is never seen empty."""
+        self.sensor("new", card).parent.mkdir(parents=True, exist_ok=True)
+        for name, value in values.items():
+            self.sensor("new", card).write_text(f"{value}\n")
+            self.sensor("new", card).replace(self.sensor(name, card))
 
     def count(self, what):
         return self.layer.fault_layer_count(what.encode())
@@ -87,11 +101,23 @@ class Rig:
         wait_until(lambda: self.failure or len(self.winners) >= enough, "more winners come")
         assert self.failure is None, self.failure
 
+    def open(self, index, batch):
+        context = c_void_p(self.plugin.alloc(index, 0, 0))
+        assert self.plugin.deviceInfo(context, batch, 1, UPX2, -1)
+        assert self.plugin.deviceInit(context)
+        return context
+
     def start(self, batch=8):
         self.batch = batch
-        self.context = c_void_p(self.plugin.alloc(0, 0, 0))
-        assert self.plugin.deviceInfo(self.context, batch, 1, UPX2, -1)
-        assert self.plugin.deviceInit(self.context)
+        self.context = self.open(0, batch)
+        self.resume()
+
+    def pause(self):
+        self.stopping = True
+        self.thread.join()
+
+    def resume(self):
+        self.stopping = False
         assert self.plugin.setJob(self.context, BLOB, c_size_t(len(BLOB)), UPX2)
         self.thread = threading.Thread(target=self.mine, daemon=True)
         self.thread.start()
@@ -118,8 +144,7 @@ class Rig:
 
     def finish(self, whole=True):
         """No winner may be wrong or repeated, and with `whole` none missing after the 8 calls that it may take."""
-        self.stopping = True
-        self.thread.join()
+        self.pause()
         end, self.target = self.next_nonce, 0
         for _ in range(8):
             self.call()

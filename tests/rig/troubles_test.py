@@ -9,8 +9,9 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from rig import Rig, wait_until
+from rig import CARD, Rig, wait_until
 
 LAUNCH = "clEnqueueNDRangeKernel"
 GONE = ({"call": LAUNCH, "effect": "fail"}, {"call": "clCreateContext", "effect": "fail", "code": -2})
@@ -33,7 +34,7 @@ def a_lost_card_is_tried_for_ever(rig):
     start_mining(rig)
     rig.play(*GONE)
     rig.wait_for_state("lost")
-    assert rig.cnocl("status").returncode == 1
+    assert "device 0 (AMD Radeon HD 7900 Series, 0000:03:00.0) is lost: " in rig.cnocl("status").stderr
     card = rig.status()
     assert (card["hashes_per_s"], card["wrong_hashes"], card["pci"]) == (0, 0, "0000:03:00.0"), card
     assert card["driver_errors"] > 0
@@ -56,6 +57,9 @@ def dropped_launches_and_failed_reads_count_against_nothing(rig):
         rig.wait_for_winners()
     assert "falling back" not in rig.log()
     rig.finish()
+    rig.start()  # As XMRig does for another algorithm.
+    wait_until(lambda: rig.status().get("wrong_hashes") and rig.status()["driver_errors"], "the faults are still shown")
+    rig.finish(whole=False)
 
 
 def check_refusals_change_nothing(rig):
@@ -89,6 +93,21 @@ def a_step_down_is_undone(rig):
     rig.wait_for_log("going on with")
     rig.play()
     rig.wait_for_log("is back at full speed, with 2 streams of intensity 32")
+    wait_until(lambda: rig.status()["memory_bytes"] > 8 << 20, "all the memory is in use")
+    rig.finish()
+
+
+@story
+def a_radeon_that_started_beside_a_game_grows(rig):
+    rig.configure(max_memory_mib=9)
+    rig.cards = [dict(CARD, free_mem=3 << 20)]
+    rig.play()
+    rig.start(batch=16)
+    rig.wait_for_winners()
+    rig.wait_for_state("mining")
+    assert rig.status()["memory_bytes"] <= 3 << 20
+    rig.cards = [dict(CARD, free_mem=1 << 30)]
+    rig.play()
     wait_until(lambda: rig.status()["memory_bytes"] > 8 << 20, "all the memory is in use")
     rig.finish()
 
@@ -196,6 +215,118 @@ def a_hot_card_pauses(rig):
     rig.finish(whole=False)
 
 
+def check_pauses(rig, words, hot, cool):
+    """Reads only the log and the driver's count of launches, and so works without the status file."""
+    pauses = rig.log().count(words)
+    rig.set_sensors(**hot)
+    wait_until(lambda: rig.log().count(words) > pauses, f"the log says {words}")
+    launches = rig.count(LAUNCH)
+    time.sleep(3)
+    assert rig.count(LAUNCH) == launches
+    rig.set_sensors(**cool)
+    rig.wait_for_winners()
+
+
+def check_core_pauses(rig):
+    check_pauses(rig, "0000:03:00.0) is at 75 C, and pauses", {"temp1_input": 75000}, {"temp1_input": 50000})
+
+
+def start_with_limit(rig):
+    rig.set_sensors(temp1_input=50000)
+    start_mining(rig, stop_celsius=70)
+
+
+@story
+def the_hot_spot_and_the_memory_pause_at_their_own_marks(rig):
+    rig.set_sensors(temp1_label="edge", temp1_input=76000, temp1_crit=100000, fan1_input=1500)
+    rig.set_sensors(temp2_label="junction", temp2_input=99000, temp2_crit=110000)
+    rig.set_sensors(temp3_label="mem", temp3_input=94000, temp3_crit=105000)
+    start_mining(rig, stop_celsius=80)
+    assert "pauses" not in rig.log()
+    check_pauses(rig, "its memory is at 106 C, and pauses", {"temp3_input": 106000}, {"temp3_input": 95000})
+    rig.set_sensors(temp2_input=111000)
+    rig.wait_for_state("cooling")
+    card = rig.status()
+    assert [card[key] for key in ("celsius", "hotspot_celsius", "memory_celsius", "fan_rpm")] == [76, 111, 95, 1500]
+    assert "its hot spot is at 111 C, and pauses until it has cooled to 100 C" in card["problem"]
+    rig.set_sensors(temp2_input=100000)
+    rig.wait_for_winners()
+    rig.finish(whole=False)
+
+
+def jam(file, for_writer):
+    """Puts a pipe in the file's place, full or empty, and returns its handle once a thread is stuck in it."""
+
+    def is_stuck():
+        if not file.is_fifo():  # The miner may have been replacing the file just then.
+            os.link(pipe, pipe.with_name("link"))
+            pipe.with_name("link").replace(file)
+        return sum(os.path.realpath(each) == os.path.realpath(file) for each in Path("/proc/self/fd").iterdir()) > 0
+
+    pipe = file.parent.parent / f"pipe-{file.name}"
+    os.mkfifo(pipe)
+    handle = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
+    if for_writer:
+        os.write(handle, bytes(1 << 20))
+    wait_until(is_stuck, f"a thread is stuck in {file.name}")
+    return handle
+
+
+@story
+def the_heat_guard_waits_for_no_disk_and_no_other_cards_sensor(rig):
+    rig.set_sensors(1, temp1_input=50000)
+    start_with_limit(rig)
+    other_card = rig.open(1, 8)
+    rig.wait_for_state("mining")
+    (status_file,) = rig.folder.glob("cnocl/status/*.json")
+    jam(rig.sensor("temp1_input", 1), for_writer=False)
+    jam(status_file, for_writer=True)
+    check_core_pauses(rig)
+    status_file.unlink()
+    rig.plugin.release(other_card)
+    rig.finish(whole=False)
+
+
+@story
+def the_limits_outlast_a_deleted_config(rig):
+    os.environ.update(CNOCL_CONFIG="", XDG_CONFIG_HOME=str(rig.folder))
+    rig.config = rig.folder / "cnocl/config.json"
+    start_with_limit(rig)
+    rig.config.unlink()
+    rig.wait_for_log("the cards keep their settings and limits")
+    wait_until(lambda: "config.json has been deleted" in (rig.status().get("problem") or ""), "the status says why")
+    check_core_pauses(rig)
+    rig.finish(whole=False)
+
+
+@story
+def an_unreadable_config_is_read_after_chmod(rig):
+    # Root could read the file all the same, so this process gives up its capabilities.
+    assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
+    rig.set_sensors(temp1_input=75000)
+    start_mining(rig)
+    config, rig.config = rig.config, rig.folder / "draft.json"
+    rig.configure(intensity=8, stop_celsius=70)
+    rig.config.chmod(0)
+    rig.config.replace(config)
+    rig.wait_for_log("Permission denied")
+    config.chmod(0o600)
+    rig.wait_for_state("cooling")
+    rig.set_sensors(temp1_input=50000)
+    rig.wait_for_winners()
+    rig.finish(whole=False)
+
+
+@story
+def the_status_follows_a_link_whose_folder_a_reboot_removed(rig):
+    (rig.folder / "cnocl").mkdir()
+    (rig.folder / "cnocl/status").symlink_to(rig.folder / "in-memory")
+    start_mining(rig)
+    rig.wait_for_state("mining")
+    assert list(rig.folder.glob("in-memory/*.json"))
+    rig.finish()
+
+
 @story
 def what_is_worth_knowing_is_said_once(rig):
     start_mining(rig, stop_celsius=70)
@@ -214,7 +345,7 @@ def the_config_is_edited_while_mining(rig):
     start_mining(rig)
     rig.configure(intensity=16)
     wait_until(lambda: rig.status()["memory_bytes"] > 4 << 20, "the new intensity is in use")
-    (rig.folder / "config.json").write_text('{"devices": [\n{"device": 0 "intensity": 8}]}')
+    rig.config.write_text('{"devices": [\n{"device": 0 "intensity": 8}]}')
     rig.wait_for_log("config.json, line 2: a comma is missing")
     rig.configure(intensity=4000000)
     rig.wait_for_log('"intensity" 4000000 needs')
@@ -233,6 +364,20 @@ def a_card_is_tuned_while_it_mines(rig):
     (result,) = json.loads(rig.cnocl("tuned", "list", "--json").stdout)["results"]
     assert (result["settings"]["intensity"], result["devices"]) == (8, [0, 1])
     rig.finish()
+
+
+@story
+def the_hosts_own_pause_does_not_end_it(rig):
+    start_mining(rig, {"on_lost_device": "exit"})
+    rig.play(*GONE)
+    rig.wait_for_log("runs nothing")
+    rig.pause()
+    time.sleep(125)
+    rig.call()
+    rig.play()
+    rig.resume()
+    rig.wait_for_winners()
+    rig.finish(whole=False)
 
 
 @story

@@ -37,6 +37,20 @@ extern "C" int nvmlDeviceGetTemperature(void* device, unsigned sensor, unsigned*
     return device == &card && sensor == 0 ? 0 : invalid_argument;
 }
 
+/// A field value is ten words: the field's number comes first, then its status at 7 and the value at 8.
+extern "C" int nvmlDeviceGetFieldValues(void* device, int count, unsigned* words) {
+    constexpr unsigned memory_temperature = 82;
+    words[7] = words[0] == memory_temperature ? 0 : not_supported;
+    words[8] = 66;
+    return device == &card && count == 1 ? 0 : invalid_argument;
+}
+
+extern "C" int nvmlDeviceGetTemperatureThreshold(void* device, unsigned kind, unsigned* celsius) {
+    constexpr unsigned most_for_memory = 2;
+    *celsius = 95;
+    return device == &card && kind == most_for_memory ? 0 : not_supported;
+}
+
 extern "C" int nvmlDeviceGetFanSpeed(void* /*device*/, unsigned* /*percent*/) {
     return not_supported;
 }

@@ -82,6 +82,13 @@ cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capa
     return own.empty() ? CL_DEVICE_NOT_FOUND : list(own, capacity, devices, count);
 }
 
+/// AMD's answer: the KiB that are free now, in all and in the largest block.
+std::string free_memory_answer(std::uint64_t bytes) {
+    const std::scoped_lock lock{state().mutex};
+    for (const auto& [handle, object] : state().objects) bytes -= std::min(bytes, object.bytes);
+    return bytes_of(std::array<std::size_t, 2>{bytes / 1024, bytes / 1024});
+}
+
 cl_int get_device_info(cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
     // The bindings ask for the platform whenever they wrap a device, so that one always works.
     if (query != CL_DEVICE_PLATFORM) {
@@ -91,6 +98,9 @@ cl_int get_device_info(cl_device_id device, cl_uint query, size_t capacity, void
     const auto position = static_cast<std::size_t>(position_of(device));
     if (position < played.size() && played[position].answers.contains(query)) {
         return answer(played[position].answers.at(query), capacity, value, size);
+    }
+    if (position < played.size() && played[position].free_mem != 0 && query == 0x4039) {
+        return answer(free_memory_answer(played[position].free_mem), capacity, value, size);
     }
     return state().driver->clGetDeviceInfo(device, query, capacity, value, size);
 }

@@ -168,6 +168,9 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
     const double step_ms = fault.effect == "slow" ? fault.step_ms : played_step_ms();
     if (step_ms > 0) command.said_ns = static_cast<cl_ulong>(1e6 * step_ms * steps_of(launched));
     timeline_launch(queue, born(*event, command), steps_of(launched));
+    const std::scoped_lock lock{state().mutex};
+    long& longest = state().counts["longest launch steps"];
+    longest = std::max<long>(longest, steps_of(launched));
     return code;
 }
 

@@ -8,6 +8,7 @@
 ///
 /// A device is an id from tests/samples/devices.json, or fields of such a sample. Device i is played by PoCL's i-th,
 /// so set POCL_DEVICES to as many. Devices with one platform_name share a platform. `pci_query` is khr, amd or nv.
+/// An AMD card with `free_mem` reports that many bytes as free, less those of all live buffers.
 ///
 /// A fault applies to the calls of `call` that meet all its conditions: `device` (a position in the script), `kernel`
 /// (the one being launched, or else the last on the queue), `source` (text in a program or its options) and
@@ -36,6 +37,6 @@ __attribute__((visibility("default"))) void fault_layer_play(const char* script)
 
 /// Since the script began: the calls of an OpenCL function, or "strikes" of faults. Or now: live "contexts", "queues",
 /// "programs", "kernels", "buffers" or "events". Also "kernels created elsewhere", on another thread than built their
-/// program, and "busy us", the microseconds that the played card has spent in launches.
+/// program; "busy us", the microseconds that the played card has spent in launches; and "longest launch steps".
 __attribute__((visibility("default"))) long fault_layer_count(const char* what);
 }

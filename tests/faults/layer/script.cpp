@@ -115,7 +115,8 @@ Script read_script(const char* text) {
                   .timing = document.value("timing", Timing{})};
     for (const json& device : document.value("devices", json::array())) {
         const json fields = fields_of(device);
-        script.devices.push_back({device_answers(fields), platform_for(script.platforms, fields)});
+        script.devices.push_back({device_answers(fields), platform_for(script.platforms, fields),
+                                  fields.value("free_mem", std::uint64_t{0})});
     }
     return script;
 }

@@ -21,6 +21,7 @@ using Answers = std::map<cl_uint, std::string>;
 struct PlayedDevice {
     Answers answers;
     std::size_t platform = 0;
+    std::uint64_t free_mem = 0;  ///< With no buffers. 0 if the driver does not report it.
 };
 
 struct Fault {
