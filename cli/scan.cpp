@@ -55,7 +55,7 @@ CardScan scan_on(const Card& card, const ScanOptions& options, const Job& job, s
     const Recheck recheck = options.unchecked ? Recheck::off : Recheck::on;
     const std::uint32_t index = card.device.description.index;
     const std::vector<std::string> by_index{std::to_string(index)};
-    Worker worker{open_card({options.choice.config, by_index}, Autotune::off).engine, recheck};
+    Worker worker{open_cards({options.choice.config, by_index}, Autotune::off).front().engine, recheck};
     worker.set_job(job);
     CardScan scan;
     const auto next_range = [&](std::uint64_t most) {
