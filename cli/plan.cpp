@@ -10,6 +10,7 @@
 #include "backend/config/descriptions.hpp"
 #include "backend/config/json.hpp"
 #include "backend/gpus/family.hpp"
+#include "backend/gpus/features.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/defines.hpp"
 #include "backend/plan/resources.hpp"
@@ -79,18 +80,20 @@ Json report_json(const PlanReport& report) {
 
 void print_stream(const PlanReport& report, const StreamPlan& stream) {
     for (const Knob& knob : knobs()) {
-        const bool matters = knob.matters(report.algorithm, stream.settings);
+        const auto feature = std::ranges::find(all_features(), knob.key, &Feature::key);
+        const bool is_offered = feature == all_features().end() || feature->offered(report.device);
+        const bool matters = is_offered && knob.matters(report.algorithm, stream.settings);
         if (!matters && stream.origin(knob.key) != Origin::config) continue;
-        fmt::print("  {:<15}{:<12}{}{}\n", knob.key, value_text(knob, knob.access.get(stream.settings)),
+        fmt::print("  {:<16} {:<11} {}{}\n", knob.key, value_text(knob, knob.access.get(stream.settings)),
                    origin_name(stream.origin(knob.key)), matters ? "" : " (no effect here)");
     }
 }
 
 void print_defines(const PlanReport& report, const StreamPlan& stream) {
-    std::string line = "  defines       ";
+    std::string line = "  defines         ";
     for (const auto& [name, value] : kernel_defines(report.device, report.algorithm, stream.settings)) {
         if (line.size() + name.size() + value.size() > 98)
-            fmt::print("{}\n", std::exchange(line, std::string(16, ' ')));
+            fmt::print("{}\n", std::exchange(line, std::string(18, ' ')));
         line += fmt::format(" {}={}", name, value);
     }
     fmt::print("{}\n", line);

@@ -7,6 +7,7 @@
 
 #include "backend/core/algorithm.hpp"
 #include "backend/core/knob_values.hpp"
+#include "backend/core/other_algorithms.hpp"
 #include "support/edit_distance.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -42,7 +43,7 @@ constexpr auto other_names = std::to_array<OtherNames>({
     {"cn-pico", "cn-pico/0 cn-pico/trtl cn-trtl cnv8_trtl cryptonight_turtle cn-ultralite plenteum",
      "Plenteum,TurtleCoin in 2019"},
     {"cn-pico/tlo", "cn/ultra cryptonight_talleo cn/tlo", "Talleo"},
-    {"cn/upx2", "cn-extremelite/upx2 cnv8_upx2 cryptonight_upx", "uPlexa"},
+    {"cn/upx2", "cn-extremelite cn-extremelite/upx2 cnv8_upx2 cryptonight_upx", "uPlexa"},
     {"cn/gpu", "ryo", "Ryo,Conceal"},
 });
 
@@ -72,6 +73,17 @@ std::string plain_name(std::string_view name) {
 
 bool is_among(const std::string& plain, std::string_view names) {
     return std::ranges::count(split_words(names), plain, plain_name) > 0;
+}
+
+/// Whether one slip of the fingers leads from the name to the word. Another digit is no slip: it names another variant.
+bool is_misspelling(const std::string& word, const std::string& name) {
+    const auto digits = [](std::string text) {
+        std::erase_if(text, [](char letter) { return letter < '0' || letter > '9'; });
+        return text;
+    };
+    const std::size_t distance = edit_distance(word, name);
+    const bool is_swap = distance == 2 && std::ranges::is_permutation(word, name);
+    return digits(word) == digits(name) && (distance == 1 || is_swap);
 }
 
 const OtherNames& other_names_of(const Algorithm& algorithm) {
@@ -106,13 +118,25 @@ std::string advice_on_name(std::string_view name) {
         return fmt::format("that name has meant {}; ask the pool which it is now",
                            fmt::join(split_words(row.meanings), " and "));
     }
-    const auto distance = [&](const Algorithm& algorithm) {
-        std::size_t least = edit_distance(plain, plain_name(algorithm.name));
-        for (const std::string_view alias : aliases_of(algorithm))
-            least = std::min(least, edit_distance(plain, plain_name(alias)));
-        return least;
-    };
-    return fmt::format("did you mean \"{}\"?", std::ranges::min_element(algorithms(), {}, distance)->name);
+    if (const std::string_view family = other_family_of_name(name); !family.empty())
+        return fmt::format("that is {}, and cnocl computes only CryptoNight", family);
+
+    std::vector<std::string_view> of_coin;
+    std::vector<std::string_view> misspelt;
+    for (const Algorithm& algorithm : algorithms()) {
+        const auto is_the_coin = [&](std::string_view coin) { return plain_name(split_words(coin).front()) == plain; };
+        if (std::ranges::any_of(coins_of(algorithm), is_the_coin)) of_coin.push_back(algorithm.name);
+        std::vector<std::string_view> spellings = aliases_of(algorithm);
+        spellings.push_back(algorithm.name);
+        if (std::ranges::any_of(spellings, [&](auto each) { return is_misspelling(plain, plain_name(each)); }))
+            misspelt.push_back(algorithm.name);
+    }
+    if (!of_coin.empty()) {
+        return fmt::format("that is a coin, which has used {}; ask the pool whether it still does",
+                           fmt::join(of_coin, " and "));
+    }
+    return misspelt.size() == 1 ? fmt::format("did you mean \"{}\"?", misspelt.front())
+                                : "ask the pool for the algorithm's name";
 }
 
 const Algorithm& algorithm_named(std::string_view name) {

@@ -74,8 +74,15 @@ constexpr std::string_view amd_apus =
 /// Words that only the names of Intel's cards have, and not those of its processors: A770, B580, A60, Flex and Max.
 constexpr std::string_view intel_cards = "a??? b??? a???m a?? b?? a??m flex max";
 
+/// The PCI ids of Arc cards, which stand for the name where the driver is older than the card.
+constexpr std::string_view arc_ids = "[0x4f8?] [0x56??] [0xe2??]";
+
 /// Apple's runtime gives an AMD card's model number and no chip.
 constexpr std::array apple_models{
+    Names{"pitcairn", "m290 m290x m390"},
+    Names{"gcn1", "m370x"},
+    Names{"gcn2", "m380"},
+    Names{"gcn3", "m295x m390x m395 m395x"},
     Names{"polaris", "45? 46? 47? 48? 55? 56? 57? 58? 59? 555x 560x 570x 575x 580x"},
     Names{"vega", "vega vii"},
     Names{"rdna1", "5?00 5?00m w5?00 w5?00x"},
@@ -171,8 +178,15 @@ bool uses_host_memory(const opencl::Description& device) {
     if (device.shared_memory) return *device.shared_memory;
     if (family != "intel") return family == "apple" || fits_any(amd_apus, chip);
     return std::ranges::none_of(split_words(chip), [](std::string_view word) {
-        return !word.starts_with("arc") && fits_any(intel_cards, word);
+        return fits_any(arc_ids, word) || (!word.starts_with("arc") && fits_any(intel_cards, word));
     });
+}
+
+bool is_arc(const opencl::Description& device) {
+    const auto [family, chip] = identify(device);
+    return family == "intel" && std::ranges::any_of(split_words(chip), [](std::string_view word) {
+               return word.starts_with("arc") || fits_any(arc_ids, word);
+           });
 }
 
 std::vector<std::string_view> family_names() {

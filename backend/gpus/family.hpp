@@ -38,4 +38,6 @@ struct Family {
 /// Whether the device's memory is the host's own. The driver decides; if it has not said, the chip's name does.
 [[nodiscard]] bool uses_host_memory(const opencl::Description& device);
 
+[[nodiscard]] bool is_arc(const opencl::Description& device);
+
 }  // namespace cnocl

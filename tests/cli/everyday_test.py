@@ -1,4 +1,4 @@
-"""cnocl setup, algos, tuned, status and help; files of blobs; and what becomes of output."""
+"""cnocl algos, tuned, status and help; files of blobs; and what becomes of output."""
 
 import json
 import os
@@ -12,7 +12,6 @@ SCAN = next(each for each in load("vectors/scans.json") if each["note"] == "last
 BLOBS = [SCAN["blob"][:78] + (SCAN["start"] + i).to_bytes(4, "little").hex() + SCAN["blob"][86:] for i in range(8)]
 HASHES = SCAN["hashes"][:8]
 HASH_FILE = ("hash", "-a", SCAN["algo"], "--file")
-XMRIG = '{\n  // The shed.\n  "opencl": {"enabled": true},\n  "pools": [{"url": "POOL", "user": "WALLET"}],\n}\n'
 AMD_TXT = ROOT / "tests/samples/configs/stak-2.0-minimal.txt"
 
 
@@ -24,30 +23,6 @@ class Everyday(CommandCase):
     def start(self, *arguments):
         command, pipe = [os.environ["CNOCL_COMMAND"], *map(str, arguments)], subprocess.PIPE
         return subprocess.Popen(command, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
-
-    def test_setup_keeps_a_backup_and_the_secrets_and_changes_nothing_the_second_time(self):
-        config = self.write("xmrig.json", XMRIG)
-        config.chmod(0o600)
-        self.write("xmrig.json.bak", "earlier")
-        first = self.cnocl("setup", config, "--json")
-        self.assertNotRegex(first.stdout + first.stderr, "POOL|WALLET")
-        backup = self.folder / json.loads(first.stdout)["backup"]
-        self.assertEqual((backup.read_text(), backup.stat().st_mode & 0o777), (XMRIG, 0o600))
-        self.assertEqual((self.folder / "xmrig.json.bak").read_text(), "earlier")
-        edited = config.read_text()
-        self.assertRegex(edited, r'(?s)"enabled": true, "loader": ".*libcnocl.so".*// The shed.*"enabled": false')
-        self.assertIsNone(self.json("setup", config)["backup"])
-        self.assertEqual(config.read_text(), edited)
-
-    def test_setup_says_what_the_miner_can_do(self):
-        config = self.write("xmrig.json", XMRIG)
-        static = self.write("static", "\x7fELF pluginVersion cnHash")
-        self.assertIn("cannot load a plugin", self.cnocl("setup", config, "--miner", static, status=1).stderr)
-        self.assertEqual(config.read_text(), XMRIG)
-        stock = self.write("stock", "\x7fELF /lib64/ld-linux-x86-64.so.2 pluginVersion cnHash")
-        self.assertIn("lacks cn/gpu", self.cnocl("setup", config, "--miner", stock).stdout)
-        fork = self.write("fork.exe", "MZ pluginVersion cnHash cn/gpu")
-        self.assertEqual(self.json("setup", config, fork)["miner"], {"loads_plugins": True, "knows_cn_gpu": True})
 
     def test_algos_lists_all_21(self):
         algos = {each["name"]: each for each in self.json("algos")["algos"]}
@@ -65,10 +40,10 @@ class Everyday(CommandCase):
         self.assertIn("CN_MASK", self.cnocl("plan", "-a", "cnr", "--defines").stdout)
 
     def test_an_output_file_is_never_overwritten_unasked(self):
-        config = self.write("config.json", XMRIG)
+        config = self.write("config.json", "{}")
         for command in (("import", AMD_TXT), ("schema",), ("xmrig",)):
             self.assertIn("--force", self.cnocl("config", *command, "-o", config, status=2).stderr)
-        self.assertEqual(config.read_text(), XMRIG)
+        self.assertEqual(config.read_text(), "{}")
         self.cnocl("config", "import", AMD_TXT, "-o", config, "--force")
         self.assertEqual(config.read_text(), self.cnocl("config", "import", AMD_TXT).stdout)
 
@@ -98,7 +73,7 @@ class Everyday(CommandCase):
 
     def test_a_file_of_blobs_gives_the_same_however_it_was_saved(self):
         messy = "\ufeff" + "\r\n\r\n".join(f" 0X{blob.upper()}\t7" for blob in BLOBS)
-        for text in ("\n".join(BLOBS) + "\n", messy):
+        for text in ("\n".join(BLOBS) + "\n", "\r".join(BLOBS), messy):
             self.assertEqual(self.cnocl(*HASH_FILE, self.write("blobs", text)).stdout.split(), HASHES)
             self.assertEqual(self.json(*HASH_FILE, "-", stdin=text), {"hashes": HASHES})
         self.assertEqual(self.json(*HASH_FILE, "-", "--cpu", stdin=messy), {"hashes": HASHES})

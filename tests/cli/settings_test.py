@@ -27,6 +27,13 @@ class Settings(CommandCase):
         self.assertEqual(self.plan("--describe", blank)["family"], "generic")
         self.assertIn("global_mem is unknown", self.cnocl("plan", "--algo", "cn/1", "--describe", blank).stdout)
 
+    def test_a_plan_shows_only_the_features_that_the_card_has(self):
+        def plan_text(sample):
+            return self.cnocl("plan", "--algo", "cn/gpu", "--describe", self.write("card.json", SAMPLES[sample])).stdout
+
+        self.assertRegex(plan_text("navi31-rocm"), "register_tuples +true +profile")
+        self.assertNotRegex(plan_text("tahiti-catalyst"), "register_tuples|byte_dot|funnel_shifts")
+
     def test_the_flag_goes_before_the_variable_and_that_before_the_default_file(self):
         def config(name, intensity):
             return self.write(name, {"threads": [{"device": 0, "intensity": intensity, "worksize": 8}]})

@@ -90,9 +90,9 @@ TEST_CASE_FIXTURE(Verifying, "a card that often spoils both twins alike is not b
 }
 
 TEST_CASE_FIXTURE(Verifying, "kernels that are always wrong refuse no honest share, and give way to plainer ones") {
-    Settings unrolled = wide;
-    unrolled.unroll = 4;
-    engine.set_plan(plan_of({unrolled, unrolled}));
+    Settings faulty = wide;
+    faulty.unroll = 4;
+    engine.set_plan(plan_of({faulty, faulty}));
     engine.device.is_wrong = [](const Job&, const Settings& settings) { return settings.unroll == 4; };
     hash(20, Claim::honest);
     CHECK(answered == 20);

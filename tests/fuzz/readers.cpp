@@ -29,7 +29,7 @@ void check_plan(const opencl::Description& given, const Config& config, const st
     std::vector<std::string> notes;
     const opencl::Description device = with_assumptions(given, notes);
     std::uint64_t bytes = 0;
-    for (const StreamPlan& stream : make_planner(given, config, tuned)(algorithm).streams) {
+    for (const StreamPlan& stream : make_planner(given, {config, tuned})(algorithm).streams) {
         const Settings& settings = stream.settings;
         require(settings.intensity > 0 && settings.intensity % settings.worksize == 0, "whole work-groups");
         require(!find_misfit(device, algorithm, settings), "work-groups that fit");

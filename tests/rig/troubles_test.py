@@ -1,32 +1,18 @@
-"""What can happen to a rig that is left alone. Each story runs in a process of its own, and all run at once."""
+"""What can happen to a rig that is left alone."""
 
 import ctypes
 import json
 import os
 import signal
 import subprocess
-import sys
-import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rig import CARD, Rig, wait_until
+from rig import CARD, wait_until
+from stories import main, start_mining, story
 
 LAUNCH = "clEnqueueNDRangeKernel"
 GONE = ({"call": LAUNCH, "effect": "fail"}, {"call": "clCreateContext", "effect": "fail", "code": -2})
-STORIES = {}
-
-
-def story(function):
-    STORIES[function.__name__] = function
-    return function
-
-
-def start_mining(rig, top=None, **keys):
-    rig.configure(top, **{"intensity": 8, **keys})
-    rig.start()
-    rig.wait_for_winners()
 
 
 @story
@@ -388,35 +374,4 @@ def the_host_is_ended(rig):
     time.sleep(400)
 
 
-def run_story(name):
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.monotonic()
-        result = subprocess.run([sys.executable, "-B", __file__, name, folder], capture_output=True, check=False)
-        with open(f"{folder}/log") as file:
-            log = file.read()
-        passed = result.returncode == 0
-        if name == "the_host_is_ended":
-            passed = result.returncode == 1 and "has been down for two minutes" in log
-            passed = passed and time.monotonic() - start >= 120
-        # That process died with its status file in place.
-        env = {**os.environ, "XDG_DATA_HOME": folder}
-        status = subprocess.run([os.environ["CNOCL_COMMAND"], "status"], env=env, capture_output=True, check=False)
-        passed = passed and status.returncode == 1 and b"no miner" in status.stderr
-        print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s: {name}", flush=True)
-        if not passed:
-            print(f"status {result.returncode}\n{result.stderr.decode(errors='replace')}{log}", flush=True)
-        return passed
-
-
-def main():
-    if len(sys.argv) == 3:
-        return STORIES[sys.argv[1]](Rig(sys.argv[2]))
-    names = sys.argv[1:] or list(STORIES)
-    first = "the_config_is_edited_while_mining"
-    results = [run_story(first)] if first in names else []  # Alone, so that the kernels are compiled only once.
-    with ThreadPoolExecutor(len(STORIES)) as pool:
-        results += pool.map(run_story, [name for name in names if name != first])
-    sys.exit(0 if all(results) else 1)
-
-
-main()
+main("the_config_is_edited_while_mining")

@@ -4,6 +4,7 @@
 
 #include "backend/config/json.hpp"
 #include "backend/plan/config_check.hpp"
+#include "backend/plan/device_selection.hpp"
 #include "support/files.hpp"
 #include "tests/settings/samples.hpp"
 
@@ -18,7 +19,7 @@ std::string fault_in(const std::string& text) {
 
 bool accepts(const std::string& key, const Json& value) {
     try {
-        return config_with(Json{{"device", 0}, {key, value}}.dump()).threads.has_value();
+        return config_with(Json{{"device", 0}, {key, value}}.dump()).lists_cards;
     } catch (const Error&) {
         return false;
     }
@@ -45,8 +46,8 @@ TEST_CASE("a config reads the same however it was saved or typed") {
             "Layout":"Strided","regenerate":TRUE}],"Version":1.0})",
     };
     for (const std::string& text : texts) CHECK(config_text(parse_config({text, "c.json"})) == expected);
-    CHECK_FALSE(parse_config({"{}", "c.json"}).threads.has_value());
-    CHECK(config_with("").threads == std::vector<ConfigEntry>{});
+    CHECK_FALSE(parse_config({"{}", "c.json"}).lists_cards);
+    CHECK(leaves_alone(config_with(""), {}));
 }
 
 TEST_CASE("a fault in an entry names the file, the line, the key and what is allowed") {
@@ -108,12 +109,19 @@ TEST_CASE("a fault in the file as a whole names its line and cause") {
     CHECK_THROWS(Document("{\"a\":" + std::string(32, '[') + std::string(32, ']') + "}", "c.json"));
 }
 
-TEST_CASE("the example config is valid on every sample device") {
+TEST_CASE("the example config is valid on every sample device, and changes no plan") {
     const Config config = load_config(source_folder / "config.json.example");
-    REQUIRE(config.devices.size() > 1);
+    REQUIRE_FALSE(config.entries.empty());
     for (const SampleDevice& sample : sample_devices()) {
         const Findings findings = check_config(config, {sample.description}, algorithms());
         CHECK_MESSAGE(joined(findings.errors) + joined(findings.warnings) == "", sample.id);
+        for (const Algorithm& algorithm : algorithms()) {
+            const Plan copied = make_planner(sample.description, {config})(algorithm);
+            const Plan usual = make_plan(sample.description, algorithm);
+            CHECK(copied.streams == usual.streams);
+            CHECK(copied.tuning == usual.tuning);
+            CHECK(copied.limits == usual.limits);
+        }
     }
 }
 

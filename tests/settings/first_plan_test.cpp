@@ -20,7 +20,7 @@ opencl::Description reported(const std::string& name) {
 }
 
 Plan plan_under(const std::string& config, const opencl::Description& device, std::string_view algo) {
-    return make_planner(device, parse_config({config, "c.json"}), {})(algorithm_named(algo));
+    return make_planner(device, {parse_config({config, "c.json"})})(algorithm_named(algo));
 }
 
 TEST_CASE("when memory cuts the intensity, every compute unit still gets the same load") {
@@ -83,20 +83,18 @@ TEST_CASE("only the chip that was measured is called measured, and every other G
     device.global_mem *= 6;
     device.max_alloc *= 6;
     check_mentions(plan_under("{}", device, "cn-pico").summary, {"(unmeasured)"});
-    const Card card{{.description = device}, make_planner(device, {}, {})};
+    CHECK(plan_under("{}", device, "cn/2").tuning.is_needed);
+    CHECK(plan_under(R"({"devices": [{"device": 0, "autotune": false}]})", device, "cn/2").tuning.while_mining ==
+          false);
     const Algorithm& pico = algorithm_named("cn-pico");
-    CHECK(most_ranges_in_flight * recommended_batch(card, pico).value().nonces() >=
-          most_tuned_hashes(device, pico, memory_budget(device)));
-    CHECK(plan_under("{}", device, "cn/2").tuning.tunes_under_xmrig(device));
-    CHECK_FALSE(plan_under(R"({"devices": [{"device": 0, "autotune": false}]})", device, "cn/2")
-                    .tuning.tunes_under_xmrig(device));
-    CHECK_FALSE(make_plan(device, pico, {.tuning = Tuning{}}).tuning.tunes_under_xmrig(device));
+    const std::array tuned{TunedResult{tuned_key(device, pico)}};
+    CHECK_FALSE(make_plan(device, pico, {.tuned = tuned}).tuning.is_needed);
 
     device.device_name = "NVIDIA H100 80GB HBM3";
     check_mentions(plan_under("{}", device, "cn/2").summary, {"measured on this chip"});
-    CHECK_FALSE(plan_under("{}", device, "cn/2").tuning.tunes_under_xmrig(device));
+    CHECK_FALSE(plan_under("{}", device, "cn/2").tuning.is_needed);
     const Plan generic = plan_under(R"({"devices": [{"device": 0, "profile": "Generic"}]})", device, "cn/2");
-    CHECK(generic.tuning.tunes_under_xmrig(device));
+    CHECK(generic.tuning.is_needed);
     CHECK(intensities(generic) == Sizes{80 * 16, 80 * 16});
 }
 
@@ -110,7 +108,7 @@ TEST_CASE("an entry of devices changes only what it names; later entries win, an
         {"device": "00000000:03:00.0", "launch_ms": 10}, {"device": 0, "algo": "cn/r", "launch_ms": 20})");
     CHECK(intensities(quick) == intensities(usual));
     for (const StreamPlan& stream : quick.streams) CHECK(stream.settings.launch_ms == 10);
-    CHECK(quick.limits == RunLimits{.stop_celsius = 80, .resume_celsius = 70, .heat_limit_is_set = true});
+    CHECK(quick.limits == RunLimits{.stop_celsius = 80, .resume_celsius = 70});
 
     CHECK(intensities(adjusted_by(R"({"device": 0, "intensity": 64})")) == Sizes{64, 64});
     CHECK(intensities(adjusted_by(R"({"device": 0, "intensity": 64, "streams": 3})")) == Sizes{64, 64, 64});
@@ -150,8 +148,8 @@ TEST_CASE("the CUDA miners' files give their cards automatic sizes, and a closed
     const auto imported = [](const char* name, const std::vector<ListedPlatform>& platforms = {}) {
         return import_config(Document::read(samples_folder / "reported" / name), platforms);
     };
-    CHECK(imported("cuda-file.txt").config.threads.value() ==
-          std::vector<ConfigEntry>{{.device = "0"}, {.device = "2"}});
+    CHECK(imported("cuda-file.txt").config.entries ==
+          std::vector<ConfigEntry>{{.device = "0", .is_stream = true}, {.device = "2", .is_stream = true}});
 
     const opencl::Description radeon{.index = 0, .device_name = "Ellesmere", .pci = "0000:03:00.0"};
     const opencl::Description geforce{.index = 1, .device_name = "NVIDIA GeForce GTX 1080 Ti", .pci = "0000:04:00.0"};
@@ -164,8 +162,41 @@ TEST_CASE("the CUDA miners' files give their cards automatic sizes, and a closed
         CHECK(automatic.front().values.empty());
     }
     check_mentions(refusal([&] { return imported("closed-miner.txt"); }), {"SRBMiner", "no config is needed"});
+    check_mentions(refusal([&] { return imported("jce.txt"); }), {"JCE", "no config is needed"});
+    check_mentions(refusal([&] { return imported("mixed-entries.txt"); }), {"mixed-entries.txt, line 2", "nvidia.txt"});
+    const std::string mostly_cuda = R"("gpu_threads_conf": [{"blocks": 8}, {"blocks": 8},
+                                                            {"intensity": 8}])";
+    check_mentions(refusal([&] { return import_config({mostly_cuda, "nvidia.txt"}, {}); }), {"line 2"});
     const Imported stak = import_config(Document::read(samples_folder / "configs/stak-2.0-minimal.txt"), {});
     check_mentions(joined(stak.notes), {"pinned on all 21"});
+}
+
+TEST_CASE("a card whose name lacks its vendor's is imported with the vendor's other cards") {
+    const std::vector<opencl::Description> rig =
+        parse_descriptions(Document::read(samples_folder / "reported/two-vendors-rig.json"));
+    const Config config = import_config(Document::read(samples_folder / "reported/two-vendors.json"), {}).config;
+    CHECK(check_config(config, rig, algorithms()).mining.size() == 2);
+    CHECK(selects("Radeon", rig[0]));
+    CHECK_FALSE(selects("nvidia", rig[0]));
+    CHECK_FALSE(selects("radeon", rig[1]));
+}
+
+TEST_CASE("Arcs that are named by number, and the Radeons of Macs, get their family's plan") {
+    opencl::Description arc = reported("arc-by-number");
+    CHECK(intensities(plan_under("{}", arc, "cn/gpu")) == Sizes{1152});
+    arc.shared_memory.reset();
+    CHECK_FALSE(uses_host_memory(arc));
+
+    opencl::Description mac = reported("mac-r9");
+    for (const auto& [model, family] : {std::pair{"M380", "gcn2"},
+                                        {"M370X", "gcn1"},
+                                        {"M290X", "pitcairn"},
+                                        {"M390", "pitcairn"},
+                                        {"M295X", "gcn3"},
+                                        {"M395", "gcn3"}}) {
+        mac.device_name = fmt::format("AMD Radeon R9 {} Compute Engine", model);
+        CHECK(plan_under("{}", mac, "cn/r").family == family);
+    }
 }
 
 }  // namespace

@@ -17,7 +17,9 @@ Imported import_text(const std::string& text, const std::vector<ListedPlatform>&
 
 /// The entries that count, after the imported config has been written out and read again.
 std::vector<ConfigEntry> entries(const Imported& imported, std::uint32_t index, std::string_view algo) {
-    return entries_for(parse_config({config_text(imported.config), "c.json"}), {.index = index}, algorithm_named(algo));
+    const Config config = parse_config({config_text(imported.config), "c.json"});
+    if (leaves_alone(config, {.index = index})) return {};
+    return entries_for(config, {.index = index}, algorithm_named(algo));
 }
 
 std::string layout_of(const ConfigEntry& entry) {
@@ -122,11 +124,11 @@ TEST_CASE("a thread without intensity is an error with its line, but in XMRig 6 
 }
 
 TEST_CASE("files without threads keep their meaning") {
-    CHECK(import_text(R"("gpu_threads_conf": null, "platform_index": 0)").config.threads == std::vector<ConfigEntry>{});
-    CHECK_FALSE(import_text(R"({"threads": null, "algo": "cryptonight"})").config.threads.has_value());
-    CHECK_FALSE(import_text(R"({"opencl": true})").config.threads.has_value());
-    CHECK(import_text(R"({"opencl": {"devices-hint": "0,2"}})").config.threads ==
-          std::vector<ConfigEntry>{{.device = "0"}, {.device = "2"}});
+    CHECK(leaves_alone(import_text(R"("gpu_threads_conf": null, "platform_index": 0)").config, {}));
+    CHECK_FALSE(import_text(R"({"threads": null, "algo": "cryptonight"})").config.lists_cards);
+    CHECK_FALSE(import_text(R"({"opencl": true})").config.lists_cards);
+    CHECK(import_text(R"({"opencl": {"devices-hint": "0,2"}})").config.entries ==
+          std::vector<ConfigEntry>{{.device = "0", .is_stream = true}, {.device = "2", .is_stream = true}});
     check_mentions(refusal([] { return import_text(R"({"pools": []})"); }), {"no GPU settings"});
     check_mentions(refusal([] { return import_text(R"({"threads": [{"device": 0}]})"); }), {"already"});
 }
@@ -159,7 +161,7 @@ TEST_CASE("indexes are translated where the cards are present") {
             import_text(R"({"threads": [{"index": 0, "intensity": 8}, {"intensity": 8, "index": )" +
                             std::to_string(second) + "}], \"opencl-platform\": " + platform + "}",
                         platforms);
-        const std::vector<ConfigEntry> threads = imported.config.threads.value_or(std::vector<ConfigEntry>{});
+        const std::vector<ConfigEntry>& threads = imported.config.entries;
         const bool warned = joined(imported.notes).find("is kept") != std::string::npos;
         return threads.at(0).device + " " + threads.at(1).device + (warned ? " warned" : "");
     };

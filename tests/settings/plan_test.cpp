@@ -238,7 +238,9 @@ TEST_CASE("where queues take turns, one stream gets all the hashes") {
     CHECK(streams("Clover", "AMD PITCAIRN (DRM 2.43.0)") == List{1536});
     CHECK(streams("rusticl", "AMD Radeon RX 580 Series (radeonsi, polaris10, ACO)") == List{768, 768});
     CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) Arc(TM) A770 Graphics") == List{256});
+    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) Graphics [0x56a0]") == List{256});
     CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) UHD Graphics") == List{128, 128});
+    CHECK(streams("Intel(R) OpenCL Graphics", "Intel(R) Graphics [0x9a49]") == List{128, 128});
     CHECK_FALSE(driver_quirks({.nv_compute_capability = 30}).events_complete_in_order);
     CHECK(driver_quirks({.nv_compute_capability = 35}).events_complete_in_order);
 }
@@ -246,14 +248,14 @@ TEST_CASE("where queues take turns, one stream gets all the hashes") {
 TEST_CASE("automatic and tuned plans stay within the free memory and leave the desktop its share") {
     const Algorithm& algorithm = algorithm_named("cn/0");
     opencl::Description device = sample_device("vega-pal");
-    const Tuning greedy{.streams = 2, .values = {{"intensity", 2008}}};
-    const Plan tuned = make_plan(device, algorithm, {.tuning = greedy});
+    const std::array greedy{TunedResult{tuned_key(device, algorithm), {.streams = 2, .values = {{"intensity", 2008}}}}};
+    const Plan tuned = make_plan(device, algorithm, {.tuned = greedy});
     CHECK(tuned.streams.front().origin("intensity") == Origin::tuned);
     CHECK(check_sound(device, algorithm, tuned) <= device.global_mem / 8 * 7);
     check_mentions(joined(tuned.notes), {"tuned intensity is lowered"});
 
     device.free_mem = 3000 * mebibyte;
-    for (const Plan& plan : {make_plan(device, algorithm), make_plan(device, algorithm, {.tuning = greedy})}) {
+    for (const Plan& plan : {make_plan(device, algorithm), make_plan(device, algorithm, {.tuned = greedy})}) {
         const std::uint64_t bytes = check_sound(device, algorithm, plan);
         CHECK(bytes <= device.free_mem);
         CHECK(bytes > device.free_mem / 8 * 7);

@@ -13,7 +13,7 @@ namespace {
 /// A Tahiti, a result for it, and a file that does not exist yet.
 struct TunedRig {
     [[nodiscard]] Plan plan(const opencl::Description& card, const Config& config = {}) const {
-        return make_planner(card, config, load_tuned(file))(algorithm);
+        return make_planner(card, {config, load_tuned(file)})(algorithm);
     }
     [[nodiscard]] bool is_tuned(const opencl::Description& card) const {
         return plan(card).streams.front().origin("intensity") == Origin::tuned;

@@ -15,11 +15,39 @@ struct Format {
     std::vector<ForeignConfig (*)(Importer&)> readers;  ///< One for each kind of card that the file sets up.
 };
 
-/// xmr-stak's two files have one key, and differ only in their entries.
+/// The files for CUDA and for OpenCL have the same key, and differ only in their entries. Throws Error for a mixture.
 bool is_for_cuda(const Document& document, const Node& list) {
-    return std::ranges::any_of(list.children, [&](const Node& entry) {
-        return document.member(entry, "blocks") != nullptr && document.member(entry, "intensity") == nullptr;
-    });
+    std::vector<const Node*> cuda;
+    std::vector<const Node*> opencl;
+    for (const Node& entry : list.children) {
+        if (document.member(entry, "intensity") != nullptr) {
+            opencl.push_back(&entry);
+        } else if (document.member(entry, "blocks") != nullptr) {
+            cuda.push_back(&entry);
+        }
+    }
+    if (cuda.empty() || opencl.empty()) return !cuda.empty();
+    const bool has_platform = document.member(document.root(), "platform_index") != nullptr ||
+                              document.member(document.root(), "opencl-platform") != nullptr;
+    throw document.error(has_platform || cuda.size() <= opencl.size() ? *cuda.front() : *opencl.front(),
+                         "this entry does not belong with the others: those with \"blocks\" are from nvidia.txt, and "
+                         "those with \"intensity\" from amd.txt; remove it, or import it from a file of its own");
+}
+
+/// Throws Error for the files of miners whose sizes mean something else than the open miners' do.
+void refuse_closed_miners(const Document& document) {
+    const auto refuse_if_it_has = [&](const Node& object, std::string_view key, std::string_view miner) {
+        if (document.member(object, key) == nullptr) return;
+        throw document.error(object,
+                             fmt::format("this is {}'s file, which cnocl does not read, since its sizes mean "
+                                         "something else; no config is needed, as cnocl sizes each card by itself",
+                                         miner));
+    };
+    refuse_if_it_has(document.root(), "gpu_conf", "SRBMiner");
+    refuse_if_it_has(document.root(), "cryptonight_type", "SRBMiner");
+    if (const Node* const list = document.member(document.root(), "gpu_threads_conf")) {
+        for (const Node& entry : list->children) refuse_if_it_has(entry, "multi_hash", "JCE");
+    }
 }
 
 Format recognise_xmrig(const Document& document) {
@@ -33,16 +61,11 @@ Format recognise_xmrig(const Document& document) {
 
 Format recognise(const Document& document) {
     const auto member = [&](std::string_view key) { return document.member(document.root(), key); };
+    refuse_closed_miners(document);
     if (const Node* const list = member("gpu_threads_conf")) {
         return {"xmr-stak", {is_for_cuda(document, *list) ? read_cuda_list : read_xmr_stak}};
     }
     if (member("opencl") != nullptr || member("cuda") != nullptr) return recognise_xmrig(document);
-    if (member("gpu_conf") != nullptr || member("cryptonight_type") != nullptr) {
-        throw document.error(document.root(),
-                             "this is SRBMiner's file, which cnocl does not read, since its "
-                             "intensities mean something else; no config is needed, as cnocl sizes "
-                             "each card by itself");
-    }
     const Node* const threads = member("threads");
     const auto is_ours = [&](const Node& entry) { return document.member(entry, "device") != nullptr; };
     for (const Node* const list : {threads, member("devices")}) {

@@ -1,0 +1,143 @@
+"""How a miner starts on a real rig: in the background, with an old config, before its driver, or with a card gone."""
+
+import json
+import os
+import sys
+import traceback
+from ctypes import CFUNCTYPE, c_char_p, c_int32, c_void_p
+from pathlib import Path
+
+from rig import CARDS, UPX2, wait_until
+from stories import main, start_mining, story
+
+
+def cards_in_status(rig, exit_status):
+    result = rig.cnocl("status", "--json")
+    return json.loads(result.stdout)["devices"] if result.returncode == exit_status else []
+
+
+def wait_for_problem(rig, state, words):
+    def is_shown():
+        return any(card["state"] == state and words in card["problem"] for card in cards_in_status(rig, 1))
+
+    wait_until(is_shown, f"the status fails, with a card that is {state}: {words}")
+
+
+def remember_cards(rig):
+    """As any earlier start of the miner does too."""
+    (rig.folder / "xmrig.json").write_text("{}")
+    assert rig.cnocl("setup", rig.folder / "xmrig.json").returncode == 0
+
+
+@story
+def any_batch_fills_the_card(rig):
+    rig.configure(intensity=16, streams=2)
+    rig.start(batch=1)
+    rig.wait_for_winners()
+    wait_until(lambda: rig.count("most launches in flight") >= 2, "both streams work at once")
+    assert rig.count("largest batch") == 16
+    rig.finish()
+
+
+@story
+def it_mines_in_the_background_and_logs_to_the_callback(rig):
+    lines = []
+    callback = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)(lambda _user, _level, text: lines.append(text))
+    rig.plugin.cnocl_set_log(callback, None)
+    rig.configure(intensity=8)
+    assert rig.plugin.deviceCount() == 2
+    probe = c_void_p(rig.plugin.alloc(0, 0, 0))
+    assert rig.plugin.deviceInfo(probe, -1, -1, UPX2, -1)
+    assert "libpocl" not in Path("/proc/self/maps").read_text()
+
+    if child := os.fork():
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    try:
+        rig.start()
+        rig.wait_for_winners()
+        rig.wait_for_state("mining")
+        assert rig.status()["pid"] == os.getpid()
+        wait_until(lambda: any(b"cn/upx2 on device 0" in line for line in lines), "the callback gets the plan")
+        rig.finish()
+        os._exit(0)
+    except AssertionError:
+        traceback.print_exc()
+        os._exit(1)
+
+
+@story
+def a_card_that_is_turned_off_rests_and_comes_back(rig):
+    rig.configure(intensity=8, algo="cn/upx2", enabled=False)
+    rig.start()
+    rig.wait_for_log("the card rests meanwhile")
+    rig.configure(intensity=8)
+    rig.wait_for_winners()
+    rig.configure(intensity=8, algo="cn/upx2", enabled=False)
+    wait_until(lambda: rig.count("contexts") == 0, "the card's memory is free")
+    rig.configure(intensity=8)
+    rig.wait_for_winners()
+    rig.finish(whole=False)
+
+
+@story
+def a_broken_config_is_shown_and_tried_again(rig):
+    rig.config.write_text('{"devices": [\n{"device": 0 "intensity": 8}]}')
+    assert rig.plugin.deviceCount() == 2
+    rig.start()
+    wait_for_problem(rig, "unused", "config.json, line 2: a comma is missing")
+    assert rig.count("contexts") == 0
+    rig.configure(intensity=8)
+    rig.wait_for_winners()
+    rig.finish(whole=False)
+
+
+@story
+def a_late_driver_is_shown_and_waited_for(rig):
+    rig.configure(intensity=8)
+    remember_cards(rig)
+    drivers = rig.folder / "drivers"
+    usual = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
+    os.environ["OCL_ICD_VENDORS"] = f"{drivers}/"
+    assert rig.plugin.deviceCount() == 2
+    rig.start()
+    wait_for_problem(rig, "missing", "driver")
+    drivers.symlink_to(usual)
+    rig.wait_for_winners()
+    rig.wait_for_state("mining")
+    rig.finish(whole=False)
+
+
+@story
+def a_miner_that_has_never_seen_a_driver_is_shown_too(rig):
+    rig.configure()
+    os.environ["OCL_ICD_VENDORS"] = f"{rig.folder}/"
+    assert rig.plugin.deviceCount() == 0
+    wait_for_problem(rig, "missing", "driver")
+    del os.environ["OCL_ICD_VENDORS"]
+    wait_until(lambda: rig.plugin.deviceCount() == 2, "the cards are offered")
+
+
+@story
+def cards_that_are_unused_or_missing_fail_the_status(rig):
+    start_mining(rig)
+    wait_for_problem(rig, "unused", "run cnocl setup")
+    rig.configure({"threads": [{"device": 0}]}, intensity=8)
+    wait_until(lambda: [card["state"] for card in cards_in_status(rig, 0)] == ["mining"], "all is well")
+    rig.configure({"threads": [{"device": 0}, {"device": "09:00.0"}]}, intensity=8)
+    wait_for_problem(rig, "missing", "matches no device")
+    rig.finish()
+
+
+@story
+def a_card_that_has_dropped_off_the_bus_is_missing(rig):
+    rig.configure()
+    remember_cards(rig)
+    os.environ["POCL_DEVICES"] = "pthread"
+    rig.cards = CARDS[:1]
+    rig.play()
+    start_mining(rig)
+    wait_for_problem(rig, "missing", "it was there before")
+    rig.finish()
+
+
+main("any_batch_fills_the_card")
