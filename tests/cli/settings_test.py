@@ -28,10 +28,11 @@ class Settings(CommandCase):
         self.assertIn("global_mem is unknown", self.cnocl("plan", "--algo", "cn/1", "--describe", blank).stdout)
 
     def test_a_plan_shows_only_the_features_that_the_card_has(self):
-        def plan_text(sample):
-            return self.cnocl("plan", "--algo", "cn/gpu", "--describe", self.write("card.json", SAMPLES[sample])).stdout
+        def plan_text(sample, **fields):
+            card = self.write("card.json", {**SAMPLES[sample], **fields})
+            return self.cnocl("plan", "--algo", "cn/gpu", "--describe", card).stdout
 
-        self.assertRegex(plan_text("navi31-rocm"), "register_tuples +true +profile")
+        self.assertRegex(plan_text("navi21-rocm", device_name="gfx1100"), "register_tuples +true +profile")
         self.assertNotRegex(plan_text("tahiti-catalyst"), "register_tuples|byte_dot|funnel_shifts")
 
     def test_the_flag_goes_before_the_variable_and_that_before_the_default_file(self):

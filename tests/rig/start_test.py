@@ -30,20 +30,10 @@ def remember_cards(rig):
 
 
 @story
-def any_batch_fills_the_card(rig):
-    rig.configure(intensity=16, streams=2)
-    rig.start(batch=1)
-    rig.wait_for_winners()
-    wait_until(lambda: rig.count("most launches in flight") >= 2, "both streams work at once")
-    assert rig.count("largest batch") == 16
-    rig.finish()
-
-
-@story
 def it_mines_in_the_background_and_logs_to_the_callback(rig):
     lines = []
     callback = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)(lambda _user, _level, text: lines.append(text))
-    rig.plugin.cnocl_set_log(callback, None)
+    rig.plugin.cnocl_set_log_callback(callback, None)
     rig.configure(intensity=8)
     assert rig.plugin.deviceCount() == 2
     probe = c_void_p(rig.plugin.alloc(0, 0, 0))
@@ -140,4 +130,4 @@ def a_card_that_has_dropped_off_the_bus_is_missing(rig):
     rig.finish()
 
 
-main("any_batch_fills_the_card")
+main("it_mines_in_the_background_and_logs_to_the_callback")

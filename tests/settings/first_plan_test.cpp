@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "backend/config/import/import.hpp"
 #include "backend/gpus/family.hpp"
 #include "backend/plan/config_check.hpp"
@@ -17,6 +19,11 @@ using Sizes = std::vector<std::uint32_t>;
 
 opencl::Description reported(const std::string& name) {
     return parse_descriptions(Document::read(samples_folder / "reported" / (name + ".json"))).front();
+}
+
+std::uint64_t hashes_in_flight(const Plan& plan) {
+    const Sizes sizes = intensities(plan);
+    return std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
 }
 
 Plan plan_under(const std::string& config, const opencl::Description& device, std::string_view algo) {
