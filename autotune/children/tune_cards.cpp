@@ -42,9 +42,9 @@ void add_task(std::vector<Task>& tasks, const Card& card, const Algorithm& algor
         .options = {{"max_memory_mib", static_cast<std::uint32_t>(plan.tuning.memory_bytes / mebibyte)}}};
     const Plan start =
         options.generic ? make_plan(device, algorithm, {.entries = {generic}, .generic_profile = true}) : plan;
-    tasks.push_back({{device},
-                     Space{device, algorithm, candidate_of(start.streams), options.pins, plan.tuning.memory_bytes},
-                     plan});
+    const Space space{device, algorithm, candidate_of(start.streams), options.pins, plan.tuning.memory_bytes};
+    if (options.goal.sweep) std::ignore = space.all();  // Refuses one that is too large, before it begins.
+    tasks.push_back({{device}, space, plan});
 }
 
 void warn_of_miners(const opencl::Description& device) {

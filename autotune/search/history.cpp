@@ -29,6 +29,13 @@ double median(std::vector<double> values) {
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+/// The standard deviation as a share, estimated so that one stray score does not count.
+double scatter(std::vector<double> scores) {
+    const double middle = median(scores);
+    for (double& score : scores) score = std::abs(std::log(score / middle));
+    return median(scores) / 0.6745;
+}
+
 bool is_fault(TrialStatus status) {
     return status != TrialStatus::ok && status != TrialStatus::timeout;
 }
@@ -104,7 +111,7 @@ bool History::is_worse(const Candidate& one, const Candidate& other, TrialStage 
     if (others.size() < least_trials_to_win || is_ruled_out(other)) return false;
     if (its.empty()) return trials_of(one, stage).size() >= least_trials_to_win;  // It has only ever failed.
     if (its.size() < least_trials_to_win) return false;
-    const double error = std::max(noise(TrialStage::full), noise(stage)) *
+    const double error = std::max({noise(TrialStage::full), noise(stage), scatter(its), scatter(others)}) *
                          std::sqrt(1.0 / static_cast<double>(its.size()) + 1.0 / static_cast<double>(others.size()));
     return std::log(median(others) / median(its)) > std::max(least_gain, least_significance * error);
 }

@@ -19,7 +19,7 @@ constexpr auto wait_before_unasked_search = 30s;
 /// After this long without a fair trial, the search is put off, and another card of the kind may go on with it.
 constexpr auto longest_absence = 5s;
 
-constexpr double mining_loss_limit = 0.07;
+constexpr double mining_loss_limit = 0.06;
 
 /// The values that the config sets stay as they are.
 Pins pins_from_config(const Plan& plan) {

@@ -13,7 +13,6 @@ constexpr std::array strides{2, 1, 3, 4};
 constexpr std::size_t least_baseline_trials = 2;
 constexpr std::size_t least_final_rounds = 3;
 constexpr std::size_t most_final_rounds = 8;
-constexpr std::size_t most_swept = 100000;
 
 class Search {
 public:
@@ -21,7 +20,7 @@ public:
         : history_{history}, space_{history.space()}, goal_{goal}, runner_{runner} {}
 
     void sweep() {
-        for (const Candidate& candidate : space_.all(most_swept)) {
+        for (const Candidate& candidate : space_.all()) {
             while (count(candidate, TrialStage::screen) == 0 && !history_.is_ruled_out(candidate)) {
                 attempt({TrialStage::screen, candidate, 0, HUGE_VAL});
             }

@@ -77,7 +77,7 @@ public:
     [[nodiscard]] std::optional<Candidate> moved(const Candidate& from, const Group& group, int steps) const;
 
     /// Every candidate once, those with the same kernels side by side. Throws Error (bad_input) beyond `most`.
-    [[nodiscard]] std::vector<Candidate> all(std::size_t most) const;
+    [[nodiscard]] std::vector<Candidate> all(std::size_t most = 100000) const;
 
     /// Equal for candidates that run the same kernels; identity() also demands the same sizes.
     [[nodiscard]] std::string kernels(const Candidate& candidate) const;

@@ -17,7 +17,7 @@ constexpr auto status_period = 60s;
 constexpr auto free_memory_period = 5s;
 constexpr auto idle_sleep = 1s;
 
-/// Between two batches a device may be without work for a moment. After this long, its workers have paused.
+/// Between two batches a stream may be without work for a moment. After this long, its workers have paused.
 constexpr auto longest_gap = 100ms;
 
 /// A step that comes this much later than was asked for means that the process was stopped.
@@ -318,7 +318,8 @@ void DeviceLoop::take_stock(Clock::duration passed) {
 
     const bool pausing = state_.card.state() == CardState::cooling || duty_cycle_.is_resting();
     if (!scheduler_.idle() || pausing) busy_at_ = now;
-    const bool steady = !pausing && now - busy_at_ < longest_gap;
+    fed_at_ = scheduler_.is_starved() ? std::max(fed_at_, state_.queue.posted_at()) : now;
+    const bool steady = !pausing && now - std::min(busy_at_, fed_at_) < longest_gap;
     if (!steady) state_.statistics.count(&Statistics::interruptions);
     if (!scheduler_.idle()) state_.card.apply(CardEvent::work_came);
     if (now - busy_at_ >= idle_sleep) state_.card.apply(CardEvent::work_ran_out);

@@ -77,6 +77,7 @@ private:
     Clock::time_point stepped_at_ = state_.now();
     Clock::duration slept_{};
     Clock::time_point busy_at_ = stepped_at_;  ///< When the device last had a batch.
+    Clock::time_point fed_at_ = stepped_at_;   ///< When no stream last waited for one, or a range last came.
     Clock::time_point cool_at_ = stepped_at_;  ///< When it was last not too hot.
     Clock::time_point doubted_at_;             ///< When a worker's wrong hash last cost the context.
     Clock::time_point asked_memory_at_;

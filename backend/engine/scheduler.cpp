@@ -154,6 +154,7 @@ std::optional<std::size_t> Scheduler::next_free_stream() const {
 }
 
 void Scheduler::feed() {
+    is_starved_ = false;
     const std::optional<std::size_t> index = next_free_stream();
     if (!index) return;
     const double spacing = stagger / static_cast<double>(planned_streams_);
@@ -163,7 +164,8 @@ void Scheduler::feed() {
     const Settings& settings = *state.settings;
     const bool canary = settings.intensity > 1 && verifier_.wants_canary();
     state.batch = engine_.queue.take(algorithm_, settings.intensity - (canary ? 1 : 0), planned_hashes_);
-    if (!state.batch) return;
+    is_starved_ = !state.batch;
+    if (is_starved_) return;
 
     Batch& batch = *state.batch;
     state.started_at = engine_.now();

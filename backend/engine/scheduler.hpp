@@ -31,6 +31,9 @@ public:
     /// Starts a batch if a stream is free, its turn has come and the queue has one.
     void feed();
 
+    /// Whether the last feed() had a stream to start, and the queue had nothing for it.
+    [[nodiscard]] bool is_starved() const { return is_starved_; }
+
     /// Puts unfinished batches back into the queue, and launches nothing more.
     void stop();
 
@@ -96,6 +99,7 @@ private:
     std::optional<Clock::duration> batch_time_;
     Clock::time_point plan_changed_at_;
     bool verified_ = false;
+    bool is_starved_ = false;
 };
 
 }  // namespace cnocl

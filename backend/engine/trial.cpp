@@ -27,7 +27,10 @@ void PlanTrial::follow(const Statistics& totals, double seconds) {
     if (totals.interruptions != before.interruptions) {
         ++report_.disturbances;
         lap_.reset();
-    } else if (totals.batches != before.batches) {
+        // A new job starts all streams afresh. After anything else they take a round to be evenly spaced again.
+        const bool is_new_job = totals.hashes_dropped != before.hashes_dropped;
+        unsettled_until_ = totals.batches + (is_new_job ? 0 : tried_->streams.size() + 1);
+    } else if (totals.batches != before.batches && totals.batches >= unsettled_until_) {
         const std::optional<double> rate = lap_ ? lap_->add(totals) : std::nullopt;
         if (rate) report_.rates.push_back(*rate);
         if (rate || !lap_) lap_.emplace(totals, tried_->streams.size(), lap_seconds_);

@@ -62,6 +62,7 @@ private:
     TrialReport report_;
     Statistics seen_;
     std::optional<RateMeter> lap_;
+    std::uint64_t unsettled_until_ = 0;  ///< No lap begins before the card has finished this many batches.
 };
 
 }  // namespace cnocl

@@ -57,7 +57,7 @@ void WorkQueue::post(WorkerId id, Range range, std::optional<std::uint64_t> targ
         client.unfinished[last_id_] = client.range_size = range.count;
     }
     client.waiting = wait;
-    client.waiting_since = now_();
+    client.waiting_since = posted_at_ = now_();
     if (!may_return(client)) device_.notify();
 }
 
@@ -101,6 +101,11 @@ void WorkQueue::cancel(WorkerId id) {
 std::uint64_t WorkQueue::finished(WorkerId id) {
     const std::scoped_lock lock{mutex_};
     return clients_.at(id).finished;
+}
+
+Clock::time_point WorkQueue::posted_at() {
+    const std::scoped_lock lock{mutex_};
+    return posted_at_;
 }
 
 std::optional<Algorithm> WorkQueue::due_algorithm() {

@@ -77,6 +77,9 @@ public:
 
     // The device's side.
 
+    /// When a worker last added a range.
+    [[nodiscard]] Clock::time_point posted_at();
+
     /// The algorithm of the oldest range whose worker is waiting.
     [[nodiscard]] std::optional<Algorithm> due_algorithm();
 
@@ -134,6 +137,7 @@ private:
     std::map<WorkerId, Client> clients_;
     std::uint64_t last_id_ = 0;  ///< Of workers and ranges. Ids rise with time.
     std::uint64_t total_ = 0;    ///< As take() was last told.
+    Clock::time_point posted_at_;
 };
 
 }  // namespace cnocl

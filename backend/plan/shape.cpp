@@ -1,6 +1,7 @@
 #include "backend/plan/shape.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "backend/gpus/limits.hpp"
@@ -71,7 +72,8 @@ void reshape_for_memory(const opencl::Description& device, const Algorithm& algo
 
     // Smaller work-groups make finer steps, so they are used if an even load would leave over an eighth of the room.
     const auto wastes_room = [&] { return shape.even_intensity() < shape.room() - shape.room() / 8; };
-    while (may_shrink_groups && shape.settings.worksize > 1 && wastes_room()) shape.settings.worksize /= 2;
+    std::uint32_t& worksize = shape.settings.worksize;
+    while (may_shrink_groups && worksize > 1 && wastes_room()) worksize = std::bit_floor(worksize - 1);
     if (shape.even_intensity() == 0) return;  // There are fewer hashes than units.
 
     shape.settings.intensity = shape.even_intensity();

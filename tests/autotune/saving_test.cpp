@@ -50,7 +50,7 @@ TEST_CASE_FIXTURE(SavedResults, "a run that never measured a faster saved result
 
     CHECK(after(own_plan(), plain, {other}, 12000).saving == Saving::saved);
     // Now the saved result is the baseline, which the next run measures afresh.
-    CHECK(after(own_plan(), plain, {other}, 9000).saving == Saving::saved);
+    CHECK(after(own_plan(), candidate_of(own_plan().streams), {other}, 9000).saving == Saving::saved);
     CHECK(load_tuned().at(0).tuning.hashes_per_s == 9000);
 }
 

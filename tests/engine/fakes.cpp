@@ -224,8 +224,9 @@ FakeHost::FakeHost(FakeEngine& engine, const Job& job, std::uint32_t range_size)
 
 void FakeHost::step() {
     WorkQueue& queue = engine_.state.queue;
-    if (const auto delivery = queue.collect(worker_, {})) {
+    while (const auto delivery = queue.collect(worker_, {})) {
         std::ranges::copy(delivery->winners, std::back_inserter(winners));
+        gave_up_ranges = gave_up_ranges || (delivery->ranges_left == 0 && is_down(engine_.state.card.state()));
         if (next_nonce > 0) call_times.push_back(engine_.clock.now() - called_at_);
         called_at_ = engine_.clock.now();
         queue.post(worker_, {next_nonce, range_size_}, target, WorkQueue::Wait::for_room);
@@ -253,7 +254,8 @@ void FakeHost::set_job(const Job& job) {
 }
 
 std::vector<Winner> FakeHost::finish() {
-    std::ranges::copy(engine_.scan(worker_, {next_nonce, 0}), std::back_inserter(winners));
+    do std::ranges::copy(engine_.scan(worker_, {next_nonce, 0}), std::back_inserter(winners));
+    while (engine_.state.queue.has_ranges());
     std::ranges::sort(winners);
     return winners;
 }

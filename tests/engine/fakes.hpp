@@ -100,7 +100,7 @@ class FakeHost {
 public:
     FakeHost(FakeEngine& engine, const Job& job, std::uint32_t range_size);
 
-    /// Makes the next call if the last one has returned, and lets the engine take a step.
+    /// Makes calls until one has to wait, and lets the engine take a step.
     void step();
     void mine_for(Clock::duration time);
 
@@ -116,6 +116,7 @@ public:
     std::uint32_t next_nonce = 0;
     std::vector<Winner> winners;
     std::vector<Clock::duration> call_times;
+    bool gave_up_ranges = false;  ///< The card was down for so long that some nonces were never hashed.
 
 private:
     FakeEngine& engine_;

@@ -120,8 +120,8 @@ TEST_CASE_FIXTURE(Verifying, "the shares of many callers go into the same batche
             callers[i].poll({}, listener);
         }
     }
-    CHECK(answered > 24 * 22);  // A batch takes a second.
-    CHECK(engine.device.starts.size() > 60);
+    CHECK(answered > 24 * 22);                // A batch takes a second.
+    CHECK(engine.device.starts.size() > 45);  // One stream alone would start 30.
     CHECK(engine.device.starts.size() < answered / 3);
 }
 

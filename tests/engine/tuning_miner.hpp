@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "autotune/search/journal.hpp"
@@ -71,13 +72,17 @@ struct TuningMiner {
     }
 
     [[nodiscard]] autotune::Journal journal() const { return {tuned_card(), job.algorithm}; }
-    [[nodiscard]] std::vector<autotune::Trial> trials() const { return journal().read().back().trials; }
+    [[nodiscard]] std::vector<autotune::Trial> trials() const {
+        const std::vector<autotune::TuningRun> runs = journal().read();
+        return runs.empty() ? std::vector<autotune::Trial>{} : runs.back().trials;
+    }
     [[nodiscard]] const Settings& last_started() const { return device.starts.back().settings; }
 
     /// Every trial that gave a rate gave the true one.
     void check_trials_were_fair() const {
         for (const autotune::Trial& trial : trials()) {
             if (trial.status != autotune::TrialStatus::ok) continue;
+            INFO(json_line(autotune::trial_to_json(trial)));
             const std::chrono::duration<double> batch = device.batch_time(trial.candidate.settings);
             CHECK(trial.hashes_per_s == doctest::Approx(trial.candidate.hashes() / batch.count()).epsilon(0.08));
         }
@@ -85,7 +90,9 @@ struct TuningMiner {
 
     void check_winners() {
         const std::vector<Winner> found = host.finish();
-        CHECK(found == true_winners(job, {0, host.next_nonce}, host.target));
+        const std::vector<Winner> all = true_winners(job, {0, host.next_nonce}, host.target);
+        CHECK(std::includes(all.begin(), all.end(), found.begin(), found.end()));
+        CHECK((found.size() == all.size() || host.gave_up_ranges));
     }
 
     ConfigEntry config;

@@ -15,11 +15,14 @@ public:
     explicit RandomRig(unsigned seed) : random_{seed} {
         config_.options["max_memory_mib"] = 1;
         for (const std::uint32_t unroll : {1, 2, 4, 8}) times_[unroll] = 300ms + 60ms * (random_() % 6);
+        // On every eighth card more hashes always pay, so that the search runs into the limit.
+        if (seed % 8 == 0) crowding_ = {};
         wrong_unroll_ = std::array{0U, 2U, 4U, 8U}.at(random_() % 4);
     }
 
     [[nodiscard]] Clock::duration batch_time(const Settings& settings) const {
-        return times_.at(settings.unroll) + 12ms * settings.intensity;
+        return times_.at(settings.unroll) + 12ms * settings.intensity +
+               crowding_ * settings.intensity * settings.intensity;
     }
 
     [[nodiscard]] double rate(const Settings& settings) const {
@@ -97,6 +100,7 @@ private:
     std::mt19937 random_;
     ConfigEntry config_ = config_leaving_open({"unroll", "intensity"});
     std::map<std::uint32_t, Clock::duration> times_;
+    Clock::duration crowding_ = 300us;
     std::uint32_t wrong_unroll_ = 0;
     std::vector<Settings> dropped_;
     unsigned kills_ = 0;

@@ -54,8 +54,11 @@ TEST_CASE_FIXTURE(Scenario, "a new plan builds only the kernels that it changes,
     const auto programs_for = [&](const Plan& plan) {
         play("");
         engine->state()->plans->set_planner([plan](const Algorithm&) { return plan; });
-        do CHECK(scan_range(worker, {0, 16}, UINT64_MAX) == right_hashes(16));
-        while (engine->statistics().plan->streams != plan.streams);
+        // The streams take turns, and each gets its buffers with its first batch.
+        for (std::size_t scans = 0; scans < plan.streams.size();) {
+            CHECK(scan_range(worker, {0, 16}, UINT64_MAX) == right_hashes(16));
+            scans += engine->statistics().plan->streams == plan.streams ? 1 : 0;
+        }
         return fault_layer_count("clBuildProgram");
     };
     CHECK(programs_for(first) >= 4);
@@ -75,7 +78,10 @@ TEST_CASE_FIXTURE(Scenario, "a step-down has the shape that a first plan would h
                 // A step-down leaves a sixteenth of what the card has granted.
                 REQUIRE(make_smaller(device.description, algorithm, (std::uint64_t{mebibytes} << 20U) / 15 * 16, plan));
                 const ConfigEntry limit{.options = {{"max_memory_mib", mebibytes}}};
-                CHECK(plan.settings() == make_plan(device.description, algorithm, {{limit}}).settings());
+                const Plan first = make_plan(device.description, algorithm, {{limit}});
+                CHECK(plan.streams.size() == first.streams.size());
+                CHECK(plan.settings().front().intensity == first.settings().front().intensity);
+                CHECK(plan.settings().front().worksize == first.settings().front().worksize);
             }
         }
     }

@@ -22,6 +22,14 @@ Plugin::Plugin() : library{os::environment("CNOCL_TEST_LIBRARY").value_or(CNOCL_
 MiningThread::MiningThread(const Plugin& plugin, const Job& job, std::int32_t blocks, std::int32_t threads,
                            std::uint32_t device)
     : plugin_{plugin}, context_{plugin.alloc(device, 0, 0)}, batch_{static_cast<std::uint32_t>(blocks * threads)} {
+    constexpr std::uint32_t blocks_property = 5;
+    constexpr std::uint32_t threads_property = 6;
+    constexpr std::uint32_t most_streams = 4;  // Of a profile.
+    expect(plugin_.device_info(context_, -1, -1, job.algorithm.id, -1));
+    const auto stream = static_cast<std::uint32_t>(plugin_.device_int(context_, blocks_property) *
+                                                   plugin_.device_int(context_, threads_property));
+    calls_in_flight_ = std::max(8U, most_streams * stream / batch_ + 2);
+
     expect(plugin_.device_info(context_, blocks, threads, job.algorithm.id, -1));
     expect(plugin_.device_init(context_));
     set_job(job);
@@ -59,7 +67,8 @@ std::size_t MiningThread::hash(std::uint32_t first, std::uint32_t batches, std::
 
 Nonces MiningThread::flush() {
     std::size_t returned = 0;
-    for (int call = 0; call < 8 || returned == 16; ++call, spare_nonce_ += batch_) returned = hash(spare_nonce_, 1, 0);
+    for (std::uint32_t call = 0; call < calls_in_flight_ || returned == 16; ++call, spare_nonce_ += batch_)
+        returned = hash(spare_nonce_, 1, 0);
     return take();
 }
 

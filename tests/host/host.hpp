@@ -59,7 +59,10 @@ public:
     /// Hands over so many batches, from `first` on. Returns how many winners came back.
     std::size_t hash(std::uint32_t first, std::uint32_t batches, std::uint64_t target);
 
-    /// Makes the 8 calls within which all winners are due, on other nonces and with a target that nothing meets, and
+    /// A winner comes back at most this many calls after its range: 8, or as many as fill the card's streams.
+    [[nodiscard]] std::uint32_t calls_in_flight() const { return calls_in_flight_; }
+
+    /// Makes the calls within which all winners are due, on other nonces and with a target that nothing meets, and
     /// more while they come back full. Returns all winners since the last time, sorted.
     [[nodiscard]] Nonces flush();
 
@@ -72,6 +75,7 @@ private:
     const Plugin& plugin_;
     void* context_;
     std::uint32_t batch_;
+    std::uint32_t calls_in_flight_ = 0;
     std::uint64_t height_ = 0;
     std::uint32_t spare_nonce_ = 0x00F00000;
     Nonces winners_;

@@ -27,17 +27,18 @@ TEST_CASE("with a target that one nonce in eight meets, every winner comes back 
     CHECK(thread.flush() == true_nonces(job, {0xA5FFFF00, 210}, one_in_eight));
 }
 
-TEST_CASE("a winner comes back at most 8 calls after its range, whatever the batch") {
+TEST_CASE("a winner comes back within the calls that fill the card, however small the batch") {
     const Plugin plugin;
     for (const std::int32_t batch : {1, 3}) {
         MiningThread thread{plugin, seeded_job("cn/upx2", 2), batch, 1};
         const auto size = static_cast<std::uint32_t>(batch);
+        const std::uint32_t delay = thread.calls_in_flight();
         std::size_t returned = 0;
-        for (std::uint32_t call = 0; call < 30; ++call) {
+        for (std::uint32_t call = 0; call < delay + 20; ++call) {
             returned += thread.hash(call * size, 1, any_hash);
-            if (call >= 8) CHECK(returned >= (call - 7) * size);
+            if (call >= delay) CHECK(returned >= (call + 1 - delay) * size);
         }
-        CHECK(thread.flush() == run_of(0, 30 * std::size_t{size}));
+        CHECK(thread.flush() == run_of(0, (delay + 20) * std::size_t{size}));
     }
 }
 

@@ -6,6 +6,7 @@
 #include "backend/plan/host_batch.hpp"
 #include "support/error.hpp"
 #include "tests/host/host.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/support/winners.hpp"
 
 namespace cnocl::test {
@@ -116,6 +117,8 @@ TEST_CASE("calls out of order, null pointers and huge sizes give a message") {
 TEST_CASE("child: no driver" * doctest::skip()) {
     set_variable("OCL_ICD_VENDORS", CNOCL_SOURCE_DIR "/tests/host");  // A folder that names no driver.
     set_variable("OCL_ICD_FILENAMES", "");
+    const Scratch no_known_cards;
+    set_variable("XDG_DATA_HOME", no_known_cards.path().string().c_str());
     const Plugin plugin;
     CHECK(plugin.device_count() == 0);
     void* const context = plugin.alloc(0, 0, 0);
