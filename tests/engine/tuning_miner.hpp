@@ -84,7 +84,9 @@ struct TuningMiner {
             if (trial.status != autotune::TrialStatus::ok) continue;
             INFO(json_line(autotune::trial_to_json(trial)));
             const std::chrono::duration<double> batch = device.batch_time(trial.candidate.settings);
-            CHECK(trial.hashes_per_s == doctest::Approx(trial.candidate.hashes() / batch.count()).epsilon(0.08));
+            const double hashes = trial.candidate.hashes();
+            // A lap may lose a slot to a canary, and a few percent to polling.
+            CHECK(trial.hashes_per_s == doctest::Approx(hashes / batch.count()).epsilon(0.08 + 1 / hashes));
         }
     }
 
