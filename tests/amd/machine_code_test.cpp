@@ -38,8 +38,8 @@ void check_profile(const AmdCard& card, const Algorithm& algorithm) {
     INFO(card.target, " ", card.division(), " ", std::string{algorithm.name});
     const Execution execution = execute(compile_job(card, brief_job(algorithm)));
     for (const std::string& failure : failures_of(execution)) FAIL_CHECK(failure);
-    for (const LoopCounts* loop : {&execution.fill, &execution.mix, &execution.fold}) {
-        CHECK(loop->slots > 0);
+    for (const KernelCounts* loop : {&execution.fill, &execution.mix, &execution.fold}) {
+        CHECK(loop->step.slots > 0);
         CHECK(loop->resources.local_bytes <= card.description.local_mem);
     }
     check_resident(card, algorithm, execution.mix.resources.waves_per_simd);

@@ -45,19 +45,19 @@ std::vector<std::string> failures_of(const Execution& execution) {
         if (count > budget) failures.push_back(fmt::format("{}: {:g}, over the budget of {:g}", what, count, budget));
     };
     limit("bytes of scratch memory", execution.scratch_bytes(), 0);
-    for (const LoopCounts* loop : {&execution.fill, &execution.mix, &execution.fold}) {
+    for (const KernelCounts* loop : {&execution.fill, &execution.mix, &execution.fold}) {
         limit("spilled registers", loop->resources.spilled_registers, 0);
     }
 
     const Budget& budget = budgets.at(execution.target);
     if (execution.algorithm == "cn/gpu") {
-        limit("slots in the main loop", execution.mix.slots,
+        limit("slots in the main loop", execution.mix.step.slots,
               execution.division == "driver" ? budget.gpu_driver : budget.gpu_mesa);
-        limit("barriers in the main loop", execution.mix.barriers, 0);
+        limit("barriers in the main loop", execution.mix.step.barriers, 0);
         limit("slots in a Keccak round", execution.keccak_slots().value(), budget.keccak_round);
     }
     if (execution.algorithm == "cn-pico") {
-        limit("slots in the main loop", execution.mix.slots, 0.93 * budget.pico_released);
+        limit("slots in the main loop", execution.mix.step.slots, 0.93 * budget.pico_released);
     }
     return failures;
 }

@@ -34,38 +34,43 @@ public:
     }
 
     /// A long kernel runs in four launches. The third has twice the steps of the second and the same start-up, so the
-    /// difference between them is the cost of the loop alone.
-    LoopCounts run(const Stage& stage, const std::string& assembly) {
+    /// difference between them is the cost of the loop alone. A short kernel's start-up counts as part of its steps.
+    /// The steps that only the full-size algorithm has are added at that cost.
+    KernelCounts run(const amd::Kernel& kernel, const Stage& stage, std::uint32_t full_steps) {
         constexpr std::uint32_t unit = 8;
-        const amd::Kernel kernel{assembly, stage.kernel, memory_};
-        if (stage.steps < 4 * unit) {
-            launch(kernel, stage, 0, stage.steps);
-            return {};
+        const bool is_long = stage.steps >= 4 * unit;
+        amd::Counts all = launch(kernel, stage, 0, is_long ? unit : stage.steps);
+        amd::Counts step = all * (1.0 / stage.steps);
+        if (is_long) {
+            const amd::Counts shorter = launch(kernel, stage, unit, 2 * unit);
+            const amd::Counts longer = launch(kernel, stage, 2 * unit, 4 * unit);
+            step = (longer + shorter * -1) * (1.0 / unit);
+            all = all + shorter + longer;
+            if (stage.steps > 4 * unit) all = all + launch(kernel, stage, 4 * unit, stage.steps);
         }
-        launch(kernel, stage, 0, unit);
-        const amd::Counts shorter = launch(kernel, stage, unit, 2 * unit);
-        const amd::Counts longer = launch(kernel, stage, 2 * unit, 4 * unit);
-        if (stage.steps > 4 * unit) launch(kernel, stage, 4 * unit, stage.steps);
-        const auto per_step = [&](std::uint64_t amd::Counts::*count) {
-            return (static_cast<double>(longer.*count) - static_cast<double>(shorter.*count)) /
-                   static_cast<double>(unit * longer.waves);
-        };
-        return {.slots = per_step(&amd::Counts::slots),
-                .barriers = per_step(&amd::Counts::barriers),
-                .hashes_per_wave = std::min(stage.group_hashes, kernel.wave_lanes() / stage.lanes),
-                .resources = kernel.resources};
+        all = all + step * (full_steps - stage.steps);
+        const double hashes_per_wave = static_cast<double>(stage.group_hashes) / group_waves(kernel, stage);
+        return {step, hashes_per_wave, amd::cycles_of(all, kernel.generation) / hashes_per_wave, kernel.resources};
     }
+
+    amd::Kernel load(const Stage& stage, const std::string& assembly) { return {assembly, stage.kernel, memory_}; }
 
     std::vector<Hash> hashes() { return reported_hashes(memory_.at(arguments_.output, 1), arguments_.hashes); }
 
 private:
+    static std::uint32_t group_waves(const amd::Kernel& kernel, const Stage& stage) {
+        return (stage.group_hashes * stage.lanes + kernel.wave_lanes() - 1) / kernel.wave_lanes();
+    }
+
+    /// Returns the counts of a mean wave.
     amd::Counts launch(const amd::Kernel& kernel, const Stage& stage, std::uint32_t begin, std::uint32_t end) {
         arguments_.begin = begin;
         arguments_.end = end;
         Bytes bytes(sizeof arguments_);
         store(bytes.data(), arguments_);
         const std::uint32_t groups = (arguments_.hashes + stage.group_hashes - 1) / stage.group_hashes;
-        return amd::launch(kernel, memory_, bytes, groups, stage.group_hashes * stage.lanes);
+        return amd::launch(kernel, memory_, bytes, groups, stage.group_hashes * stage.lanes) *
+               (1.0 / (groups * group_waves(kernel, stage)));
     }
 
     amd::Memory memory_;
@@ -93,10 +98,16 @@ MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& set
     return code;
 }
 
+double Execution::cycles_per_hash() const {
+    double sum = 0;
+    for (const Phase phase : all_phases) sum += cycles[phase];
+    return sum;
+}
+
 std::optional<double> Execution::keccak_slots() const {
     constexpr int rounds_per_step = 3 * 24;
     if (algorithm_named(algorithm).base != Base::gpu) return std::nullopt;
-    return fill.slots / rounds_per_step;
+    return fill.step.slots / rounds_per_step;
 }
 
 unsigned Execution::scratch_bytes() const {
@@ -108,9 +119,15 @@ Execution execute(const MachineCode& code) {
     const std::uint32_t hashes = std::lcm(code.settings.worksize, code.settings.fill_worksize);
     try {
         Batch batch{code, hashes};
-        std::map<std::string, LoopCounts> counts;
-        for (const Stage& stage : stages_of(code.job.algorithm, code.settings)) {
-            counts[stage.kernel] = batch.run(stage, code.assembly[stage.phase]);
+        const std::vector<Stage> stages = stages_of(code.job.algorithm, code.settings);
+        const std::vector<Stage> full_size = stages_of(algorithm_named(execution.algorithm), code.settings);
+        std::map<std::string, KernelCounts> counts;
+        for (std::size_t i = 0; i < stages.size(); ++i) {
+            const Stage& stage = stages[i];
+            const amd::Kernel kernel = batch.load(stage, code.assembly[stage.phase]);
+            counts[stage.kernel] = batch.run(kernel, stage, full_size[i].steps);
+            execution.cycles[stage.phase] += counts[stage.kernel].cycles_per_hash;
+            execution.cycles_per_slot = amd::cycles_per_slot(kernel.generation);
         }
         execution.fill = counts.at("cn0_fill");
         execution.mix = counts.at("cn1_mix");

@@ -7,7 +7,7 @@
 
 #include "tests/amd/harness/batch.hpp"
 #include "tests/amd/harness/cards.hpp"
-#include "tests/amd/interpreter/kernel.hpp"
+#include "tests/amd/interpreter/counts.hpp"
 
 /// Whole hashes, computed by a card's machine code in the interpreter.
 namespace cnocl::test {
@@ -28,11 +28,11 @@ struct MachineCode {
 /// With the card's default settings for the full-size algorithm, whatever the job's size.
 [[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job);
 
-/// One of the three long kernels. Counts are for one wave and one step.
-struct LoopCounts {
-    double slots = 0;
-    double barriers = 0;
-    unsigned hashes_per_wave = 0;
+/// One kernel of a batch.
+struct KernelCounts {
+    amd::Counts step;  ///< For one wave and one step.
+    double hashes_per_wave = 0;
+    double cycles_per_hash = 0;  ///< Of one compute unit, for all steps of the full-size algorithm.
     amd::Resources resources;
 };
 
@@ -43,7 +43,14 @@ struct Execution {
     std::string fault;  ///< Why it stopped early, if it did.
     bool right = false;
     std::vector<Hash> hashes;
-    LoopCounts fill, mix, fold;
+    KernelCounts fill, mix, fold;
+    PerPhase<double> cycles{};  ///< The cycles_per_hash of each phase's kernels.
+    double cycles_per_slot = 0;
+
+    [[nodiscard]] double cycles_per_hash() const;
+
+    /// The mean number of passes that local memory needs for one of the fold's look-ups; 1 if no banks collide.
+    [[nodiscard]] double fold_passes() const { return fold.step.look_up_passes / fold.step.look_ups; }
 
     /// One round of cn/gpu's fill, with its share of the stores.
     [[nodiscard]] std::optional<double> keccak_slots() const;

@@ -102,17 +102,6 @@ void run_wave(Wave& wave, const Kernel& kernel, std::vector<std::uint64_t>& exec
 
 }  // namespace
 
-unsigned issue_slots(const Instruction& instruction, const Kernel& kernel) {
-    const std::string_view name = instruction.name;
-    if (!name.starts_with("v_")) return 0;
-    const bool multiplies = name == "v_mul_lo_u32" || name == "v_mul_hi_u32" || name == "v_mul_hi_i32" ||
-                            name.ends_with("u64_u32") || name.ends_with("i64_i32");
-    const bool estimates = contains(name, "_rcp_") || contains(name, "_rsq_") || contains(name, "_sqrt_");
-    const bool slow_fma = contains(name, "_fma") && (kernel.processor == "gfx601" || kernel.processor == "gfx803");
-    if (multiplies || slow_fma || (estimates && kernel.generation < 10)) return 4;
-    return name.ends_with("64") ? 2 : 1;
-}
-
 Counts launch(const Kernel& kernel, Memory& memory, Buffer arguments, unsigned groups, unsigned group_size) {
     const Dispatch dispatch = make_dispatch(memory, std::move(arguments), groups, group_size);
     Counts counts;
@@ -124,8 +113,8 @@ Counts launch(const Kernel& kernel, Memory& memory, Buffer arguments, unsigned g
             Wave& wave = waves.emplace_back(make_wave(kernel, dispatch, group, item));
             wave.global = &memory;
             wave.local = local;
+            wave.counts = &counts;
         }
-        counts.waves += waves.size();
 
         // Each wave runs as far ahead of the others as barriers let it, so a barrier that is missing shows.
         for (std::uint64_t total = 0; !waves.empty();) {
@@ -135,8 +124,12 @@ Counts launch(const Kernel& kernel, Memory& memory, Buffer arguments, unsigned g
     }
     for (std::size_t i = 0; i < executions.size(); ++i) {
         const Instruction& instruction = kernel.code[i];
-        counts.slots += executions[i] * issue_slots(instruction, kernel);
-        if (instruction.name == "s_barrier" || instruction.name == "s_barrier_wait") counts.barriers += executions[i];
+        const auto times = static_cast<double>(executions[i]);
+        counts.slots += times * issue_slots(instruction, kernel);
+        if (instruction.name == "s_barrier" || instruction.name == "s_barrier_wait") counts.barriers += times;
+        if (instruction.name == "ds_swizzle_b32" || instruction.name == "ds_bpermute_b32") {
+            counts.passes += times * kernel.wave_lanes() / banks;
+        }
     }
     return counts;
 }

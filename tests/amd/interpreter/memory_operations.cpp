@@ -78,6 +78,21 @@ Execute scalar_load(unsigned bytes, unsigned generation) {
     };
 }
 
+void count_passes(const Wave& wave, const Places& places, unsigned bytes, bool is_look_up) {
+    for (unsigned first = 0; first < wave.lanes; first += banks) {
+        std::array<Word, banks> addresses{};
+        std::size_t active = 0;
+        for (const std::uint8_t* const place : std::span{places}.subspan(first, banks)) {
+            if (place != nullptr) addresses[active++] = static_cast<Word>(place - wave.local.data());
+        }
+        const unsigned passes = passes_for({addresses.data(), active}, bytes);
+        wave.counts->passes += passes;
+        if (!is_look_up || active == 0) continue;
+        wave.counts->look_ups += 1;
+        wave.counts->look_up_passes += passes;
+    }
+}
+
 /// A `stride` makes it an access to two addresses, whose offsets count in that unit.
 Execute local_access(Transfer transfer, unsigned stride) {
     const bool store = transfer.store;
@@ -89,6 +104,7 @@ Execute local_access(Transfer transfer, unsigned stride) {
                 return within(wave.local, static_cast<Word>(addresses[lane] + offset), bytes);
             });
             transfer.run(wave, places, first_register);
+            count_passes(wave, places, bytes, !store && bytes == 4 && stride == 0);
         };
         const unsigned data = instruction.operands.at(store ? 1 : 0).index;
         access(instruction.offset * std::max(stride, 1U), data);

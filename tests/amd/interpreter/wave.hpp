@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "tests/amd/interpreter/counts.hpp"
 #include "tests/amd/interpreter/instruction.hpp"
 #include "tests/amd/interpreter/memory.hpp"
 
@@ -28,6 +29,7 @@ struct Wave {
     Memory* global = nullptr;
     std::span<std::uint8_t> local;  ///< Its work-group's.
     Buffer scratch;                 ///< An equal share for each lane.
+    Counts* counts = nullptr;       ///< Its launch's.
 
     Status status = Status::running;
     std::size_t next = 0;  ///< The number of the next instruction.

@@ -74,44 +74,61 @@ double in_tenths(double count) {
 }
 
 double slots_per_hash(const Execution& row) {
-    return row.mix.slots / std::max(row.mix.hashes_per_wave, 1U);
+    return row.mix.step.slots / row.mix.hashes_per_wave;
 }
 
 nlohmann::ordered_json as_json(const Execution& row) {
     nlohmann::ordered_json keccak;
     if (row.keccak_slots()) keccak = in_tenths(*row.keccak_slots());
+    const auto cycles = [&](Phase phase) { return std::lround(row.cycles[phase]); };
     return {{"target", row.target},
             {"division", row.division},
             {"algo", row.algorithm},
             {"right", row.right},
-            {"loop_slots", in_tenths(row.mix.slots)},
+            {"loop_slots", in_tenths(row.mix.step.slots)},
             {"slots_per_hash", in_tenths(slots_per_hash(row))},
             {"vgprs", row.mix.resources.vgprs},
             {"scratch_bytes", row.scratch_bytes()},
             {"waves_per_simd", row.mix.resources.waves_per_simd},
-            {"loop_barriers", row.mix.barriers},
-            {"fill_slots", in_tenths(row.fill.slots)},
-            {"fold_slots", in_tenths(row.fold.slots)},
+            {"loop_barriers", row.mix.step.barriers},
+            {"fill_slots", in_tenths(row.fill.step.slots)},
+            {"fold_slots", in_tenths(row.fold.step.slots)},
             {"keccak_round_slots", keccak},
+            {"fold_passes", std::round(100 * row.fold_passes()) / 100},
+            {"cycles_per_hash", std::lround(row.cycles_per_hash())},
+            {"cycles_by_phase",
+             {{"fill", cycles(Phase::cn0)},
+              {"loop", cycles(Phase::cn1)},
+              {"fold", cycles(Phase::cn2)},
+              {"final", cycles(Phase::finalize)}}},
+            {"cycle_weights", {{"slot", row.cycles_per_slot}, {"pass", amd::cycles_per_pass}}},
             {"failures", failures_of(row)}};
 }
 
-constexpr const char* columns = "{:<10}{:<9}{:<15}{:<6}{:>7}{:>9}{:>9}{:>6}{:>6}{:>8}{:>7}{:>6}{:>7}\n";
+constexpr const char* columns = "{:<10}{:<9}{:<15}{:<6}{:>7}{:>9}{:>9}{:>6}{:>6}{:>8}{:>7}{:>6}{:>7}{:>7}{:>8}  {}\n";
 
 void print_row(const Execution& row) {
     const auto whole = [](double count) { return std::lround(count); };
-    fmt::print(columns, row.target, row.division, row.algorithm, row.right ? "yes" : "NO", whole(row.mix.slots),
-               fmt::format("{:.1f}", slots_per_hash(row)), whole(row.mix.barriers), row.mix.resources.vgprs,
-               row.mix.resources.waves_per_simd, row.scratch_bytes(), whole(row.fill.slots), whole(row.fold.slots),
-               row.keccak_slots() ? std::to_string(whole(*row.keccak_slots())) : "");
+    const auto thousands = [&](Phase phase) { return whole(row.cycles[phase] / 1000); };
+    fmt::print(columns, row.target, row.division, row.algorithm, row.right ? "yes" : "NO", whole(row.mix.step.slots),
+               fmt::format("{:.1f}", slots_per_hash(row)), whole(row.mix.step.barriers), row.mix.resources.vgprs,
+               row.mix.resources.waves_per_simd, row.scratch_bytes(), whole(row.fill.step.slots), whole(row.fold.step.slots),
+               row.keccak_slots() ? std::to_string(whole(*row.keccak_slots())) : "",
+               fmt::format("{:.2f}", row.fold_passes()), whole(row.cycles_per_hash() / 1000),
+               fmt::format("{} + {} + {} + {}", thousands(Phase::cn0), thousands(Phase::cn1), thousands(Phase::cn2),
+                           thousands(Phase::finalize)));
     std::fflush(stdout);
 }
 
 int report(const Options& options) {
     if (!options.json) {
-        fmt::print("Issue slots for one wave and step, from clang 19. These are counts, not speeds.\n\n");
+        fmt::print(
+            "These are counts from clang 19, not speeds: issue slots for one wave and step, passes of local memory for\n"
+            "one of the fold's look-ups, and thousands of cycles of one compute unit for a whole hash. A kernel's cycles\n"
+            "are its slots (weight {} on GCN, {} on RDNA) or its passes (weight {}), whichever come to more.\n\n",
+            amd::cycles_per_slot(9), amd::cycles_per_slot(10), amd::cycles_per_pass);
         fmt::print(columns, "target", "division", "algo", "right", "loop", "per hash", "barriers", "vgprs", "waves",
-                   "scratch", "fill", "fold", "keccak");
+                   "scratch", "fill", "fold", "keccak", "passes", "cycles", "fill + loop + fold + final");
     }
     int status = 0;
     nlohmann::ordered_json rows = nlohmann::ordered_json::array();
