@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Fetches the compilers and drivers that stand in for cards (docs/compilers.md). Source common.sh first.
+# Fetches the compilers and drivers that stand in for cards (docs/internals/compilers.md). Source common.sh first.
 # The drivers are unpacked into the user's cache and not installed, so no other program meets a new OpenCL platform.
 
 export CNOCL_TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/cnocl-tools

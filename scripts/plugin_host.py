@@ -46,6 +46,14 @@ def load_plugin(path: Path) -> ctypes.CDLL:
     return plugin
 
 
+def is_winner(cnocl: ctypes.CDLL, algo: str, nonce: int, target: int, job: bytes = BLOB) -> bool:
+    """Whether the job's hash with this nonce, computed by cnocl's CPU reference, is below the target."""
+    blob, digest = job[:39] + nonce.to_bytes(4, "little") + job[43:], ctypes.create_string_buffer(32)
+    if cnocl.cnocl_hash_reference(algo.encode(), blob, c_size_t(len(blob)), c_uint64(HEIGHT), digest) != 0:
+        raise RuntimeError(f"the CPU reference cannot hash {algo}")
+    return int.from_bytes(digest.raw[24:], "little") < target
+
+
 class Miner:
     """Contexts on one device that draw on one nonce counter. A call that the plugin refuses raises RuntimeError."""
 
@@ -58,6 +66,15 @@ class Miner:
     @property
     def batch(self) -> int:
         return self.blocks * self.threads
+
+    @property
+    def winners_per_call(self) -> float:
+        """The mean. Most nonces must lose, or a wrong hash would win as readily as a right one."""
+        return min(WINNERS_PER_CALL, self.batch / 4)
+
+    @property
+    def target(self) -> int:
+        return int(self.winners_per_call * 2**64) // self.batch
 
     def device_name(self) -> str:
         return str(self.plugin.deviceName(self.contexts[0]).decode(errors="replace"))
@@ -72,13 +89,15 @@ class Miner:
             self.call("deviceInfo", context, blocks, threads, ALGORITHMS[algo], -1)
             self.blocks, self.threads = self.plugin.deviceInt(context, 5), self.plugin.deviceInt(context, 6)
             self.call("deviceInit", context)
-            self.call("setJob", context, BLOB, len(BLOB), ALGORITHMS[algo])
+            self.set_job(context, algo, BLOB)
+
+    def set_job(self, context: int, algo: str, blob: bytes) -> None:
+        self.call("setJob", context, blob, len(blob), ALGORITHMS[algo])
 
     def mine_batch(self, context: int) -> list[int]:
         """Hands over the next batch, and returns the winning nonces that came back."""
         count, nonces = c_uint32(), (c_uint32 * 16)()
-        target = min((WINNERS_PER_CALL << 64) // self.batch, 2**64 - 1)
-        self.call("cnHash", context, next(self.calls) * self.batch, HEIGHT, target, byref(count), nonces)
+        self.call("cnHash", context, next(self.calls) * self.batch, HEIGHT, self.target, byref(count), nonces)
         return list(nonces[: count.value])
 
     def release(self) -> None:

@@ -24,6 +24,7 @@ struct Settings {
     Tables tables = Tables::four;
     Tables fill_tables = Tables::four;  ///< In cn0 and cn2.
     std::uint32_t fill_worksize = 8;    ///< Hashes per work-group in cn0 and cn2.
+    std::uint32_t fill_lanes = 8;       ///< Work-items per hash in cn/gpu's cn0.
     bool regenerate = false;     ///< Recompute the part of the scratchpad that cn1 cannot reach; store none of it.
     bool vendor_paths = false;   ///< Use the features at the end of this list, where the device has them.
     bool cn2_key_first = false;  ///< Quirk: cn2 loads its key in 64-bit words, before the text.

@@ -34,9 +34,10 @@ bool offers_shuffles(const Description& device) {
     return arch == Arch::nvidia ? device.nv_compute_capability >= first_with_shfl : arch != Arch::portable;
 }
 
-/// Before RDNA 3, AMD's instructions can pick a byte of an operand by themselves.
+/// Of AMD's chips before RDNA 2, only a few have the instruction.
 bool offers_byte_dot(const Description& device) {
-    return device.nv_compute_capability >= first_with_dp4a || is_rdna3_or_later(device);
+    const bool is_rdna2 = arch_of(device) == Arch::amd && !is_clover(device) && family_of(device).name == "rdna2";
+    return device.nv_compute_capability >= first_with_dp4a || is_rdna2 || is_rdna3_or_later(device);
 }
 
 bool offers_short_division(const Description& device) {

@@ -33,6 +33,7 @@ void apply(const ProfileRow& row, Profile& profile) {
     if (row.streams != 0) profile.streams = row.streams;
     if (row.hashes_per_unit != 0) profile.hashes_per_unit = row.hashes_per_unit;
     if (row.least_hashes != 0) profile.least_hashes = row.least_hashes;
+    if (row.sharing_units != 0) profile.sharing_units = row.sharing_units;
     profile.measured_on = row.measured_on;
     profile.reasons.push_back(row.reason);
 }

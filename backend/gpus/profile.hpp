@@ -19,6 +19,7 @@ struct ProfileRow {
     std::uint32_t streams = 0;          ///< 0 keeps what an earlier row said.
     std::uint32_t hashes_per_unit = 0;  ///< In each stream, per compute unit, memory permitting. 0 as above.
     std::uint32_t least_hashes = 0;     ///< On a device with few compute units, in all streams. 0 as above.
+    std::uint32_t sharing_units = 0;    ///< See Profile. 0 as above.
     std::string_view values;            ///< "worksize=8 layout=strided", in a config's words.
     std::string_view measured_on;       ///< The chip, as in the device's name; empty if the values are only reasoned.
     std::string_view reason;
@@ -33,6 +34,9 @@ struct Profile {
     std::uint32_t streams = 0;
     std::uint32_t hashes_per_unit = 0;
     std::uint32_t least_hashes = 0;
+    /// So many compute units share a local memory, and the plan sizes the fill's work-groups for that. With 0,
+    /// fill_worksize is as the rows say.
+    std::uint32_t sharing_units = 0;
     Settings settings;                      ///< All but the intensity.
     std::string_view measured_on;           ///< Of the last row.
     std::vector<std::string_view> reasons;  ///< Of each row.

@@ -7,10 +7,11 @@ namespace {
 
 constexpr std::string_view all =
     "terascale tahiti pitcairn gcn1 gcn2 gcn3 polaris vega vega_apu rdna1 rdna2 rdna3 rdna4";
+constexpr std::string_view since_gcn = all.substr(all.find("tahiti"));
 constexpr std::string_view large = "vega rdna1 rdna2 rdna3 rdna4";
 
 // No row was measured on a card. Layouts and hashes in flight follow what other miners ship; work-groups and tables
-// follow the register and occupancy figures that tests/amd prints.
+// follow the counts that scripts/amd-report prints.
 // clang-format off
 constexpr std::array rows{
     ProfileRow{.families = all, .streams = 2, .hashes_per_unit = 24, .least_hashes = 896,
@@ -18,6 +19,10 @@ constexpr std::array rows{
                          "regenerate=true vendor_paths=true",
                .reason = "two streams of interleaved scratchpads, as AMD cards have long been run; two AES tables "
                          "let twice as many work-groups share a compute unit as four"},
+    ProfileRow{.families = since_gcn, .sharing_units = 1,
+               .values = "fill_tables=banked fill_worksize=64",
+               .reason = "look-ups in banked tables never collide, and one work-group of them on each compute unit "
+                         "leaves half of its local memory to the other stream"},
     ProfileRow{.families = "tahiti",
                .values = "cn2_key_first=true",
                .reason = "Tahiti's legacy compiler has always been given the fold's key before its text"},
@@ -42,9 +47,9 @@ constexpr std::array rows{
                .values = "layout=chunked chunk_bytes=16",
                .reason = "scratchpads of 4 MiB are interleaved within a work-group only"},
     ProfileRow{.families = all, .algorithms = "cn/gpu", .hashes_per_unit = 24, .least_hashes = 1,
-               .values = "worksize=4 layout=contiguous unroll=4",
+               .values = "worksize=4 layout=contiguous unroll=4 fill_lanes=256",
                .reason = "four hashes of 16 lanes are one GCN wave, which needs no barriers, and the registers "
-                         "hold 48 hashes per compute unit"},
+                         "hold 48 hashes per compute unit; a wide fill gives every SIMD several waves"},
     ProfileRow{.families = "terascale", .algorithms = "cn/gpu", .hashes_per_unit = 16,
                .values = "unroll=1",
                .reason = "these chips have the longest division, and their registers hold fewer hashes"},

@@ -10,9 +10,13 @@ constexpr std::array rows{
     ProfileRow{.families = "generic", .streams = 2, .hashes_per_unit = 16,
                .reason = "the plainest kernel, which runs anywhere"},
 
-    ProfileRow{.families = "intel", .streams = 2, .hashes_per_unit = 4,
-               .values = "worksize=8 regenerate=true vendor_paths=true",
-               .reason = "Intel counts execution units, each of which runs groups of 8 work-items"},
+    ProfileRow{.families = "intel", .streams = 2, .hashes_per_unit = 4, .sharing_units = 8,
+               .values = "worksize=8 fill_tables=banked fill_worksize=32 regenerate=true vendor_paths=true",
+               .reason = "Intel counts execution units, each of which runs groups of 8 work-items; eight of them have "
+                         "room for two sets of banked tables, whose look-ups never collide"},
+    ProfileRow{.families = "intel", .algorithms = "cn/gpu",
+               .values = "fill_lanes=256",
+               .reason = "a wide fill gives every execution unit several threads"},
 
     ProfileRow{.families = "apple", .streams = 2, .hashes_per_unit = 32,
                .values = "worksize=32 regenerate=true",

@@ -36,6 +36,9 @@ opencl::Defines kernel_defines(const opencl::Description& device, const Algorith
     }
     define("LANES", mix_lanes(algorithm, settings));
     define("REGISTERS", mix_registers(device, algorithm, settings));
+    define("ROW_LANES", row_lanes(device, settings));
+    flag("EXCHANGE_IN_TABLES", exchanges_in_tables(device, settings));
+    define("GPU_FILL_HASHES", algorithm.base == Base::gpu ? gpu_fill_hashes(settings) : 0);
     define("CHUNK_HASHES", 1);
     if (settings.layout == Layout::chunked) {
         define("CHUNK_HASHES", settings.worksize);
@@ -70,8 +73,11 @@ std::string kernel_options(const opencl::Description& device, const Algorithm& a
     std::vector<std::string_view> options;
     // OpenCL C 1.2 declares no sub-group functions.
     if (arch_of(device) == Arch::khronos) options.emplace_back("-cl-std=CL3.0");
-    // No algorithm needs subnormal floats, and AMD's compilers spend four instructions on them in each reciprocal.
-    if (family_of(device).amd_generation != 0) options.emplace_back("-cl-denorms-are-zero");
+    // Only a cn/gpu line with the same word zero in all four blocks needs subnormal floats, and AMD's compilers spend
+    // four instructions on them in each portable reciprocal. Under AMD's driver from RDNA 3 on, cn/gpu has none.
+    const bool keeps_subnormals = family_of(device).amd_generation == 0 ||
+                                  (algorithm.base == Base::gpu && feature_named("register_tuples").offered(device));
+    if (!keeps_subnormals) options.emplace_back("-cl-denorms-are-zero");
     if (algorithm.base == Base::gpu && device.exact_division) {
         options.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
     }

@@ -36,11 +36,13 @@ bool shrink(Draft& draft, std::string_view key) {
     if (key == "tables") return use_fewer(settings.tables);
     if (key == "fill_tables") return use_fewer(settings.fill_tables);
     if (key == "lanes") return halve(settings.lanes);
+    if (key == "fill_lanes") return halve(settings.fill_lanes);
     return halve(key == "worksize" ? settings.worksize : settings.fill_worksize);
 }
 
 /// The keys that size the kernel which does not fit, the most promising first.
 std::vector<std::string_view> remedies(const Misfit& misfit) {
+    if (misfit.key == "fill_lanes") return {misfit.key};
     if (misfit.key.starts_with("fill_")) return {misfit.key, "fill_worksize", "fill_tables"};
     return {misfit.key, "worksize", "lanes", "tables"};
 }

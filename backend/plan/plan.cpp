@@ -281,6 +281,7 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     check_memory(without_assumed_memory(device, given), algorithm, drafts);
     reshape_for_memory(device, algorithm, baseline.budget, leave_streams_open(entries), drafts);
     share_memory(device, algorithm, baseline.budget, drafts);
+    spread_fill_groups(device, profile, drafts);
 
     for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
     add_speed_notes(device, algorithm, plan);

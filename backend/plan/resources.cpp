@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "backend/gpus/family.hpp"
+
 namespace cnocl {
 namespace {
 
 constexpr std::uint32_t gpu_lanes = 16;
+constexpr std::uint32_t row_blocks = 8;
 
 std::uint32_t table_bytes(Tables tables) {
     switch (tables) {
@@ -28,13 +31,19 @@ std::uint64_t buffer_capacity(const opencl::Description& device, const Algorithm
     return device.max_alloc / stored_bytes(algorithm, settings) / settings.worksize * settings.worksize;
 }
 
+/// What a work-group's lanes need of local memory to exchange values, if they have no shuffles.
+std::uint32_t exchange_bytes(std::uint32_t hashes, std::uint32_t lanes) {
+    return lanes == 1 ? 0 : hashes * lanes * 16;
+}
+
 /// One kernel's work-group, and the keys that size it.
 struct Group {
     const char* size_key;
     const char* tables_key;
     std::uint32_t hashes;
     std::uint32_t lanes;
-    std::uint32_t table_bytes;
+    std::uint32_t table_bytes = 0;
+    std::uint32_t exchange_bytes = 0;
 };
 
 std::optional<Misfit> check_group(const opencl::Description& device, const Group& group) {
@@ -45,17 +54,32 @@ std::optional<Misfit> check_group(const opencl::Description& device, const Group
                                                   group.hashes, group.lanes, device.max_work_group_size,
                                                   device.max_work_group_size / group.lanes)};
     }
-    const std::uint32_t exchange_bytes = group.lanes == 1 ? 0 : items * 16;
-    if (group.table_bytes + exchange_bytes > device.local_mem) {
-        return Misfit{group.table_bytes > exchange_bytes ? group.tables_key : group.size_key,
+    if (group.table_bytes + group.exchange_bytes > device.local_mem) {
+        return Misfit{group.table_bytes > group.exchange_bytes ? group.tables_key : group.size_key,
                       fmt::format("a work-group needs {} bytes of local memory and the device has {}; "
                                   "choose fewer tables or a smaller {}",
-                                  group.table_bytes + exchange_bytes, device.local_mem, group.size_key)};
+                                  group.table_bytes + group.exchange_bytes, device.local_mem, group.size_key)};
     }
     return std::nullopt;
 }
 
 }  // namespace
+
+std::uint32_t row_lanes(const opencl::Description& device, const Settings& settings) {
+    // AMD's own drivers allow no larger work-group, and under Mesa a larger one is left with too few registers.
+    constexpr std::uint32_t most_amd_items = 256;
+    const bool too_many = family_of(device).amd_generation != 0 && settings.fill_worksize * row_blocks > most_amd_items;
+    return too_many ? row_blocks / 2 : row_blocks;
+}
+
+bool exchanges_in_tables(const opencl::Description& device, const Settings& settings) {
+    const std::uint32_t exchange = exchange_bytes(settings.fill_worksize, row_lanes(device, settings));
+    return settings.fill_tables == Tables::banked && table_bytes(Tables::banked) + exchange > device.local_mem;
+}
+
+std::uint32_t gpu_fill_hashes(const Settings& settings) {
+    return settings.fill_lanes <= row_blocks ? settings.fill_worksize : 1;
+}
 
 std::uint32_t mix_lanes(const Algorithm& algorithm, const Settings& settings) {
     if (algorithm.base == Base::gpu) return gpu_lanes;
@@ -98,12 +122,23 @@ std::vector<std::uint32_t> buffer_hashes(const opencl::Description& device, cons
 
 std::optional<Misfit> find_misfit(const opencl::Description& device, const Algorithm& algorithm,
                                   const Settings& settings) {
-    const Group mix{"worksize", "tables", settings.worksize, mix_lanes(algorithm, settings),
-                    algorithm.base == Base::gpu ? 0 : table_bytes(settings.tables)};
-    const Group fill{"fill_worksize", "fill_tables", settings.fill_worksize, fill_lanes,
-                     table_bytes(settings.fill_tables)};
-    const std::optional<Misfit> misfit = check_group(device, mix);
-    return misfit ? misfit : check_group(device, fill);
+    const bool gpu = algorithm.base == Base::gpu;
+    const std::uint32_t lanes = mix_lanes(algorithm, settings);
+    const std::uint32_t rows = row_lanes(device, settings);
+    std::vector<Group> groups{
+        {"worksize", "tables", settings.worksize, lanes, gpu ? 0 : table_bytes(settings.tables),
+         exchange_bytes(settings.worksize, lanes)},
+        {"fill_worksize", "fill_tables", settings.fill_worksize, rows, table_bytes(settings.fill_tables),
+         exchanges_in_tables(device, settings) ? 0 : exchange_bytes(settings.fill_worksize, rows)}};
+    if (gpu && gpu_fill_hashes(settings) > 1) {
+        groups.push_back({"fill_worksize", "", settings.fill_worksize, settings.fill_lanes});
+    }
+    for (const Group& group : groups) {
+        if (std::optional<Misfit> misfit = check_group(device, group)) return misfit;
+    }
+    if (!gpu || settings.fill_lanes <= device.max_work_group_size) return std::nullopt;
+    return Misfit{"fill_lanes", fmt::format("{} work-items exceed the device's work-group; at most {} is allowed",
+                                            settings.fill_lanes, device.max_work_group_size)};
 }
 
 }  // namespace cnocl

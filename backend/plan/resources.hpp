@@ -18,8 +18,14 @@ inline constexpr std::uint32_t most_buffers = 4;
 /// Device memory per hash beside its scratchpad: its state and its result.
 inline constexpr std::uint32_t slot_bytes = 512;
 
-/// Work-items per hash in cn0 and cn2.
-inline constexpr std::uint32_t fill_lanes = 8;
+/// Work-items per hash in the kernels that encrypt rows: cn2, and cn0 of all but cn/gpu. A row has eight blocks.
+[[nodiscard]] std::uint32_t row_lanes(const opencl::Description& device, const Settings& settings);
+
+/// Whether those kernels' lanes exchange blocks through the tables' own memory, for want of other local memory.
+[[nodiscard]] bool exchanges_in_tables(const opencl::Description& device, const Settings& settings);
+
+/// Hashes per work-group in cn/gpu's cn0.
+[[nodiscard]] std::uint32_t gpu_fill_hashes(const Settings& settings);
 
 /// Work-items per hash in cn1.
 [[nodiscard]] std::uint32_t mix_lanes(const Algorithm& algorithm, const Settings& settings);

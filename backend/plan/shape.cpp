@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "backend/gpus/family.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/plan/resources.hpp"
 
@@ -44,6 +45,16 @@ void keep_groups_whole(Shape& shape, bool may_drop_streams, bool may_shrink_grou
     shape.settings.worksize = std::min(shape.settings.worksize, per_unit / four_warps * four_warps);
 }
 
+/// An AMD compute unit works on 16 hashes of cn/gpu at a time: on GCN, a wave of four on each of four SIMDs. Any
+/// remainder would keep some SIMDs at work while the others wait, and would leave waves of the fold half empty.
+void keep_simds_even(Shape& shape) {
+    constexpr std::uint32_t at_a_time = 16;
+    const std::uint32_t per_unit = std::lcm(shape.settings.worksize, at_a_time / std::gcd(at_a_time, shape.streams));
+    const std::uint32_t even = shape.room() / (per_unit * shape.units) * per_unit;
+    // With fewer than two waves, a SIMD would have nothing to do while one waits for memory.
+    if (even * shape.streams >= 2 * at_a_time) shape.settings.intensity = even * shape.units;
+}
+
 /// The largest size up to the present one that gives every unit equally many of the fill's work-groups too.
 std::uint32_t even_fill_worksize(const Shape& shape) {
     const std::uint32_t per_unit = shape.settings.intensity / shape.units;
@@ -69,6 +80,7 @@ void reshape_for_memory(const opencl::Description& device, const Algorithm& algo
         algorithm.base == Base::gpu && first.settings.intensity == shape.units * first.settings.worksize;
     if (whole_units) keep_groups_whole(shape, may_drop_streams, may_shrink_groups);
     while (may_drop_streams && shape.streams > 1 && shape.room() < shape.units) --shape.streams;
+    if (algorithm.base == Base::gpu && family_of(device).amd_generation != 0) keep_simds_even(shape);
 
     // Smaller work-groups make finer steps, so they are used if an even load would leave over an eighth of the room.
     const auto wastes_room = [&] { return shape.even_intensity() < shape.room() - shape.room() / 8; };
@@ -82,6 +94,25 @@ void reshape_for_memory(const opencl::Description& device, const Algorithm& algo
     }
     drafts.resize(shape.streams);
     for (Draft& draft : drafts) draft.stream.settings = shape.settings;
+}
+
+void spread_fill_groups(const opencl::Description& device, const Profile& profile, std::vector<Draft>& drafts) {
+    // Up to this size a hash has eight work-items. A lone stream crowds out no other, so it keeps that many.
+    constexpr std::uint32_t most_when_alone = 32;
+    const auto divide_up = [](std::uint32_t count, std::uint32_t by) { return (count + by - 1) / by; };
+    for (Draft& draft : drafts) {
+        if (profile.sharing_units == 0) return;
+        Settings& settings = draft.stream.settings;
+        const std::uint32_t most = std::min(settings.fill_worksize, drafts.size() == 1 ? most_when_alone : UINT32_MAX);
+        const std::uint32_t local_memories = divide_up(single_units(device), profile.sharing_units);
+        const std::uint32_t hashes = divide_up(settings.intensity, local_memories);
+        if (draft.stream.origin("fill_worksize") == Origin::profile) {
+            settings.fill_worksize = divide_up(hashes, divide_up(hashes, most));
+        } else if (draft.stream.origin("fill_tables") == Origin::profile && settings.fill_tables == Tables::banked &&
+                   settings.fill_worksize < hashes) {
+            settings.fill_tables = Tables::four;
+        }
+    }
 }
 
 }  // namespace cnocl

@@ -27,8 +27,10 @@
 
 // One work-item's view of the tables.
 typedef struct {
-    __local const uint* words;
-    uint skew;  // The table that it reads first.
+    __local const uint* words;   // Its own copy.
+    uint skew;                   // The table that it reads first.
+    __local const uchar* bytes;  // All copies.
+    uint copy;                   // The number of its own.
 } Aes;
 
 STEP uint gf_double(uint byte) {
@@ -42,12 +44,19 @@ STEP Aes aes_setup(__local uint* words) {
         words[i] = rotate(gf_double(s) * 0x01000001 ^ s * 0x01010100, 8 * (i / AES_TABLE_STRIDE % AES_STORED_TABLES));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    const Aes aes = {words + get_local_id(0) % AES_COPIES, AES_SKEWED ? get_local_id(0) / AES_COPIES % 4 : 0};
+    const Aes aes = {words + get_local_id(0) % AES_COPIES, AES_SKEWED ? get_local_id(0) / AES_COPIES % 4 : 0,
+                     (__local const uchar*)words, get_local_id(0) % AES_COPIES};
     return aes;
 }
 
 // Entry (byte `row` of `word`) of the stored table number `table`.
 STEP uint aes_entry(Aes aes, uint table, uint word, uint row) {
+    if (AES_COPIES > 1 && !USE_BYTE_DOT && ARCH != ARCH_NVIDIA) {
+        // Entries lie 2^7 bytes apart. One rotation moves the byte to that place, and one selection adds the rest.
+        const uint first = 4 * (aes.copy + AES_TABLE_STRIDE * table);
+        const uint offset = bitselect(first, rotate(word, 7 - 8 * row), (255 << 7) + hidden_zero());
+        return *(__local const uint*)(aes.bytes + offset);
+    }
     return look_up_byte(aes.words + AES_TABLE_STRIDE * table, AES_ENTRY_STRIDE, word, row);
 }
 

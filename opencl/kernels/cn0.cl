@@ -5,8 +5,7 @@
 #include "rows.cl"
 
 ROW_KERNEL cn0_fill(BATCH_PARAMETERS) {
-    __local uint tables[AES_TABLE_WORDS];
-    __local uint4 exchange[EXCHANGE_BLOCKS(ROW_GROUP)];
+    ROW_LOCAL_MEMORY;
     const Aes aes = aes_setup(tables);
     const Team team = team_join(exchange);
 
@@ -19,16 +18,17 @@ ROW_KERNEL cn0_fill(BATCH_PARAMETERS) {
 
     Keys keys;
     expand_key(aes, &keys, state_blocks(slot)[0], state_blocks(slot)[1]);
-    uint4 x = state_blocks(slot)[4 + team.lane];
-    if (CN_HEAVY) x = stir_and_mix_16_times(aes, team, &keys, x);
+    Row x;
+    EACH_BLOCK(b) x.block[b] = state_blocks(slot)[4 + block_number(team, b)];
+    if (CN_HEAVY) stir_and_mix_16_times(aes, team, &keys, &x);
     if (!live) return;
-    if (begin > 0) x = slot->fill[team.lane];
+    if (begin > 0) EACH_BLOCK(b) x.block[b] = slot->fill[block_number(team, b)];
 
     ROLLED for (uint row = begin; row < end; ++row) {
-        x = stir(aes, &keys, x);
-        *row_block(pad, team, row) = x;
+        stir(aes, &keys, &x);
+        EACH_BLOCK(b) row_block(pad, team, row, b)[0] = x.block[b];
     }
 
-    slot->fill[team.lane] = x;
+    EACH_BLOCK(b) slot->fill[block_number(team, b)] = x.block[b];
     if (team.lane == 0) slot->tally += end - begin;
 }

@@ -5,8 +5,8 @@
 #include "keccak.cl"
 #include "pad.cl"
 
-#define FILL_LANES 8
-#define FILL_GROUP (FILL_WORKSIZE * FILL_LANES)
+// The host sets FILL_LANES, and GPU_FILL_HASHES for each work-group.
+#define FILL_GROUP (GPU_FILL_HASHES * FILL_LANES)
 
 STEP void fill_piece(Pad pad, __global const Slot* slot, uint piece) {
     ulong h[25];
@@ -26,7 +26,8 @@ STEP void fill_piece(Pad pad, __global const Slot* slot, uint piece) {
 }
 
 KERNEL(FILL_GROUP) cn0_fill(BATCH_PARAMETERS) {
-    const uint hash = get_global_id(0) / FILL_LANES;
+    // A compiler that sees the whole work-group on one hash needs no registers for each work-item's view of the slot.
+    const uint hash = GPU_FILL_HASHES == 1 ? get_group_id(0) : get_global_id(0) / FILL_LANES;
     const uint lane = get_global_id(0) % FILL_LANES;
     if (hash >= hashes) return;
     const Pad pad = PAD_OF(hash);

@@ -6,64 +6,13 @@
 #define TEAM_LANES 16
 
 #include "batch.cl"
-#include "float_math.cl"
+#include "gpu_cores.cl"
 #include "mix_kernel.cl"
 #include "pad.cl"
 #include "team.cl"
 
 // In 128ths, by block and turn.
 __constant uchar GPU_SEEDS[16] = {172, 164, 174, 175, 183, 179, 177, 167, 181, 163, 161, 165, 169, 173, 171, 187};
-
-// The running values of four cores.
-typedef struct {
-    float4 c, num, den;
-} Cores;
-
-// The cores' operations, each of which keeps its result in a tuple of registers.
-STEP float4 plus(float4 x, float4 y) {
-    return tuple(x + y);
-}
-
-STEP float4 times(float4 x, float4 y) {
-    return tuple(x * y);
-}
-
-STEP float4 pin(float4 x) {
-    return tuple(with_bits(x, 0xFEFFFFFF, 0x00800000));
-}
-
-// The first step of a round starts the two sums. Adding it to zero would change nothing, as pinned values are never
-// zero.
-STEP void core_step(Cores* cores, float4 ni, float4 nj, float4 nk, float4 nl, float4 back, bool first) {
-    const float4 c = cores->c;
-    const float4 s = times(ni, c);
-    const float4 t = times(nk, c);
-    const float4 u = pin(times(plus(nj, c), times(s, s)));
-    const float4 v = pin(times(plus(nl, -c), times(t, t)));
-    cores->num = first ? u : plus(cores->num, u);
-    cores->den = first ? v : plus(cores->den, v);
-    cores->c = plus(plus(plus(c, back), (float4)0.734375f), tuple(wrap(plus(u, v))));
-}
-
-STEP float4 run_cores(float4 n0, float4 n1, float4 n2, float4 n3, float4 seeds, float4 back) {
-    Cores cores = {seeds, (float4)0.0f, (float4)0.0f};
-    float4 r = 0.0f;
-    UNROLL_BY(UNROLL) for (uint round = 0; round < 4; ++round) {
-        core_step(&cores, n0, n1, n2, n3, back, true);
-        core_step(&cores, n1, n2, n3, n0, back, false);
-        core_step(&cores, n2, n3, n0, n1, back, false);
-        core_step(&cores, n3, n0, n1, n2, back, false);
-        core_step(&cores, n3, n2, n1, n0, back, false);
-        core_step(&cores, n2, n1, n0, n3, back, false);
-        core_step(&cores, n1, n0, n3, n2, back, false);
-        core_step(&cores, n0, n3, n2, n1, back, false);
-        const float4 num = cores.num;
-        const float4 den = with_bits(cores.den, 0xFF7FFFFF, 0x40000000);
-        r += (float4)(divide_exactly(num.s0, den.s0), divide_exactly(num.s1, den.s1), divide_exactly(num.s2, den.s2),
-                      divide_exactly(num.s3, den.s3));
-    }
-    return wrap(r);
-}
 
 STEP float team_float(Team team, float mine, Route route) {
     return as_float(team_word(team, as_uint(mine), route));

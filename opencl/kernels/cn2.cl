@@ -8,51 +8,50 @@
 #define FOLD_MIXES (CN_HEAVY || CN_GPU)
 #define FOLD_STEPS (FOLD_MIXES ? 2 * ROWS : ROWS)
 
-STEP uint4 load_keys_and_text(Aes aes, Keys* keys, __global Slot* slot, uint lane) {
-    __global const uint4* const blocks = state_blocks(slot);
+STEP void load_keys_and_text(Aes aes, Team team, Keys* keys, Row* text, __global Slot* slot) {
     if (CN2_KEY_FIRST) {
         // A workaround for one old compiler: the key is loaded in 64-bit words, before the text.
         const ulong2 low = (ulong2)(slot->h[4], slot->h[5]);
         const ulong2 high = (ulong2)(slot->h[6], slot->h[7]);
         expand_key(aes, keys, as_uint4(low), as_uint4(high));
-        return blocks[4 + lane];
+        EACH_BLOCK(b) text->block[b] = state_blocks(slot)[4 + block_number(team, b)];
+        return;
     }
-    const uint4 text = blocks[4 + lane];
+    EACH_BLOCK(b) text->block[b] = state_blocks(slot)[4 + block_number(team, b)];
     const uint8 key = vload8(1, (__global const uint*)slot->h);
     expand_key(aes, keys, key.lo, key.hi);
-    return text;
 }
 
-STEP uint4 fold_stored(Aes aes, Team team, const Keys* keys, Pad pad, uint4 x, uint begin, uint end) {
+STEP void fold_stored(Aes aes, Team team, const Keys* keys, Pad pad, Row* x, uint begin, uint end) {
     // Each row is loaded one step ahead, so that the encryption hides the memory's latency.
-    uint4 next = *row_block(pad, team, begin % STORED_ROWS);
+    Row next;
+    EACH_BLOCK(b) next.block[b] = *row_block(pad, team, begin % STORED_ROWS, b);
     ROLLED for (uint step = begin; step < end; ++step) {
-        x ^= next;
-        next = *row_block(pad, team, (step + 1) % STORED_ROWS);
-        x = stir(aes, keys, x);
-        if (FOLD_MIXES) x = mix_row(team, x);
+        xor_row(x, &next);
+        EACH_BLOCK(b) next.block[b] = *row_block(pad, team, (step + 1) % STORED_ROWS, b);
+        stir(aes, keys, x);
+        if (FOLD_MIXES) mix_row(team, x);
     }
-    return x;
 }
 
 // cn1 never touches the second half of cn-pico's scratchpad. So cn0 need not store it: its rows are computed here,
 // starting from the last row that cn0 wrote.
-STEP uint4 fold_regenerated(Aes aes, const Keys* keys, __global Slot* slot, uint lane, uint4 x, uint rows) {
+STEP void fold_regenerated(Aes aes, Team team, const Keys* keys, __global Slot* slot, Row* x, uint rows) {
     Keys fill_keys;
     expand_key(aes, &fill_keys, state_blocks(slot)[0], state_blocks(slot)[1]);
-    uint4 row = slot->fill[lane];
+    Row row;
+    EACH_BLOCK(b) row.block[b] = slot->fill[block_number(team, b)];
     ROLLED for (uint i = 0; i < rows; ++i) {
-        row = stir(aes, &fill_keys, row);
-        x = stir(aes, keys, x ^ row);
+        stir(aes, &fill_keys, &row);
+        xor_row(x, &row);
+        stir(aes, keys, x);
     }
-    slot->fill[lane] = row;
-    return x;
+    EACH_BLOCK(b) slot->fill[block_number(team, b)] = row.block[b];
 }
 
 // A step is one row of 128 bytes. Between launches, the running row is kept in the state.
 ROW_KERNEL cn2_fold(BATCH_PARAMETERS) {
-    __local uint tables[AES_TABLE_WORDS];
-    __local uint4 exchange[EXCHANGE_BLOCKS(ROW_GROUP)];
+    ROW_LOCAL_MEMORY;
     const Aes aes = aes_setup(tables);
     const Team team = team_join(exchange);
 
@@ -63,16 +62,17 @@ ROW_KERNEL cn2_fold(BATCH_PARAMETERS) {
     __global Slot* const slot = &slots[hash];
 
     Keys keys;
-    uint4 x = load_keys_and_text(aes, &keys, slot, team.lane);
+    Row x;
+    load_keys_and_text(aes, team, &keys, &x, slot);
     barrier(CLK_GLOBAL_MEM_FENCE);  // Spare teams must read the slot before its own team writes to it.
 
     const uint stored_end = REGENERATE ? clamp((uint)STORED_ROWS, begin, end) : end;
-    x = fold_stored(aes, team, &keys, PAD_OF(hash), x, begin, stored_end);
-    if (FOLD_MIXES && end == FOLD_STEPS) x = stir_and_mix_16_times(aes, team, &keys, x);
+    fold_stored(aes, team, &keys, PAD_OF(hash), &x, begin, stored_end);
+    if (FOLD_MIXES && end == FOLD_STEPS) stir_and_mix_16_times(aes, team, &keys, &x);
     if (!live) return;
-    if (REGENERATE && stored_end < end) x = fold_regenerated(aes, &keys, slot, team.lane, x, end - stored_end);
+    if (REGENERATE && stored_end < end) fold_regenerated(aes, team, &keys, slot, &x, end - stored_end);
 
-    state_blocks(slot)[4 + team.lane] = x;
+    EACH_BLOCK(b) state_blocks(slot)[4 + block_number(team, b)] = x.block[b];
     if (team.lane == 0) slot->tally += end - begin;
 }
 

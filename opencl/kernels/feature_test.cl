@@ -48,9 +48,8 @@ STEP uint tuple_errors(void) {
 //
 // 1. reciprocal_errors shows that the reciprocal errs by at most 1.25 u, and has the same digits at every exponent and
 //    sign. So the quotient's digits depend on the significands alone.
-// 2. The first estimate then errs by at most 2.25 u, and so does the correction, relative to its own size. Before the
-// last
-//    rounding, the quotient is therefore within 5.1 u^2 of the true one.
+// 2. The first estimate then errs by at most 2.25 u, and so does the correction, relative to its own size. Before
+//    the last rounding, the quotient is therefore within 5.1 u^2 of the true one.
 // 3. Let T be the dividend's significand, doubled if it is below B. Rounding changes at m / 2^24 for odd m, and T / B
 //    lies |j| / (2^24 T) > |j| u^2 / 2 from there, relatively, where j = 2^24 T - m B. So it can go wrong only if
 //    |j| <= 10, and hard_quotient_errors tries every such dividend.

@@ -39,13 +39,14 @@ STEP float divide_by_estimates(float dividend, float divisor) {
 
     // This estimate is within 26 × 8 u of remainder / bottom, so the nearest integer to that is `more` or the next.
     const uint more = (uint)((float)remainder * inverse);
-    const bool round_up = as_int(remainder - mul24(more, bottom)) > as_int(bottom / 2);
-    const float significand = as_float(most + more + round_up + (doubled ? 0x3E800000 : 0x3F000000));
+    const bool round_up = remainder > mad24(more, bottom, bottom / 2);
+    const float minus_half_significand = as_float(most + more + round_up + (doubled ? 0xBE000000 : 0xBE800000));
 
-    // Products with signed powers of two are exact. The first is zero if the dividend is.
+    // Products with signed powers of two are exact. The first is zero if the dividend is. With its sign and exponent
+    // inverted, the divisor gives -2 over its own power of two.
     const float dividend_scale = as_float(as_uint(dividend) & 0xFF800000);
-    const float inverse_divisor_scale = as_float(0x7F000000 - (as_uint(divisor) & 0xFF800000));
-    return significand * dividend_scale * inverse_divisor_scale;
+    const float inverse_divisor_scale = as_float(and_not(0xFF800000, as_uint(divisor)));
+    return minus_half_significand * dividend_scale * inverse_divisor_scale;
 }
 
 STEP float refined_reciprocal(float x) {

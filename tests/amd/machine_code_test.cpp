@@ -6,8 +6,10 @@
 #include <set>
 
 #include "backend/gpus/limits.hpp"
+#include "backend/plan/defines.hpp"
 #include "backend/plan/plan.hpp"
 #include "backend/plan/resources.hpp"
+#include "support/hex.hpp"
 #include "tests/amd/harness/budgets.hpp"
 #include "tests/amd/harness/clang.hpp"
 #include "tests/support/vectors.hpp"
@@ -34,6 +36,17 @@ void check_resident(const AmdCard& card, const Algorithm& algorithm, std::uint64
     CHECK(waves <= waves_per_simd * simds);
 }
 
+/// A compute unit must have local memory for one stream's fill or fold beside the other streams' main loops.
+void check_side_by_side(const AmdCard& card, const Algorithm& algorithm, const Execution& execution) {
+    constexpr std::uint64_t unit_bytes = 65536;  // Even where a work-group may have only half of it.
+    const std::vector<Settings> streams = make_plan(card.description, algorithm).settings();
+    const std::uint32_t per_round = streams.front().worksize * single_units(card.description);
+    const std::uint64_t mix_groups = (streams.size() - 1) * ((streams.front().intensity + per_round - 1) / per_round);
+    const std::uint64_t row_bytes =
+        std::max(execution.fill.resources.local_bytes, execution.fold.resources.local_bytes);
+    CHECK(row_bytes + mix_groups * execution.mix.resources.local_bytes <= unit_bytes);
+}
+
 void check_profile(const AmdCard& card, const Algorithm& algorithm) {
     INFO(card.target, " ", card.division(), " ", std::string{algorithm.name});
     const Execution execution = execute(compile_job(card, brief_job(algorithm)));
@@ -43,6 +56,7 @@ void check_profile(const AmdCard& card, const Algorithm& algorithm) {
         CHECK(loop->resources.local_bytes <= card.description.local_mem);
     }
     check_resident(card, algorithm, execution.mix.resources.waves_per_simd);
+    check_side_by_side(card, algorithm, execution);
 }
 
 /// The failures of Tahiti's cn/gpu, one to a line, once `added` follows each float multiplication of the main loop.
@@ -76,6 +90,23 @@ TEST_SUITE("slow") {
             const Execution execution = execute(compile_job(amd_card(target, "driver"), job_of(*vector)));
             REQUIRE_MESSAGE(execution.right, std::string{target}, " ", execution.fault);
             CHECK(to_hex(execution.hashes.front()) == (*vector)["hash"].get<std::string>());
+        }
+    }
+
+    TEST_CASE("cn/gpu's machine code is exact for zeros and for sums that cancel") {
+        if (!have_compiler()) return;
+        const nlohmann::json vectors = load_vectors("primitives.json").at("gpu_iteration");
+        for (const AmdCard& card : amd_cards()) {
+            const MachineCode code = compile_job(card, brief_job(algorithm_named("cn/gpu")));
+            const bool keeps_subnormals =
+                !amd::contains(kernel_options(card.description, code.job.algorithm), "denorms-are-zero");
+            if (card.target == "gfx1100" && card.division() == "driver") REQUIRE(keeps_subnormals);
+            for (const nlohmann::json& vector : vectors) {
+                if (!vector.contains("note") || (vector.contains("subnormal") && !keeps_subnormals)) continue;
+                INFO(card.target, " ", card.division(), " ", vector.at("note").dump());
+                CHECK(to_hex(after_one_iteration(code, from_hex(vector.at("line").get<std::string>()))) ==
+                      vector.at("line_out").get<std::string>());
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import threading
@@ -18,9 +19,12 @@ HASH_FILE = ("hash", "-a", "cn/upx2", "--file", "-")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
-def spoil(**keys):
-    """The output buffer has 8 bytes of counts, then 36 for each result: its slot and its hash."""
-    return {"call": "clEnqueueReadBuffer", "effect": "corrupt", "kernel": "finalize", "record_bytes": 36, **keys}
+def spoil(condition):
+    """The fold goes wrong in the slots that meet the condition. `luck` differs from slot to slot and batch to batch."""
+    step = "if (team.lane == 0) slot->tally += end - begin;"
+    luck = "const uint luck = (input->batch_id * 1000 + hash) * 0x9E3779B1u >> 8;"
+    wrong = f"{luck} if (team.lane == 0 && {condition}) slot->h[0] += luck + 1; {step}"
+    return {"call": "clCreateProgramWithSource", "effect": "replace", "source": "cn2_fold", "text": step, "with": wrong}
 
 
 def lines(items):
@@ -73,19 +77,21 @@ class Verify(CommandCase):
         self.assertCountEqual(hashed, [{"id": id_, "hash": self.hashes[0]} for id_ in (None, *ids)])
 
     def test_algorithms_and_heights_mix(self):
-        vectors = [each for each in load("vectors/phases.json")["vectors"] if each["algo"] in ("cn/r", "cn/upx2")]
+        vectors = [each for each in load("vectors/phases.json") if each["algo"] in ("cn/r", "cn/upx2")]
         self.assertGreater(len({(each["algo"], each.get("height")) for each in vectors}), 1)
         answers = self.verify({**vector, "id": vector["hash"]} for vector in vectors)
         self.assertCountEqual(answers, [{"id": v["hash"], "hash": v["hash"], "valid": True} for v in vectors])
 
     def test_a_card_that_spoils_hashes_changes_no_answer(self):
-        for fault in (spoil(first_byte=20, one_in=10), spoil(first_byte=20, one_in=100), spoil(first_byte=56, record_bytes=10**6)):
-            with self.subTest(fault):
-                self.play(fault)
-                result = self.cnocl(*HASH_FILE, stdin=lines(BLOBS))
-                self.assertEqual(result.stdout.split(), self.hashes)
-                self.assertIn("hashes wrong, which were put right", result.stderr)
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
+        for condition in ("luck % 10 == 0", "luck % 100 == 0", "hash == 1"):
+            with self.subTest(condition):
+                self.play(spoil(condition))
+                result = self.cnocl(*HASH_FILE, stdin=lines(BLOBS * 5))
+                self.assertEqual(result.stdout.split(), self.hashes * 5)
+                self.assertRegex(result.stderr, "hashes wrong, which were put right|differs from the reference's")
                 self.check_shares(90)
+                shutil.rmtree(self.folder / "cache" / "cnocl", ignore_errors=True)
 
     def test_a_list_with_cr_line_ends_gives_the_same(self):
         self.assertEqual(self.cnocl(*HASH_FILE, "--cpu", stdin="\r".join(BLOBS[:40])).stdout.split(), self.hashes[:40])

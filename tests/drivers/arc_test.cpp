@@ -48,7 +48,20 @@ ArcKernel compile_for_arc(const Program& program, const std::string& kernel) {
 }
 
 TEST_SUITE("arc") {
-    // Not the fill: this compiler keeps Keccak's arrays in memory.
+    TEST_CASE("cn/gpu's fill, and cn-pico's fill and fold, do not spill on an Arc") {
+        if (!have_ocloc()) return;
+        for (const char* name : {"cn/gpu", "cn-pico"}) {
+            const Algorithm& algorithm = algorithm_named(name);
+            const Settings settings = default_settings(arc_a770(), algorithm);
+            INFO(std::string{name});
+            CHECK_FALSE(
+                compile_for_arc(program_for(arc_a770(), algorithm, settings, Phase::cn0), "cn0_fill").has_scratch);
+            if (algorithm.base == Base::gpu) continue;  // The next case has its fold.
+            CHECK_FALSE(
+                compile_for_arc(program_for(arc_a770(), algorithm, settings, Phase::cn2), "cn2_fold").has_scratch);
+        }
+    }
+
     TEST_CASE("cn/gpu's main loop and fold are SIMD16 with no spills on an Arc") {
         if (!have_ocloc()) return;
         const Algorithm& algorithm = algorithm_named("cn/gpu");

@@ -35,7 +35,7 @@ TEST_SUITE("rusticl") {
         for (const char* name : {"cn/ccx", "cn-heavy/tube", "cn-pico", "cn/r", "cn/gpu"}) {
             const Job job = sample_job(algorithm_named(name));
             const Settings settings = default_settings(device, job.algorithm);
-            for (const Stage& stage : stages_of(job.algorithm, settings)) {
+            for (const Stage& stage : stages_of(device, job.algorithm, settings)) {
                 const Program program = program_for(device, job.algorithm, settings, stage.phase, job.height);
                 if (stage.steps == 1 || !built.insert(program).second) continue;
                 INFO(std::string{name}, " ", std::string{stage.kernel});

@@ -70,7 +70,7 @@ TEST_CASE("a feature that the driver cannot compile is turned off, and no other"
     const bool is_amd = arch_of(test_device().description) == Arch::amd;
     const Settings wanted{.lanes = 4, .vendor_paths = true};
     Settings expected = wanted;
-    expected.shuffles = is_amd;
+    expected.shuffles = expected.byte_dot = is_amd;
     CHECK(without_failing_features(cl::Context{device.handle}, device, algorithm_named("cn/2"), wanted) == expected);
 }
 

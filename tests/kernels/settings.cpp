@@ -133,6 +133,26 @@ TEST_CASE("shrunken: banked fill tables give the reference's hashes at all four 
     }
 }
 
+TEST_CASE("shrunken: so do two blocks for each lane, and an exchange that lies in the tables" *
+          doctest::test_suite("slow")) {
+    Random random{7};
+    opencl::Device device = test_device();
+    device.description.device_type = "GPU";
+    device.description.device_name = "Tahiti";
+    device.description.local_mem = 32768;
+    for (const auto& [name, hashes] : {std::pair{"cn-heavy/0", 33U}, {"cn/gpu", 5U}, {"cn-pico", 34U}}) {
+        const Settings settings{.intensity = 3,
+                                .worksize = 1,
+                                .fill_tables = Tables::banked,
+                                .fill_worksize = hashes,
+                                .fill_lanes = 64,
+                                .regenerate = true};
+        REQUIRE(exchanges_in_tables(device.description, settings));
+        REQUIRE(row_lanes(device.description, settings) == (hashes > 32 ? 4 : 8));
+        check_batch(device, algorithm_named(name).shrunken(4096, 100), settings, settings.intensity, random);
+    }
+}
+
 TEST_CASE("full size: each base gives the reference's hashes in every layout and AES order" *
           doctest::test_suite("slow")) {
     Random random{4};

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import traceback
-from ctypes import CFUNCTYPE, c_char_p, c_int32, c_void_p
+from ctypes import CFUNCTYPE, c_char_p, c_int32, c_uint32, c_void_p
 from pathlib import Path
 
 from rig import CARDS, UPX2, wait_until
@@ -53,6 +53,19 @@ def it_mines_in_the_background_and_logs_to_the_callback(rig):
     except AssertionError:
         traceback.print_exc()
         os._exit(1)
+
+
+@story
+def the_c_api_says_which_cards_the_config_would_mine_on(rig):
+    def enabled(index):
+        device = (c_uint32 * 107)(428)  # A cnocl_device: its size comes first, and `enabled` last.
+        assert rig.plugin.cnocl_device_get(index, device) == 0
+        return device[-1]
+
+    rig.config.write_text('{"devices": [{"device": 0, "enabled": false}]}')
+    assert [enabled(0), enabled(1)] == [0, 1]
+    rig.config.write_text("{broken")
+    assert [enabled(0), enabled(1)] == [0, 0]
 
 
 @story

@@ -50,7 +50,7 @@ void test_final_hashes(Kernels& kernels, const Settings& settings) {
     queue.enqueueWriteBuffer(buffers.input(), CL_TRUE, 0, sizeof input, &input);
     queue.enqueueWriteBuffer(buffers.output(), CL_TRUE, 0, sizeof output, &output);
 
-    const Stage stage = stages_of(algorithm, settings).back();
+    const Stage stage = stages_of(kernels.device().description, algorithm, settings).back();
     cl::Kernel& kernel = kernels.of(stage).handle;
     buffers.bind(kernel, test_states, 0, 1);
     cl::Event event;

@@ -60,7 +60,7 @@ std::shared_ptr<Kernels::Program> Kernels::program_for(Phase phase, const Settin
         if (built->source == program.source && built->options == program.options) return built;
     }
     const cl::Program built = opencl::build_program(context_, device_, program.source, program.options);
-    for (const Stage& stage : stages_of(algorithm_, settings)) {
+    for (const Stage& stage : stages_of(device, algorithm_, settings)) {
         if (stage.phase == phase) program.kernels[stage.kernel].handle = cl::Kernel{built, stage.kernel};
     }
     return std::make_shared<Program>(std::move(program));

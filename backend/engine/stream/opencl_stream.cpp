@@ -58,7 +58,7 @@ void OpenclStream::start(const Batch& batch, double mark) {
     const std::uint32_t room = batch.has_own_blobs() ? std::bit_ceil(hashes_) : hashes_ + (batch.canary ? 0 : 1);
     reserve(std::max(hashes_, std::min(room, settings_.intensity)));
 
-    stages_ = stages_of(algorithm, settings_);
+    stages_ = stages_of(kernels_->device().description, algorithm, settings_);
     std::uint32_t steps = 0;
     for (const Stage& stage : stages_) steps += stage.phase == Phase::finalize ? 0 : stage.steps;
     batch_id_ = next_batch_id();

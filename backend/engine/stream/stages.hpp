@@ -6,6 +6,7 @@
 #include "backend/core/algorithm.hpp"
 #include "backend/core/phase.hpp"
 #include "backend/core/settings.hpp"
+#include "opencl/runtime/description.hpp"
 
 namespace cnocl {
 
@@ -21,7 +22,8 @@ struct Stage {
 };
 
 /// A batch's kernels, in order.
-[[nodiscard]] std::vector<Stage> stages_of(const Algorithm& algorithm, const Settings& settings);
+[[nodiscard]] std::vector<Stage> stages_of(const opencl::Description& device, const Algorithm& algorithm,
+                                           const Settings& settings);
 
 /// The least multiple of `unit` that is at least `count`.
 [[nodiscard]] constexpr std::uint32_t round_up(std::uint32_t count, std::uint32_t unit) {

@@ -94,6 +94,19 @@ STEP float4 tuple(float4 x) {
     __asm__("" : "+v"(x));
     return x;
 }
+
+#define wide_tuple wide_tuple
+STEP float16 wide_tuple(float16 x) {
+    __asm__("" : "+v"(x));
+    return x;
+}
+
+#define any_floats any_floats
+STEP float4 any_floats(void) {
+    float4 x;
+    __asm__ volatile("" : "=v"(x));
+    return x;
+}
 #endif
 
 #endif

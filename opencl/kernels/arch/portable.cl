@@ -9,11 +9,16 @@
 #define SHUFFLE_ATTRIBUTES
 #endif
 
-// Zero. With USE_BIT_SELECT the compiler cannot know that, so it cannot rewrite a bitselect() that has constant
-// operands as two instructions.
+// Zero, but the compiler cannot know that. So it cannot rewrite a bitselect() that has constant operands as two
+// instructions.
+STEP uint hidden_zero(void) {
+    return (int)get_group_id(0) >> 31;
+}
+
+// The same with USE_BIT_SELECT, and otherwise a plain zero.
 STEP uint opaque_zero(void) {
 #if USE_BIT_SELECT
-    return (int)get_group_id(0) >> 31;
+    return hidden_zero();
 #else
     return 0;
 #endif
@@ -27,9 +32,9 @@ STEP uint and_or(uint x, uint keep, uint set) {
 #endif
 
 #ifndef and_not
-// x & ~y.
+// x & ~y. Written with bitselect(), it would merge with a following XOR and take an instruction more on RDNA.
 STEP uint and_not(uint x, uint y) {
-    return bitselect(x, opaque_zero(), y);
+    return (x & ~y) | (opaque_zero() & y);
 }
 #endif
 
@@ -58,5 +63,19 @@ STEP float rough_reciprocal(float x) {
 // Returns x, and may ask the compiler to keep its four values in four neighbouring registers.
 STEP float4 tuple(float4 x) {
     return x;
+}
+#endif
+
+#ifndef wide_tuple
+// The same for sixteen values.
+STEP float16 wide_tuple(float16 x) {
+    return x;
+}
+#endif
+
+#ifndef any_floats
+// Four floats of any value, to pad a tuple at no cost.
+STEP float4 any_floats(void) {
+    return 0.0f;
 }
 #endif

@@ -15,9 +15,10 @@ Program program_for(const opencl::Description& device, const Algorithm& algorith
             phase == Phase::cn1 ? mix_options(device, algorithm, settings) : kernel_options(device, algorithm)};
 }
 
-BatchBuffers batch_buffers(const Job& job, const Settings& settings, std::uint32_t hashes) {
+BatchBuffers batch_buffers(const opencl::Description& device, const Job& job, const Settings& settings,
+                           std::uint32_t hashes) {
     std::uint32_t steps = 0;
-    for (const Stage& stage : stages_of(job.algorithm, settings)) {
+    for (const Stage& stage : stages_of(device, job.algorithm, settings)) {
         if (stage.phase != Phase::finalize) steps += stage.steps;
     }
     const Batch batch{.job = std::make_shared<const Job>(job), .parts = {{{job.nonce(), hashes}}}};

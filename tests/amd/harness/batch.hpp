@@ -32,7 +32,8 @@ struct BatchBuffers {
 };
 
 /// For `hashes` nonces from the job's own on, which are all to be reported.
-[[nodiscard]] BatchBuffers batch_buffers(const Job& job, const Settings& settings, std::uint32_t hashes);
+[[nodiscard]] BatchBuffers batch_buffers(const opencl::Description& device, const Job& job, const Settings& settings,
+                                         std::uint32_t hashes);
 
 /// By slot. Empty unless each of the hashes was reported and ran all of its steps.
 [[nodiscard]] std::vector<Hash> reported_hashes(const std::uint8_t* output, std::uint32_t hashes);

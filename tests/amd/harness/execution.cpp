@@ -24,7 +24,7 @@ struct Arguments {
 class Batch {
 public:
     Batch(const MachineCode& code, std::uint32_t hashes) {
-        const BatchBuffers buffers = batch_buffers(code.job, code.settings, hashes);
+        const BatchBuffers buffers = batch_buffers(code.card.description, code.job, code.settings, hashes);
         arguments_.slots = memory_.add(buffers.slots);
         arguments_.input = memory_.add(buffers.input);
         arguments_.output = memory_.add(buffers.output);
@@ -56,6 +56,11 @@ public:
     amd::Kernel load(const Stage& stage, const std::string& assembly) { return {assembly, stage.kernel, memory_}; }
 
     std::vector<Hash> hashes() { return reported_hashes(memory_.at(arguments_.output, 1), arguments_.hashes); }
+
+    /// The first scratchpad's first bytes.
+    std::span<std::uint8_t> scratchpad(std::size_t bytes) {
+        return {memory_.at(arguments_.scratchpads[0], bytes), bytes};
+    }
 
 private:
     static std::uint32_t group_waves(const amd::Kernel& kernel, const Stage& stage) {
@@ -114,13 +119,25 @@ unsigned Execution::scratch_bytes() const {
     return std::max({fill.resources.scratch_bytes, mix.resources.scratch_bytes, fold.resources.scratch_bytes});
 }
 
+Bytes after_one_iteration(const MachineCode& code, const Bytes& line) {
+    const std::vector<Stage> stages = stages_of(code.card.description, code.job.algorithm, code.settings);
+    Stage mix = *std::ranges::find(stages, Phase::cn1, &Stage::phase);
+    mix.steps = 1;
+    Batch batch{code, code.settings.worksize};
+    const std::span<std::uint8_t> place = batch.scratchpad(line.size());  // A state of zeros starts at address 0.
+    std::ranges::copy(line, place.begin());
+    batch.run(batch.load(mix, code.assembly[Phase::cn1]), mix, 1);
+    return {place.begin(), place.end()};
+}
+
 Execution execute(const MachineCode& code) {
     Execution execution{code.card.target, code.card.division(), std::string{code.job.algorithm.name}};
     const std::uint32_t hashes = std::lcm(code.settings.worksize, code.settings.fill_worksize);
     try {
         Batch batch{code, hashes};
-        const std::vector<Stage> stages = stages_of(code.job.algorithm, code.settings);
-        const std::vector<Stage> full_size = stages_of(algorithm_named(execution.algorithm), code.settings);
+        const std::vector<Stage> stages = stages_of(code.card.description, code.job.algorithm, code.settings);
+        const std::vector<Stage> full_size =
+            stages_of(code.card.description, algorithm_named(execution.algorithm), code.settings);
         std::map<std::string, KernelCounts> counts;
         for (std::size_t i = 0; i < stages.size(); ++i) {
             const Stage& stage = stages[i];

@@ -57,6 +57,9 @@ struct Execution {
     [[nodiscard]] unsigned scratch_bytes() const;
 };
 
+/// What the first iteration of cn/gpu's main loop makes of a line of 64 bytes.
+[[nodiscard]] Bytes after_one_iteration(const MachineCode& code, const Bytes& line);
+
 /// Hashes whole work-groups of nonces from the job's own on, and compares them all with the CPU reference.
 [[nodiscard]] Execution execute(const MachineCode& code);
 

@@ -5,7 +5,7 @@
 
 #include "tests/amd/interpreter/kernel.hpp"
 
-/// What the interpreter counts, and the weight of each count. docs/compilers.md has the same weights.
+/// What the interpreter counts, and the weight of each count. docs/internals/compilers.md has the same weights.
 namespace cnocl::test::amd {
 
 /// Local memory has this many banks of one word, and serves this many lanes of a wave at a time.

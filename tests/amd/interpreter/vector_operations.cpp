@@ -300,6 +300,7 @@ const std::vector<Operation> vector_operations{
     {"v_rcp_f32 v_rcp_iflag_f32", real([](F x) { return estimate(1 / double{x.a}, x.a); })},
     {"v_min_f32 v_min_num_f32",   real([](F x) { return std::fmin(x.a, x.b); })},
     {"v_max_f32 v_max_num_f32",   real([](F x) { return std::fmax(x.a, x.b); })},
+    {"v_min3_f32 v_min3_num_f32", real([](F x) { return std::fmin(std::fmin(x.a, x.b), x.c); })},
     {"v_med3_f32 v_med3_num_f32", real([](F x) { return median(x); })},
     {"v_mad_f32 v_mac_f32 v_madak_f32 v_madmk_f32",                 real([](F x) { return multiply_add(x); })},
     {"v_fma_f32 v_fmac_f32 v_fmaak_f32 v_fmamk_f32 v_div_fmas_f32", real([](F x) { return std::fma(x.a, x.b, x.c); })},

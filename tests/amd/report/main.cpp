@@ -112,8 +112,8 @@ void print_row(const Execution& row) {
     const auto thousands = [&](Phase phase) { return whole(row.cycles[phase] / 1000); };
     fmt::print(columns, row.target, row.division, row.algorithm, row.right ? "yes" : "NO", whole(row.mix.step.slots),
                fmt::format("{:.1f}", slots_per_hash(row)), whole(row.mix.step.barriers), row.mix.resources.vgprs,
-               row.mix.resources.waves_per_simd, row.scratch_bytes(), whole(row.fill.step.slots), whole(row.fold.step.slots),
-               row.keccak_slots() ? std::to_string(whole(*row.keccak_slots())) : "",
+               row.mix.resources.waves_per_simd, row.scratch_bytes(), whole(row.fill.step.slots),
+               whole(row.fold.step.slots), row.keccak_slots() ? std::to_string(whole(*row.keccak_slots())) : "",
                fmt::format("{:.2f}", row.fold_passes()), whole(row.cycles_per_hash() / 1000),
                fmt::format("{} + {} + {} + {}", thousands(Phase::cn0), thousands(Phase::cn1), thousands(Phase::cn2),
                            thousands(Phase::finalize)));
@@ -123,8 +123,10 @@ void print_row(const Execution& row) {
 int report(const Options& options) {
     if (!options.json) {
         fmt::print(
-            "These are counts from clang 19, not speeds: issue slots for one wave and step, passes of local memory for\n"
-            "one of the fold's look-ups, and thousands of cycles of one compute unit for a whole hash. A kernel's cycles\n"
+            "These are counts from clang 19, not speeds: issue slots for one wave and step, passes of local memory "
+            "for\n"
+            "one of the fold's look-ups, and thousands of cycles of one compute unit for a whole hash. A kernel's "
+            "cycles\n"
             "are its slots (weight {} on GCN, {} on RDNA) or its passes (weight {}), whichever come to more.\n\n",
             amd::cycles_per_slot(9), amd::cycles_per_slot(10), amd::cycles_per_pass);
         fmt::print(columns, "target", "division", "algo", "right", "loop", "per hash", "barriers", "vgprs", "waves",
