@@ -88,7 +88,7 @@ class Rig:
     def status(self):
         assert self.failure is None, self.failure
         cards = json.loads(self.cnocl("status", "--json").stdout)["devices"]
-        return cards[0] if cards else {"state": None, "memory_bytes": 0}
+        return next((card for card in cards if card["pid"] == os.getpid()), {"state": None, "memory_bytes": 0})
 
     def wait_for_state(self, state):
         wait_until(lambda: self.status()["state"] == state, f"the card is {state}")

@@ -46,7 +46,6 @@ def it_mines_in_the_background_and_logs_to_the_callback(rig):
         rig.start()
         rig.wait_for_winners()
         rig.wait_for_state("mining")
-        assert rig.status()["pid"] == os.getpid()
         wait_until(lambda: any(b"cn/upx2 on device 0" in line for line in lines), "the callback gets the plan")
         rig.finish()
         os._exit(0)
