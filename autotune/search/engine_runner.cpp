@@ -24,13 +24,13 @@ constexpr double most_waits_when_disturbed = 4;
 
 }  // namespace
 
-// NVML averages the power over a second.
+// Shorter laps scatter by several percent, and NVML averages the power over a second.
 EngineRunner::EngineRunner(EngineState& engine, const History& history, const Journal& journal, Objective objective,
                            Host host)
     : engine_{engine},
       history_{history},
       journal_{journal},
-      lap_seconds_{objective == Objective::efficiency ? 2 : 0.3},
+      lap_seconds_{objective == Objective::efficiency ? 2.0 : 1.0},
       host_{std::move(host)} {}
 
 EngineRunner::~EngineRunner() {

@@ -17,8 +17,10 @@ constexpr std::size_t recent_trials = 8;
 /// Clocks and temperatures drift by this much, however well a few trials agree.
 constexpr double least_gain = 0.005;
 
-/// A lead must also be this many times its standard error.
-constexpr double least_significance = 2.5;
+/// A lead must also be this many times its standard error. A wrong leader costs little, and a wrong winner much.
+constexpr double least_significance(TrialStage stage) {
+    return stage == TrialStage::final ? 2.5 : 1;
+}
 
 /// A trial's scatter, until there is something to estimate it from.
 constexpr double assumed_noise = 0.01;
@@ -113,7 +115,7 @@ bool History::is_worse(const Candidate& one, const Candidate& other, TrialStage 
     if (its.size() < least_trials_to_win) return false;
     const double error = std::max({noise(TrialStage::full), noise(stage), scatter(its), scatter(others)}) *
                          std::sqrt(1.0 / static_cast<double>(its.size()) + 1.0 / static_cast<double>(others.size()));
-    return std::log(median(others) / median(its)) > std::max(least_gain, least_significance * error);
+    return std::log(median(others) / median(its)) > std::max(least_gain, least_significance(stage) * error);
 }
 
 // For normal scatter, the median change between two trials is 0.95 of the standard deviation.

@@ -1,14 +1,10 @@
 #include "autotune/search/search.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace cnocl::autotune {
 namespace {
-
-/// How far a pass over all groups moves each. A pass that gains is followed by one of single steps.
-constexpr std::array strides{2, 1, 3, 4};
 
 constexpr std::size_t least_baseline_trials = 2;
 constexpr std::size_t least_final_rounds = 3;
@@ -34,10 +30,11 @@ public:
             attempt({TrialStage::full, baseline, 0, seconds_left()});
         }
         if (const auto swept = history_.standings(TrialStage::screen); !swept.empty()) race(swept.front().candidate);
-        for (const auto* stride = strides.begin(); stride != strides.end() && may_climb();) {
+        // Double steps pass over neighbours that only tie. The climb ends once neither kind of step has gained.
+        for (int steps = 2, idle_passes = 0; idle_passes < 2 && may_climb(); steps = 3 - steps) {
             bool gained = false;
-            for (const Group& group : space_.groups()) gained = walk(group, *stride) || walk(group, -*stride) || gained;
-            stride = gained ? std::ranges::find(strides, 1) : stride + 1;
+            for (const Group& group : space_.groups()) gained = walk(group, steps) || walk(group, -steps) || gained;
+            idle_passes = gained ? 0 : idle_passes + 1;
         }
     }
 

@@ -140,7 +140,7 @@ void Scheduler::finish(StreamState& state) {
 double Scheduler::hashes_under_way() const {
     double hashes = 0;
     for (const StreamState& state : streams_)
-        hashes += state.batch ? state.batch->size() * state.stream->progress() : 0;
+        hashes += state.batch ? state.batch->size() * state.stream->estimated_progress() : 0;
     return hashes;
 }
 

@@ -87,6 +87,13 @@ double LaunchQueue::collect(double longest_launch_s) {
     return progress;
 }
 
+double LaunchQueue::estimate_progress(double ended) const {
+    if (launches_.empty()) return ended;
+    const Launch& running = launches_.front();
+    const double share = std::min(seconds_between(running_since_, Clock::now()) / running.predicted_s, 1.0);
+    return ended + share * std::max(running.progress_after - ended, 0.0);
+}
+
 bool LaunchQueue::is_full(double longest_launch_s) const {
     double waiting_s = 0;
     for (std::size_t i = 1; i < launches_.size(); ++i) waiting_s += launches_[i].predicted_s;

@@ -41,6 +41,9 @@ public:
     /// Throws cl::Error if one has failed.
     double collect(double longest_launch_s);
 
+    /// Adds to the progress that has `ended` what the running launch should have made by now.
+    [[nodiscard]] double estimate_progress(double ended) const;
+
     /// Whether enough waits behind the running launch to keep the device busy until the next collect(). No more than
     /// that should be queued, so that an abandoned batch ends soon.
     [[nodiscard]] bool is_full(double longest_launch_s) const;

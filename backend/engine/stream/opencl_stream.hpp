@@ -25,6 +25,9 @@ public:
     void abandon() override { stage_ = stages_.size(); }
     [[nodiscard]] bool idle() const override { return !queue_ || queue_->empty(); }
     [[nodiscard]] double progress() const override { return progress_; }
+    [[nodiscard]] double estimated_progress() const override {
+        return queue_ ? queue_->estimate_progress(progress_) : progress_;
+    }
     [[nodiscard]] Clock::time_point deadline() const override;
     [[nodiscard]] std::vector<Result> read_results() override;
     [[nodiscard]] Times take_times() override { return queue_->take_times(); }

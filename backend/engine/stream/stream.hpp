@@ -51,6 +51,9 @@ public:
     /// The share of the batch's main loop that has ended.
     [[nodiscard]] virtual double progress() const = 0;
 
+    /// The same, with a guess at how far the running launch has come.
+    [[nodiscard]] virtual double estimated_progress() const { return progress(); }
+
     /// When the running launch, or else a driver call made now, counts as a hang.
     [[nodiscard]] virtual Clock::time_point deadline() const = 0;
 
