@@ -136,10 +136,14 @@ void MiningTuner::search(const Space& space, const Plan& plan, const Journal& jo
 
     open_run(space, journal, setup, true);
     History history = read_history(space, journal, Objective::speed);
-    log::info("{}: tuning {} while it mines, for up to {:.0f} s; the rate will vary meanwhile", label(engine_.device),
+    log::info("{}: tuning {} while it mines, for about {:.0f} s; the rate will vary meanwhile", label(engine_.device),
               space.algorithm().name, std::max(plan.tuning.seconds - history.spent_seconds(), 0.0));
-    const Decision decision = run_trials(
-        history, plan, journal, [&](const Goal& goal, TrialRunner& runner) { run_search(history, goal, runner); });
+    const Decision decision = run_trials(history, plan, journal, [&](Goal goal, TrialRunner& runner) {
+        run_search(history, goal, runner);
+        // Finals that were cut short would throw the whole search away, so they may go on beyond the budget.
+        goal.seconds *= 2;
+        if (history.leader() != space.baseline()) run_finals(history, goal, runner, history.leader());
+    });
 
     const Standing& winner = decision.winner.value();
     save_tuning(space.device(), space.algorithm(), tuning_of(winner, pins, plan.tuning.conditions, Raced::won));

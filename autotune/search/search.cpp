@@ -99,14 +99,15 @@ private:
 
     [[nodiscard]] double seconds_left() const { return goal_.seconds - history_.spent_seconds() - unrecorded_seconds_; }
 
-    /// Time for the least number of final rounds, judging by the first trials of the baseline and the leader.
+    /// Time for the least number of final rounds and for two that are disturbed, judging by the first trials of the
+    /// baseline and the leader.
     [[nodiscard]] double finals_seconds() const {
         double round_seconds = 0;
         for (const Candidate& each : {space_.baseline(), history_.leader()}) {
             const std::span<const Trial> own = history_.trials_of(each, TrialStage::full);
             if (!own.empty()) round_seconds += own.front().seconds;
         }
-        return std::min(least_final_rounds * round_seconds, goal_.seconds / 2);
+        return std::min((least_final_rounds + 2) * round_seconds, goal_.seconds / 2);
     }
 
     [[nodiscard]] bool may_climb() const {

@@ -193,6 +193,22 @@ TEST_CASE_FIXTURE(OwnDataFolder, "stops of the process, new jobs, pauses and hea
     CHECK(miner.engine.in_use() == fastest);
 }
 
+TEST_CASE_FIXTURE(OwnDataFolder, "finals that new jobs hold up until the budget is spent still save the winner") {
+    TuningMiner miner;
+    std::optional<Clock::time_point> finals_began;
+    unsigned steps = 0;
+    miner.each_step = [&] {
+        if (++steps % 20 != 0) return;
+        const std::vector<Trial> trials = miner.trials();
+        if (!finals_began && !trials.empty() && trials.back().stage == autotune::TrialStage::final)
+            finals_began = miner.engine.clock.now();
+        if (finals_began && miner.engine.clock.now() < *finals_began + 150s)
+            miner.host.set_job(tiny_job(static_cast<std::uint8_t>(steps / 20)));
+    };
+    miner.tune();
+    CHECK(miner.engine.in_use() == fastest);
+}
+
 TEST_CASE("a candidate is condemned by two kills, and not by one") {
     for (const int kills : {1, 2}) {
         const OwnDataFolder folder;
