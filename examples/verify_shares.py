@@ -24,7 +24,8 @@ class Verifier:
         self.algorithm = algorithm.encode()
         self.cnocl = ctypes.CDLL(library)
         self.cnocl.cnocl_last_error.restype = c_char_p
-        self.cnocl.cnocl_verify_many.argtypes = [c_void_p, c_char_p, POINTER(Blob), c_size_t] + [c_char_p] * 3
+        claimed = hashes = valid = c_char_p
+        self.cnocl.cnocl_verify_many.argtypes = [c_void_p, c_char_p, POINTER(Blob), c_size_t, claimed, hashes, valid]
         self.cnocl.cnocl_hash_reference.argtypes = [c_char_p, c_char_p, c_size_t, c_uint64, c_char_p]
         self.worker = c_void_p()
         self.require(self.cnocl.cnocl_worker_open(None, byref(self.worker)))

@@ -1,6 +1,5 @@
 """cnocl algos, tuned, status and help; files of blobs; and what becomes of output."""
 
-import json
 import os
 import signal
 import subprocess

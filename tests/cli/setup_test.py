@@ -139,7 +139,7 @@ class Renewing(SetupCase):
             env["PATH"] = os.path.dirname(os.environ["CNOCL_COMMAND"]) + os.pathsep + env["PATH"]
             for command in re.findall(r"^ExecStartPre=-?(.*)", unit, re.MULTILINE):
                 subprocess.run(shlex.split(command), env=env, check=True, capture_output=True)
-            miner = shlex.split(re.search(r"^ExecStart=(.*)", unit, re.MULTILINE)[1])
+            miner = shlex.split(re.findall(r"^ExecStart=(.*)", unit, re.MULTILINE)[0])
             threads = parse(self.folder / miner[miner.index("--config") + 1])["cuda"]["cn/r"]
             self.assertEqual([thread["index"] for thread in threads], cards)
             self.assertEqual("--no-cpu" in miner, len(cards) == 1)
@@ -196,7 +196,13 @@ class Keeping(SetupCase):
         pick = random.Random(23)
         threads = '[{"index": 0, "threads": 8, "blocks": 4}]'
         sections = {
-            "cuda": ["false", "true", "null", "{}", f'{{"loader": "a\\\\b.dll", "kawpow": {threads}, "cn": {threads}}}'],
+            "cuda": [
+                "false",
+                "true",
+                "null",
+                "{}",
+                f'{{"loader": "a\\\\b.dll", "kawpow": {threads}, "cn": {threads}}}',
+            ],
             "opencl": ["true", "false", f'{{"enabled" : true, /* mine */ "cn/2": {threads},}}'],
             "algo-perf": ["{}", '{"cn/r": 1.5, "rx/0": 2e3, "cn/gpu": -1.0}'],
             "CUDA": ['{"enabled": true}'],
@@ -207,7 +213,9 @@ class Keeping(SetupCase):
             members.append(f'"pools": {json.dumps(POOLS)}')
             pick.shuffle(members)
             gap = pick.choice([" ", f"{line_end}\t", f" // Mine.{line_end}    ", " /* mine */ "])
-            text = pick.choice(["", "\ufeff"]) + "{" + gap + f",{gap}".join(members) + pick.choice(["", ","]) + gap + "}"
+            text = (
+                pick.choice(["", "\ufeff"]) + "{" + gap + f",{gap}".join(members) + pick.choice(["", ","]) + gap + "}"
+            )
             with self.subTest(text):
                 config = self.folder / "xmrig.json"
                 config.write_bytes(text.encode())

@@ -9,14 +9,16 @@ import threading
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
+from typing import Any, ClassVar
 
 from command import ROOT, CommandCase, load
 
-CARD = {"like": "tahiti-catalyst", "compute_units": 1}
+CARD: dict[str, Any] = {"like": "tahiti-catalyst", "compute_units": 1}
 TWO_CARDS = (CARD, {**CARD, "pci": "04:00.0"})
 BLOBS = [f"{i:04x}" * 38 for i in range(200)]
 HASH_FILE = ("hash", "-a", "cn/upx2", "--file", "-")
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
 def spoil(condition):
@@ -32,7 +34,7 @@ def lines(items):
 
 
 class Verify(CommandCase):
-    hashes = ()
+    hashes: ClassVar[list[str]] = []
 
     def setUp(self):
         super().setUp()
@@ -55,18 +57,19 @@ class Verify(CommandCase):
         """A third of them claim nothing, and a third cheat."""
         claims = [(None, self.hashes[i], self.hashes[i - 1])[i % 3] for i in range(count)]
         answers = self.verify({"id": i, "algo": "cn/upx2", "blob": BLOBS[i], "hash": claims[i]} for i in range(count))
-        verdicts = ({}, {"valid": True}, {"valid": False})
+        verdicts: list[dict[str, bool]] = [{}, {"valid": True}, {"valid": False}]
         expected = [{"id": i, "hash": self.hashes[i], **verdicts[i % 3]} for i in range(count)]
-        self.assertEqual(sorted(answers, key=lambda answer: answer["id"]), expected)
+        self.assertEqual(sorted(answers, key=itemgetter("id")), expected)
 
     def test_every_line_gets_an_answer_and_a_bad_one_ends_nothing(self):
         good = {"algo": "CN/UPX2", "blob": BLOBS[0]}
         unreadable = ["{", "[1]", "x" * 100000, "\0", '{"id": ' + "[" * 3000, '{"id": 1e999}']
+        bad: dict[str, Any]
         bad = {"unknown algorithm": {"algo": "rx/0"}, "not hex": {"blob": "zz"}, "too long": {"blob": "00" * 408}}
         bad |= {"as a string": {"blob": 5}, "64 hex digits": {"hash": "00"}, "whole number": {"height": -1}}
         bad |= {"cn/r needs": {"algo": "cn/r"}, "turned off": {"algo": "cn/0"}}
         self.configure({"device": "all", "algo": "cn/0", "enabled": False})
-        ids = ["a\n\"", {"miner": [1, 2.5]}, 2**64 - 1]
+        ids = ['a\n"', {"miner": [1, 2.5]}, 2**64 - 1]
         requests = [*unreadable, "", *({**good, **keys, "id": cause} for cause, keys in bad.items())]
         answers = self.verify(["\ufeff" + json.dumps(good) + "\r", *requests, *({**good, "id": id_} for id_ in ids)])
         errors = [answer for answer in answers if "error" in answer]
@@ -115,6 +118,7 @@ class Verify(CommandCase):
 
         def write():
             nonlocal written
+            assert process.stdin
             try:
                 while written < 200000:
                     process.stdin.write(line)
@@ -141,6 +145,7 @@ class Verify(CommandCase):
 
         with subprocess.Popen(["node", ROOT / "examples/pool_verifier.js", "0"], env=self.env, **PIPES) as server:
             try:
+                assert server.stdout
                 address, port = server.stdout.readline().split()[-1].split(":")
                 self.assertEqual(address, "127.0.0.1")
                 for bad in ("{", "null", "x" * 3000, {"algo": "rx/0", "blob": "00"}, {"algo": [[]], "blob": "00"}):
