@@ -79,7 +79,7 @@ void search(const ChildTask& task, ChildNews& news) {
     const Plan plan{.streams = std::vector(space.baseline().streams, StreamPlan{space.baseline().settings}),
                     .limits = task.limits};
     const auto engine = std::make_shared<Engine>(
-        Card{opencl::open_device(task.device), [plan](const Algorithm&) { return plan; }}, OnFault::stop);
+        Card{opencl::open_device(task.device), [plan](const Algorithm&) { return Plan{plan}; }}, OnFault::stop);
 
     const std::size_t earlier_trials = history.trials().size();
     std::uint64_t batches = 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 namespace cnocl::autotune {
 namespace {
@@ -80,8 +79,7 @@ bool History::is_baseline(const Candidate& candidate) const {
 }
 
 Candidate History::leader() const {
-    return *std::ranges::find_if(std::views::reverse(leaders_),
-                                 [&](const Candidate& each) { return !is_ruled_out(each); });
+    return *std::find_if(leaders_.rbegin(), leaders_.rend(), [&](const auto& each) { return !is_ruled_out(each); });
 }
 
 bool History::is_ruled_out(const Candidate& candidate) const {

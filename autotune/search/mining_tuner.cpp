@@ -122,7 +122,7 @@ Decision MiningTuner::run_trials(History& history, const Plan& plan, const Journ
         throw Error{Status::cancelled, error.what()};  // The card has been turned off, and so has no plan.
     }
     journal.mark(TuningRun::State::closed);
-    const Decision decision = history.decide();
+    Decision decision = history.decide();
     if (decision.baseline.runs > 0 && !was_too_short(history)) return decision;
     throw Error{Status::bad_input,
                 "there was too little undisturbed time; raise autotune_seconds, or run cnocl autotune"};

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -128,7 +127,7 @@ Candidate Space::moved_inside(const Candidate& candidate) const {
     const Candidate nearest = on_axes(candidate);
     if (const auto fitting = sized(nearest)) return *fitting;
     for (const Axis& each : axes_) {
-        for (const std::uint32_t value : std::views::reverse(each.values)) {
+        for (const std::uint32_t value : std::vector(each.values.rbegin(), each.values.rend())) {
             Candidate changed = nearest;
             changed.set(*each.knob, value);
             if (const auto fitting = sized(changed)) return *fitting;
@@ -183,7 +182,7 @@ std::optional<Candidate> Space::moved(const Candidate& from, const Group& group,
 
 std::vector<Candidate> Space::all(std::size_t most) const {
     std::vector<Candidate> combinations{on_axes(baseline_)};
-    for (const Axis& axis : std::views::reverse(axes_)) {
+    for (const Axis& axis : std::vector(axes_.rbegin(), axes_.rend())) {
         if (!axis.swept) continue;
         if (combinations.size() * axis.values.size() > most) {
             throw Error{Status::bad_input, fmt::format("more than {} candidates are too many to sweep; pin more knobs, "

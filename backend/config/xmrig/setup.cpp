@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <ranges>
 #include <set>
 
 #include "backend/core/algorithm.hpp"
@@ -230,7 +229,7 @@ void undo_xmrig_setup(RecordedEdit& config) {
         editor.remove({"algo-perf", timing.written_key});
         restored.insert("algo-perf");
     }
-    for (const auto& [path, before, after, next_key] : std::views::reverse(config.record)) {
+    for (const auto& [path, before, after, next_key] : UndoRecord{config.record.rbegin(), config.record.rend()}) {
         const Node* const section = editor.find({"", path.section});
         if (!path.section.empty() && (section == nullptr || section->kind != Node::Kind::object)) continue;
         if (config.is_own(path)) {
