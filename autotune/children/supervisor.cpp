@@ -7,6 +7,7 @@
 
 #include "autotune/output/progress.hpp"
 #include "autotune/search/tuning_run.hpp"
+#include "support/clock.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
 #include "support/status_line.hpp"
