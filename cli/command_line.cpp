@@ -130,7 +130,8 @@ void declare_setup(CLI::App& app) {
     command.add_flag("--dry-run", options->dry_run, "Say what would change, and write nothing");
     command.add_flag("--undo", options->undo, "Take back setup's own changes, and keep later ones")
         ->excludes("--miner");
-    command.add_flag("--force", options->force, "Go on if no card is found, or the pools' coin is not CryptoNight");
+    command.add_flag("--force", options->force,
+                     "Go on if no card is found, or the pools' coin is not CryptoNight; forget missing cards");
     command.callback([options] { run_setup(*options); });
 }
 

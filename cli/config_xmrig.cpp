@@ -29,6 +29,21 @@ bool runs(const Card& card, const Algorithm& algorithm) {
 
 }  // namespace
 
+std::vector<Card> cards_for_lists(const DeviceChoice& choice) {
+    const SavedSettings settings = load_settings(choice);
+    std::vector<Card> cards = choose_cards(choice, settings);
+    for (Card& card : cards) {
+        card.device.description.free_mem = 0;
+        // Each list's size comes from the plans of several algorithms, so each plan is made only once.
+        const auto plans = std::make_shared<std::map<std::string_view, Plan>>();
+        card.planner = [plans, planner = make_planner(card.device.description, settings)](const Algorithm& algorithm) {
+            if (!plans->contains(algorithm.name)) plans->emplace(algorithm.name, planner(algorithm));
+            return plans->at(algorithm.name);
+        };
+    }
+    return cards;
+}
+
 XmrigLists xmrig_lists(const std::vector<Card>& cards) {
     XmrigLists lists;
     bool any = false;
@@ -60,7 +75,7 @@ fs::path find_library(const std::optional<fs::path>& given) {
 
 void run_config_xmrig(const ConfigXmrigOptions& options) {
     const std::string library = find_library(options.library).string();
-    const std::vector<Card> cards = choose_cards(options.choice);
+    const std::vector<Card> cards = cards_for_lists(options.choice);
     const bool nvidia =
         std::ranges::any_of(cards, [](const Card& card) { return card.device.description.nv_compute_capability != 0; });
     Json section{{"enabled", true}, {"loader", library}, {"nvml", nvidia}};

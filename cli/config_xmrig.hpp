@@ -19,6 +19,9 @@ struct ConfigXmrigOptions {
 /// The absolute path of the given library, or else of the one that was installed with this command. Throws Error.
 [[nodiscard]] std::filesystem::path find_library(const std::optional<std::filesystem::path>& given);
 
+/// The chosen cards, planned as if no other program held their memory: the lists outlast this moment.
+[[nodiscard]] std::vector<Card> cards_for_lists(const DeviceChoice& choice);
+
 /// XMRig's threads for these cards. Throws Error (bad_input) if none of them mines any algorithm.
 [[nodiscard]] XmrigLists xmrig_lists(const std::vector<Card>& cards);
 

@@ -39,7 +39,10 @@ MinerBuild inspect_miner(const std::filesystem::path& miner) {
 
 /// Beside the file itself, like its backups.
 std::filesystem::path undo_file(const std::filesystem::path& config) {
-    return std::filesystem::canonical(config) += ".undo";
+    std::filesystem::path file = std::filesystem::canonical(config) += ".undo";
+    if (!std::filesystem::is_symlink(file)) return file;
+    throw Error{Status::bad_input,
+                fmt::format("{} is a link, and setup would write over its target; remove it", file.string())};
 }
 
 UndoRecord load_undo_record(const std::filesystem::path& config) {
@@ -55,9 +58,15 @@ Error setup_refusal(const SetupOptions& options, Status status, const std::strin
 /// Nothing if there is no card and --force is given.
 std::optional<XmrigLists> lists_for_this_rig(const SetupOptions& options) {
     try {
-        const std::vector<Card> cards = choose_cards();
+        const std::vector<Card> cards = cards_for_lists({});
+        const std::vector<opencl::Description> found = describe_devices();
+        // A service runs setup at every start, and must not forget a card that has dropped off the bus.
+        const auto missing = options.force ? std::vector<opencl::Description>{} : missing_gpus(found);
+        for (const opencl::Description& gone : missing) {
+            log::warning("{} was there before, and is not found; if it is gone for good, add --force", label(gone));
+        }
         // Under sudo this would leave a file of root's in a folder that may be the miner's.
-        if (os::owns(options.config) && !options.dry_run) remember_devices(describe_devices());
+        if (missing.empty() && os::owns(options.config) && !options.dry_run) remember_devices(found);
         return xmrig_lists(cards);
     } catch (const Error& error) {
         if (!options.force) throw setup_refusal(options, error.status(), error.what());

@@ -62,9 +62,8 @@ void write_and_move(const fs::path& path, const Write& write, const fs::path& mo
     const fs::path like = model.empty() && fs::is_regular_file(destination) ? destination : model;
     OpenFile file{os::create_file(draft.path(), like), &std::fclose};
     if (!like.empty() && !os::copy_access(file.get(), like) && !model.empty()) {
-        throw Error{Status::file_failed, fmt::format("cannot keep the owner and group of {}; run this as its owner, or "
-                                                     "with sudo",
-                                                     model.string())};
+        throw Error{Status::file_failed,
+                    fmt::format("cannot keep the owner and group of {}; run this with sudo", model.string())};
     }
     write_and_close(std::move(file), write);
     os::flush_to_disk(draft.path());

@@ -15,7 +15,6 @@
 #include "support/os.hpp"
 #include "support/per_process.hpp"
 #include "support/text.hpp"
-#include "support/utf8_path.hpp"
 
 namespace cnocl::log {
 namespace {
@@ -25,7 +24,7 @@ constexpr std::array<std::string_view, 5> level_names{"off", "error", "warning",
 struct Entry {
     Level level = Level::info;
     std::string message;
-    std::optional<std::string> file = os::environment("CNOCL_LOG_FILE");
+    std::optional<std::filesystem::path> file = os::file_from_environment("CNOCL_LOG_FILE");
     std::time_t time = std::time(nullptr);
 };
 
@@ -38,12 +37,13 @@ std::string line_of(Level level, std::string_view message) {
 void print_entry(const Entry& entry) {
     const std::string line = line_of(entry.level, entry.message);
     if (entry.file) {
-        std::ofstream file{utf8_path(*entry.file), std::ios::app};
+        std::ofstream file{*entry.file, std::ios::app};
         file << fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", fmt::gmtime(entry.time), line) << std::flush;
         if (file) return;
         static std::atomic_flag told;
         if (!told.test_and_set()) {
-            const std::string message = fmt::format("cannot write to CNOCL_LOG_FILE {}; logging here", *entry.file);
+            const std::string message =
+                fmt::format("cannot write to CNOCL_LOG_FILE {}; logging here", entry.file->string());
             os::write_to_stderr(line_of(Level::warning, printable(message)));
         }
     }

@@ -7,11 +7,22 @@
 #include <string>
 #include <string_view>
 
+#include "support/utf8_path.hpp"
+
 /// What differs between Linux and Windows.
 namespace cnocl::os {
 
 /// The variable's value, unless it is unset or empty.
 [[nodiscard]] std::optional<std::string> environment(const char* name);
+
+/// A variable that names a file. A relative path starts from the folder that was current at the first call, since a
+/// miner may change to another as it goes into the background.
+[[nodiscard]] inline std::optional<std::filesystem::path> file_from_environment(const char* name) {
+    std::error_code ignored;
+    static const std::filesystem::path first_folder = std::filesystem::current_path(ignored);
+    const std::optional<std::string> file = environment(name);
+    return file ? std::optional{first_folder / utf8_path(*file)} : std::nullopt;
+}
 
 /// cnocl's own folders for this user, such as $XDG_CONFIG_HOME/cnocl. They may not exist yet.
 [[nodiscard]] std::filesystem::path config_folder();

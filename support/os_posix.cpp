@@ -76,12 +76,18 @@ bool copy_access(std::FILE* file, const fs::path& model) {
     struct stat wanted {};
     struct stat given {};
     if (stat(model.c_str(), &wanted) != 0 || fstat(descriptor, &given) != 0) return false;
-    const bool same_owner = given.st_uid == wanted.st_uid && given.st_gid == wanted.st_gid;
-    if (!same_owner && fchown(descriptor, wanted.st_uid, wanted.st_gid) != 0) return false;
-
-    // These fail on a file system that has no permissions, where there are none to keep.
     std::array<char, 4096> list{};
     const ssize_t bytes = getxattr(model.c_str(), access_list, list.data(), list.size());
+
+    // An owner cannot give a file to a foreign group. That is no loss if the group had the same access as others.
+    const bool group_matters = bytes > 0 || (wanted.st_mode & S_IRWXG) >> 3U != (wanted.st_mode & S_IRWXO);
+    const bool is_alike = given.st_uid == wanted.st_uid && (given.st_gid == wanted.st_gid || !group_matters);
+    if (fchown(descriptor, wanted.st_uid, wanted.st_gid) != 0 && !is_alike) {
+        fchmod(descriptor, S_IRUSR | S_IWUSR);
+        return false;
+    }
+
+    // These fail on a file system that has no permissions, where there are none to keep.
     if (bytes > 0) fsetxattr(descriptor, access_list, list.data(), static_cast<std::size_t>(bytes), 0);
     if (bytes <= 0) fremovexattr(descriptor, access_list);  // The folder may have handed one down.
     fchmod(descriptor, wanted.st_mode & ALLPERMS);

@@ -10,7 +10,6 @@
 #include "support/edit_distance.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
-#include "support/utf8_path.hpp"
 
 namespace cnocl {
 namespace {
@@ -208,8 +207,7 @@ std::filesystem::path default_config_file() {
 }
 
 std::filesystem::path config_path(const std::optional<std::filesystem::path>& chosen) {
-    const std::optional<std::string> named = os::environment("CNOCL_CONFIG");
-    return chosen.value_or(named ? utf8_path(*named) : default_config_file());
+    return chosen.value_or(os::file_from_environment("CNOCL_CONFIG").value_or(default_config_file()));
 }
 
 Config load_config(const std::optional<std::filesystem::path>& chosen) {

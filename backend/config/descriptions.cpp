@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
@@ -80,6 +81,21 @@ void remember_devices(std::vector<opencl::Description> devices) {
     } catch (const Error& error) {
         log::write(log::Level::debug, error.what());
     }
+}
+
+std::vector<opencl::Description> missing_gpus(const std::vector<opencl::Description>& found) {
+    const auto is_gpu = [](const opencl::Description& device) { return device.device_type == "GPU"; };
+    std::vector<opencl::Description> missing = remembered_devices();
+    // With as many as before, a card that is not found has been moved or replaced.
+    if (std::ranges::count_if(found, is_gpu) >= std::ranges::count_if(missing, is_gpu)) return {};
+    if (std::ranges::none_of(found, is_gpu)) {
+        throw Error{Status::no_device,
+                    "no GPU is found, though there was one before; if it is gone for good, run cnocl setup --force"};
+    }
+    std::erase_if(missing, [&](const opencl::Description& old) {
+        return !is_gpu(old) || std::ranges::any_of(found, [&](const auto& each) { return is_same_card(each, old); });
+    });
+    return missing;
 }
 
 std::vector<opencl::Description> remembered_devices() {

@@ -22,6 +22,9 @@ inline constexpr std::size_t most_described_devices = 100;
 /// Stores the devices for remembered_devices(). A failure is only logged.
 void remember_devices(std::vector<opencl::Description> devices);
 
+/// The remembered GPUs that none of these has taken the place of. Throws Error (no_device) if no GPU is left.
+[[nodiscard]] std::vector<opencl::Description> missing_gpus(const std::vector<opencl::Description>& found);
+
 /// Those that were there when a miner last started or `cnocl setup` last ran; perhaps none.
 [[nodiscard]] std::vector<opencl::Description> remembered_devices();
 

@@ -79,6 +79,24 @@ std::string plain_json(std::string_view text) {
     return plain[first] == '"' ? "{" + plain + "}" : plain;
 }
 
+std::string with_strict_spelling(std::string_view text) {
+    std::string strict;
+    for (std::size_t at = 0; at < text.size();) {
+        const std::size_t filler = filler_length(text, at);
+        const std::size_t end = text[at] == '"' ? end_of_string(text, at) : at + std::max<std::size_t>(filler, 1);
+        const std::string_view part = text.substr(at, end - at);
+        if (part.front() == '"' || part.front() == '/') {
+            strict += part;
+        } else if (filler > 0) {
+            strict += at == 0 ? "" : " ";
+        } else {
+            strict += part == "\r" && !text.substr(end).starts_with('\n') ? "\n" : lower_case(part);
+        }
+        at = end;
+    }
+    return strict;
+}
+
 std::vector<std::string_view> comments_in(std::string_view text) {
     std::vector<std::string_view> comments;
     for (std::size_t at = 0; at < text.size();) {

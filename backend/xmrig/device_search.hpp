@@ -18,15 +18,12 @@ public:
         std::string problem;                    ///< Why the search goes on; empty once it is over.
     };
 
-    DeviceSearch();
-
     /// Looks again if that is due, and returns whether the result has changed. Each new problem is logged.
     bool refresh();
 
     [[nodiscard]] const Result& result() const { return result_; }
 
 private:
-    std::vector<opencl::Description> remembered_;
     Result result_{.problem = "not searched yet"};
     Clock::time_point due_at_;
 };

@@ -110,7 +110,7 @@ void Rig::list_absent(const std::vector<opencl::Description>& devices) {
         if (has_slot || leaves_alone(config, gone) || std::ranges::any_of(absent_, names_it)) continue;
         absent_.push_back(missing_status(gone,
                                          "it was there before; check its power and its riser and restart the miner, "
-                                         "or if it is gone for good, run cnocl setup"));
+                                         "or if it is gone for good, run cnocl setup --force"));
     }
 }
 
@@ -142,8 +142,12 @@ std::optional<CardStatus> Rig::status_without_work(Slot& slot, const Algorithm* 
     constexpr std::chrono::seconds longest_change{3};  // XMRig ends its threads when it changes the algorithm.
     const opencl::Description& device = slot.card->description();
     if (!slot.is_wanted) return std::nullopt;
-    const bool is_off = mined != nullptr && plan_or_nothing(slot.card->planner(), *mined).streams.empty();
-    if (is_off || Clock::now() - slot.used_at < longest_change) return status_of(device, "idle", "");
+    try {
+        const bool is_off = mined != nullptr && slot.card->planner()(*mined).streams.empty();
+        if (is_off || Clock::now() - slot.used_at < longest_change) return status_of(device, "idle", "");
+    } catch (const Error& error) {
+        return status_of(device, "unused", error.what());
+    }
     if (mined == nullptr) {
         return status_of(
             device, "unused",

@@ -22,7 +22,7 @@ NOBODY = 65534
 
 def parse(path):
     """Reads a file as XMRig does. No text in these tests looks like a comment."""
-    text = re.sub(r"//[^\r\n]*|/\*.*?\*/", "", path.read_text(encoding="utf-8-sig"), flags=re.DOTALL)
+    text = re.sub(r"//[^\n]*|/\*.*?\*/", "", path.read_bytes().decode(), flags=re.DOTALL)
     return json.loads(re.sub(r",(\s*[}\]])", r"\1", text))
 
 
@@ -95,6 +95,34 @@ class Renewing(SetupCase):
         saved["cuda"]["cn/r"][0].update(bfactor=0, bsleep=0, affinity=-1)
         self.assertEqual(self.set_up(self.config(**saved, **{"algo-perf": {"cn/r": 500.0}})), "")
 
+    def test_the_lists_do_not_depend_on_the_memory_that_is_free_at_the_moment(self):
+        config = self.config()
+        self.set_up(config)
+        self.play({**TAHITI, "free_mem": 600 << 20})
+        self.assertEqual(self.set_up(config), "")
+
+    def test_what_xmrig_cannot_read_is_mended(self):
+        clean = self.write("clean.json", TYPED)
+        self.set_up(clean)
+        for text in (
+            "\ufeff" + TYPED,
+            TYPED.replace("true", "True"),
+            TYPED.replace(": ", ":\xa0"),
+            TYPED.replace("\n", "\r"),
+        ):
+            config = self.folder / "xmrig.json"
+            config.write_bytes(text.encode())
+            self.assertIn("mended", self.set_up(config))
+            self.assertEqual(config.read_bytes(), clean.read_bytes())
+
+    def test_a_list_that_was_pasted_above_xmrigs_false_is_not_overruled_and_a_hint_goes(self):
+        members = '"devices-hint": "1", "cn/0": [{"index": 0, "blocks": 1, "threads": 8}], "cn/0": false'
+        config = self.write("xmrig.json", '{"cuda": {' + members + "}}")
+        self.assertRegex(self.set_up(config), "stood twice.*devices-hint")
+        self.assertNotIn("devices-hint", config.read_text())
+        self.assertEqual(config.read_text().count('"cn/0"'), 1)
+        self.assertEqual(parse(config)["cuda"]["cn/0"][0]["index"], 0)
+
     def test_lists_for_other_algorithms_are_removed_with_a_word_on_the_loss(self):
         config = self.reported("old-kawpow-list.json")
         self.assertIn("no longer mine KawPow", self.set_up(config))
@@ -129,20 +157,35 @@ class Renewing(SetupCase):
         self.assertIn("times them again", self.set_up(config))
         self.assertNotIn("cn/gpu", parse(config)["algo-perf"])
 
+    def start_unit(self, name):
+        """Runs what comes before the miner, for card 1. Returns the miner's command line and its config."""
+        unit = (ROOT / "examples" / name).read_text().replace("/home/miner", str(self.folder)).replace("%i", "1")
+        env = {**self.env, **dict(re.findall(r"^Environment=(\w+)=(.*)", unit, re.MULTILINE))}
+        env["PATH"] = os.path.dirname(os.environ["CNOCL_COMMAND"]) + os.pathsep + env["PATH"]
+        for command in re.findall(r"^ExecStartPre=-?(.*)", unit, re.MULTILINE):
+            subprocess.run(shlex.split(command), env=env, check=True, capture_output=True)
+        miner = shlex.split(re.findall(r"^ExecStart=(.*)", unit, re.MULTILINE)[0])
+        return miner, self.folder / miner[miner.index("--config") + 1]
+
     def test_the_units_set_up_what_they_mine_with_and_one_for_a_single_card_starts_no_cpu_miner(self):
         self.play(TAHITI, PITCAIRN)
         self.write("card-1.json", {"threads": [{"device": 1}]})
         for name, cards in {"cnocl-miner.service": [0, 1], "cnocl-miner@.service": [1]}.items():
             self.config()
-            unit = (ROOT / "examples" / name).read_text().replace("/home/miner", str(self.folder)).replace("%i", "1")
-            env = {**self.env, **dict(re.findall(r"^Environment=(\w+)=(.*)", unit, re.MULTILINE))}
-            env["PATH"] = os.path.dirname(os.environ["CNOCL_COMMAND"]) + os.pathsep + env["PATH"]
-            for command in re.findall(r"^ExecStartPre=-?(.*)", unit, re.MULTILINE):
-                subprocess.run(shlex.split(command), env=env, check=True, capture_output=True)
-            miner = shlex.split(re.findall(r"^ExecStart=(.*)", unit, re.MULTILINE)[0])
-            threads = parse(self.folder / miner[miner.index("--config") + 1])["cuda"]["cn/r"]
-            self.assertEqual([thread["index"] for thread in threads], cards)
+            miner, config = self.start_unit(name)
+            self.assertEqual([thread["index"] for thread in parse(config)["cuda"]["cn/r"]], cards)
             self.assertEqual("--no-cpu" in miner, len(cards) == 1)
+
+    def test_a_single_cards_unit_keeps_its_timings_and_takes_a_new_wallet_from_a_file_of_any_age(self):
+        self.write("card-1.json", {})
+        self.config()
+        _, copy = self.start_unit("cnocl-miner@.service")
+        copy.write_text(json.dumps({**parse(copy), "algo-perf": {"cn/r": 500.0}}))
+        self.start_unit("cnocl-miner@.service")
+        self.assertEqual(parse(copy)["algo-perf"], {"cn/r": 500.0})
+        os.utime(self.config(pools=POOLS * 2), (1, 1))
+        self.start_unit("cnocl-miner@.service")
+        self.assertEqual(parse(copy)["pools"], POOLS * 2)
 
 
 class Refusing(SetupCase):
@@ -165,6 +208,20 @@ class Refusing(SetupCase):
         config = self.config()
         self.check_refused(config, "(?s)driver.*--force", status=1)
         self.assertIn("libcnocl.so", self.set_up(config, "--force"))
+
+    def test_a_rig_whose_gpus_are_gone_and_that_would_mine_on_its_cpu(self):
+        self.set_up(self.write("earlier.json", {}))
+        self.play({"like": "tahiti-catalyst", "device_type": "CPU"})
+        config = self.config()
+        self.check_refused(config, "there was one before", status=1)
+        self.assertIn("for device 0", self.set_up(config, "--force"))
+        self.assertEqual(self.set_up(config), "")
+
+    def test_a_record_that_is_a_link(self):
+        other = self.write("other", "Not setup's.")
+        (self.folder / "xmrig.json.undo").symlink_to(other)
+        self.assertIn("is a link", self.cnocl("setup", self.config(), status=2).stderr)
+        self.assertEqual(other.read_text(), "Not setup's.")
 
     def test_a_broken_file_or_another_programs(self):
         self.check_refused(self.write("x.json", '{"pools": [{\n"user": "WALLET" "pass": "x"}]}'), "line 2.*comma")
@@ -213,9 +270,7 @@ class Keeping(SetupCase):
             members.append(f'"pools": {json.dumps(POOLS)}')
             pick.shuffle(members)
             gap = pick.choice([" ", f"{line_end}\t", f" // Mine.{line_end}    ", " /* mine */ "])
-            text = (
-                pick.choice(["", "\ufeff"]) + "{" + gap + f",{gap}".join(members) + pick.choice(["", ","]) + gap + "}"
-            )
+            text = "{" + gap + f",{gap}".join(members) + pick.choice(["", ","]) + gap + "}"
             with self.subTest(text):
                 config = self.folder / "xmrig.json"
                 config.write_bytes(text.encode())
@@ -243,6 +298,23 @@ class Keeping(SetupCase):
         self.config(**{**saved, "pools": POOLS * 2})
         self.assertIn('"loader" in "cuda" has been changed since', self.cnocl("setup", config, "--undo").stdout)
         self.assertEqual(parse(config), {"pools": POOLS * 2, "cuda": {"enabled": False, "loader": "other.so"}})
+
+    def test_undo_brings_back_an_edit_between_two_runs_and_no_rate_that_was_timed_with_cnocl(self):
+        config = self.config(cuda={"loader": "first.so"}, **{"algo-perf": {"cn/r": 40.0}})
+        self.set_up(config)
+        saved = parse(config)
+        saved["cuda"]["loader"] = "second.so"
+        self.config(**{**saved, "algo-perf": {"cn/r": 500.0, "cn/gpu": 700.0}})
+        self.set_up(config)
+        self.cnocl("setup", config, "--undo")
+        self.assertEqual(parse(config), {"pools": POOLS, "cuda": {"loader": "second.so"}, "algo-perf": {"cn/r": 40.0}})
+
+    def test_undo_leaves_another_file_of_the_same_name_alone(self):
+        self.set_up(self.reported("old-kawpow-list.json"))
+        other = {"cuda": {}, "algo-perf": {"cn/r": 40.0}}
+        config = self.write("old-kawpow-list.json", other)
+        self.assertIn("nothing to undo", self.cnocl("setup", config, "--undo", status=2).stderr)
+        self.assertEqual(parse(config), other)
 
     def test_no_command_writes_over_a_wallet(self):
         config = self.write("xmrig.json", TYPED)

@@ -82,7 +82,7 @@ class Rig:
 
     def cnocl(self, *arguments):
         command = [os.environ["CNOCL_COMMAND"], *arguments]
-        env = {**os.environ, "CNOCL_FAULTS": json.dumps({"devices": CARDS}), "CNOCL_LOG_FILE": ""}
+        env = {**os.environ, "CNOCL_FAULTS": json.dumps({"devices": self.cards}), "CNOCL_LOG_FILE": ""}
         return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
 
     def status(self):

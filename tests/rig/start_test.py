@@ -35,6 +35,8 @@ def it_mines_in_the_background_and_logs_to_the_callback(rig):
     callback = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)(lambda _user, _level, text: lines.append(text))
     rig.plugin.cnocl_set_log_callback(callback, None)
     rig.configure(intensity=8)
+    os.chdir(rig.folder)
+    os.environ["CNOCL_CONFIG"] = rig.config.name
     assert rig.plugin.deviceCount() == 2
     probe = c_void_p(rig.plugin.alloc(0, 0, 0))
     assert rig.plugin.deviceInfo(probe, -1, -1, UPX2, -1)
@@ -43,6 +45,7 @@ def it_mines_in_the_background_and_logs_to_the_callback(rig):
     if child := os.fork():
         sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     try:
+        os.chdir("/")  # As older releases of XMRig do.
         rig.start()
         rig.wait_for_winners()
         rig.wait_for_state("mining")
@@ -52,6 +55,18 @@ def it_mines_in_the_background_and_logs_to_the_callback(rig):
     except AssertionError:
         traceback.print_exc()
         os._exit(1)
+
+
+@story
+def a_driver_that_was_started_before_the_fork_is_shown(rig):
+    rig.configure(intensity=8)
+    assert rig.plugin.cnocl_device_get(0, (c_uint32 * 107)(428)) == 0
+    assert rig.plugin.deviceCount() == 2
+    if child := os.fork():
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    is_refused = not rig.plugin.deviceInfo(c_void_p(rig.plugin.alloc(0, 0, 0)), 8, 1, UPX2, -1)
+    wait_for_problem(rig, "missing", "went into the background")
+    os._exit(0 if is_refused else 1)
 
 
 @story
@@ -106,7 +121,21 @@ def a_late_driver_is_shown_and_waited_for(rig):
     drivers.symlink_to(usual)
     rig.wait_for_winners()
     rig.wait_for_state("mining")
+    rig.set_sensors(temp1_input=95000)  # The sensors come with the driver.
+    rig.wait_for_state("cooling")
+    rig.set_sensors(temp1_input=50000)
+    rig.wait_for_winners()
     rig.finish(whole=False)
+
+
+@story
+def a_rig_with_only_its_cpu_left_waits_for_its_gpus(rig):
+    rig.configure(intensity=8)
+    remember_cards(rig)
+    rig.cards = [{**card, "device_type": "CPU"} for card in CARDS]
+    rig.play()
+    assert rig.plugin.deviceCount() == 2
+    wait_for_problem(rig, "missing", "no GPU is found, though there was one before")
 
 
 @story
@@ -123,6 +152,8 @@ def a_miner_that_has_never_seen_a_driver_is_shown_too(rig):
 def cards_that_are_unused_or_missing_fail_the_status(rig):
     start_mining(rig)
     wait_for_problem(rig, "unused", "run cnocl setup")
+    rig.configure({"threads": [{"device": 0}, {"device": 1, "intensity": 1 << 20}]}, intensity=8)
+    wait_for_problem(rig, "unused", "MiB")
     rig.configure({"threads": [{"device": 0}]}, intensity=8)
     wait_until(lambda: [card["state"] for card in cards_in_status(rig, 0)] == ["mining"], "all is well")
     rig.configure({"threads": [{"device": 0}, {"device": "09:00.0"}]}, intensity=8)
@@ -137,6 +168,7 @@ def a_card_that_has_dropped_off_the_bus_is_missing(rig):
     os.environ["POCL_DEVICES"] = "pthread"
     rig.cards = CARDS[:1]
     rig.play()
+    assert "was there before" in rig.cnocl("setup", rig.folder / "xmrig.json").stderr  # As the systemd units do.
     start_mining(rig)
     wait_for_problem(rig, "missing", "it was there before")
     rig.finish()

@@ -59,6 +59,7 @@ bool RecordedEdit::change(const MemberPath& path, const std::optional<std::strin
     if (earlier == record.end()) {
         record.push_back({path, old, value, editor.next_key(path)});
     } else {
+        if (!is_own(path)) earlier->before = old;
         earlier->after = value;
     }
     value ? editor.set(path, *value) : editor.remove(path);

@@ -11,8 +11,8 @@ namespace cnocl {
 /// What `cnocl setup` has done to one member of XMRig's config. Values are JSON text, or nothing for no member.
 struct MemberChange {
     MemberPath path;
-    std::optional<std::string> before;  ///< Before the first run that changed it.
-    std::optional<std::string> after;   ///< After the latest.
+    std::optional<std::string> before;  ///< As the owner last had it.
+    std::optional<std::string> after;   ///< As setup last left it.
     std::string next_key;               ///< What followed it, so that it can be put back in its place.
 };
 

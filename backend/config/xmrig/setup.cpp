@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "backend/config/jsonc.hpp"
 #include "backend/core/algorithm.hpp"
 #include "backend/core/other_algorithms.hpp"
 #include "support/process.hpp"
@@ -26,6 +27,27 @@ std::string text_in(const Node* object, std::string_view key) {
 std::vector<Node> members_of(const JsonEditor& editor, const char* section) {
     const Node* const node = editor.find({"", section});
     return node != nullptr && node->kind == Node::Kind::object ? node->children : std::vector<Node>{};
+}
+
+/// XMRig passes over a file that it cannot read, and may then mine with another config.
+void mend_spelling(RecordedEdit& config) {
+    std::string text = with_strict_spelling(config.editor.text());
+    if (text == config.editor.text()) return;
+    config.editor = {std::move(text), config.editor.document().file()};
+    config.sentences.emplace_back(
+        "The file is mended where XMRig could not read it: a byte order mark, a no-break space, a line end or a "
+        "capital letter outside quotes.");
+}
+
+/// XMRig reads every one of an algorithm's entries, so a second one would overrule the one that setup renews.
+void remove_repeated_keys(RecordedEdit& config, const char* section) {
+    std::set<std::string> seen;
+    for (const Node& member : members_of(config.editor, section)) {
+        if (find_algorithm(member.key) == nullptr || seen.insert(member.written_key).second) continue;
+        config.editor.remove({section, member.written_key});
+        config.sentences.push_back(
+            fmt::format("{} stood twice in \"{}\"; the first is removed.", in_quotes(member.written_key), section));
+    }
 }
 
 /// XMRig takes true and false for a whole section too.
@@ -149,10 +171,15 @@ bool has_failed_timing(const JsonEditor& editor) {
                                });
 }
 
-void remove_timings(RecordedEdit& config) {
+/// Only the rates from before the first run were timed without cnocl, and so are worth putting back.
+void remove_timings(RecordedEdit& config, bool is_first_run) {
     const std::vector<Node> timings = cryptonight_timings(config.editor);
     if (timings.empty()) return;
-    for (const Node& timing : timings) config.change({"algo-perf", timing.written_key}, std::nullopt);
+    for (const Node& timing : timings) {
+        const MemberPath path{"algo-perf", timing.written_key};
+        if (is_first_run) config.change(path, std::nullopt);
+        config.editor.remove(path);
+    }
     const bool saves = !is_flag(config.editor.find({"", "autosave"}), "false");
     config.sentences.push_back(
         fmt::format("The CryptoNight rates are removed from \"algo-perf\", so that the miner times them again {}.",
@@ -178,6 +205,11 @@ RecordedEdit open_xmrig_config(std::string text, const std::string& file, UndoRe
         throw config.editor.document().error(
             root, "this is not a config of XMRig 6; name the config.json that lies beside the miner");
     }
+    // A record of another file that once had this name must not be applied to this one.
+    const auto has_set = [](const MemberChange& each) { return each.after.has_value(); };
+    const auto is_kept = [&](const MemberChange& each) { return each.after && config.is_own(each.path); };
+    if (std::ranges::any_of(config.record, has_set) && std::ranges::none_of(config.record, is_kept))
+        config.record.clear();
     return config;
 }
 
@@ -200,17 +232,15 @@ void set_up_xmrig(RecordedEdit& config, const std::string& library, const std::o
     if (library.find("${") != std::string::npos || Json::parse(json_line(library)) != library) {
         throw Error{Status::bad_input, fmt::format("XMRig would misread the path {}; move the library", library)};
     }
-    // A record of another file that once had this name must not be applied to this one.
-    if (std::ranges::none_of(config.record,
-                             [&](const MemberChange& each) { return each.after && config.is_own(each.path); })) {
-        config.record.clear();
-    }
-
+    const bool is_first_run = config.record.empty();
+    mend_spelling(config);
+    remove_repeated_keys(config, "cuda");
+    remove_repeated_keys(config, "opencl");
     const bool new_library = load_library(config, library);
     remove_other_lists(config);
     const bool new_lists = lists && renew_lists(config, *lists);
     limit_opencl(config);
-    if (new_library || new_lists || has_failed_timing(config.editor)) remove_timings(config);
+    if (new_library || new_lists || has_failed_timing(config.editor)) remove_timings(config, is_first_run);
 }
 
 std::vector<std::string_view> turned_off_by_owner(const RecordedEdit& config, const XmrigLists& lists) {
