@@ -1,5 +1,6 @@
 #include "cli/share_pool.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace cnocl::cli {
@@ -14,6 +15,10 @@ constexpr auto poll_period = 2ms;
 constexpr auto rest_after_failure = 30s;
 
 }  // namespace
+
+bool SharePool::Lane::is_fit() const {
+    return Clock::now() >= rests_until && card.engine->state()->card.state() != CardState::cooling;
+}
 
 SharePool::SharePool(const std::vector<OpenCard>& cards, ShareHasher::Listener listener)
     : listener_{std::move(listener)} {
@@ -74,7 +79,7 @@ bool SharePool::take_shares(Lane& lane, ShareHasher& hasher) {
     while (!is_closing_) {
         for (Share& share : std::exchange(lane.handed_on, {})) hasher.add(std::move(share));
         const bool is_stuck = !hasher.empty() && is_down(lane.card.engine->state()->card.state());
-        const bool takes_more = !is_stuck && Clock::now() >= lane.rests_until;
+        const bool takes_more = !is_stuck && (lane.is_fit() || std::ranges::none_of(lanes_, &Lane::is_fit));
         const std::size_t left_to_others = fresh_.size() * (lanes_.size() - 1) / lanes_.size();
         for (; takes_more && fresh_.size() > left_to_others && hasher.has_room(); fresh_.pop_front()) {
             hasher.add(std::move(fresh_.front()));
@@ -88,10 +93,7 @@ bool SharePool::take_shares(Lane& lane, ShareHasher& hasher) {
 /// False if every card has tried the share.
 bool SharePool::hand_on(std::size_t index, const Share& share, const Error& error) {
     const std::scoped_lock lock{mutex_};
-    if (++failures_[share.id] == lanes_.size()) {
-        lanes_[index].rests_until = {};
-        return false;
-    }
+    if (++failures_[share.id] == lanes_.size()) return false;
     if (error.status() != Status::bad_input) lanes_[index].rests_until = Clock::now() + rest_after_failure;
     lanes_[(index + 1) % lanes_.size()].handed_on.push_back(share);
     for_cards_.notify_all();

@@ -34,6 +34,9 @@ public:
 
 private:
     struct Lane {
+        /// One that is not leaves new shares to those that are.
+        [[nodiscard]] bool is_fit() const;
+
         OpenCard card;
         std::deque<Share> handed_on;  ///< By the card before it.
         Clock::time_point rests_until;

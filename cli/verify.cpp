@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
@@ -50,15 +51,23 @@ public:
         give(share.id, fmt::format(R"("hash":"{}"{})", to_hex(hash), verdict));
     }
 
-    void give_error(std::uint64_t line, const Error& error) { give(line, R"("error":)" + json_line(error.what())); }
+    void give_error(std::uint64_t line, const Error& error) {
+        if (error.status() != Status::bad_input) ++card_failures;
+        give(line, R"("error":)" + json_line(error.what()));
+    }
+
+    std::atomic<std::uint64_t> card_failures = 0;
 
 private:
     void give(std::uint64_t line, const std::string& members) {
-        const std::scoped_lock lock{mutex_};
+        std::unique_lock lock{mutex_};
         const auto id = ids_.extract(line);
+        lock.unlock();
+        const std::scoped_lock printing{output_mutex_};
         print_now(fmt::format("{{\"id\":{},{}}}\n", id ? id.mapped() : "null", members));
     }
 
+    std::mutex output_mutex_;  ///< Lines are still read while an answer waits for its reader.
     std::mutex mutex_;
     std::map<std::uint64_t, std::string> ids_;
 };
@@ -75,7 +84,6 @@ void run_verify(const VerifyOptions& options) {
         try {
             const std::optional<std::string> line = reader.next();
             if (!line) break;
-            if (line->find_first_not_of(" \t") == std::string::npos) continue;
             const Json request = parse_json(*line);
             if (!request.is_object())
                 throw Error{Status::bad_input, "the line is no JSON object; write one on each line"};
@@ -89,6 +97,9 @@ void run_verify(const VerifyOptions& options) {
         }
     }
     pool.wait_for_all();
+    if (answers.card_failures == 0) return;
+    throw Error{Status::device_failed,
+                fmt::format("no card could hash {} of the shares; run cnocl check", answers.card_failures.load())};
 }
 
 }  // namespace cnocl::cli

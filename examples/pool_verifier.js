@@ -18,7 +18,7 @@ cnocl.on("exit", (status) => process.exit(status || 1));
 
 readline.createInterface({ input: cnocl.stdout }).on("line", (line) => {
   const { id, hash, error } = JSON.parse(line);
-  waiting.get(id).end(JSON.stringify(error ? { error } : { result: hash }));
+  waiting.get(id)?.end(JSON.stringify(error ? { error } : { result: hash }));
   waiting.delete(id);
 });
 
@@ -26,8 +26,9 @@ function verify(socket, request) {
   try {
     const { algo, blob, height } = JSON.parse(request);
     const line = JSON.stringify({ id: ++lastId, algo, blob, height });
-    // cnocl cannot tell the id of a line that is too long or too deeply nested for it.
-    if (Buffer.byteLength(line) > longestRequest || [algo, blob, height].some((value) => value instanceof Object)) {
+    // cnocl cannot tell the id of a line that is too long, too deeply nested or no proper Unicode.
+    const isPlain = (value) => !(value instanceof Object) && /^[ -~]*$/.test(value);
+    if (line.length > longestRequest || ![algo, blob, height].every(isPlain)) {
       throw new Error("the request is no share");
     }
     waiting.set(lastId, socket);

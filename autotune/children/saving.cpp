@@ -9,24 +9,27 @@ Saving save_winner(const Plan& own, const History& history, Objective objective,
     if (was_too_short(history)) return Saving::too_short;
     const Standing winner = history.decide().winner.value();
     const TuningTerms& terms = own.tuning;
-    const bool from_own = history.space().baseline() == candidate_of(own.streams);
-    if (!from_own && terms.result && objective == Objective::speed) {
-        const Trial saved{.candidate = candidate_of(own.streams), .hashes_per_s = terms.result->hashes_per_s};
+    const opencl::Description& device = history.space().device();
+    const Algorithm& algorithm = history.space().algorithm();
+    const bool config_sets_values = terms.conditions != terms.limits;
+    const bool from_own = history.space().baseline() == candidate_of(own.streams) && !config_sets_values;
+
+    // Unless the run has measured the result that it would replace, only that result's stored rate can speak for it.
+    const std::optional<Tuning> old = find_tuning(load_tuned(), device, algorithm, terms.limits);
+    if (old && !from_own && objective == Objective::speed) {
+        const Trial saved{.candidate = {with_values(winner.candidate.settings, old->values), old->streams},
+                          .hashes_per_s = old->hashes_per_s};
         if (saved.candidate != winner.candidate && score_of(saved, objective) > winner.score)
             return Saving::faster_exists;
     }
 
-    const opencl::Description& device = history.space().device();
-    const Algorithm& algorithm = history.space().algorithm();
-    const bool config_sets_values = terms.conditions != terms.limits;
     // A result that was found with the config's values would go before this one.
     if (config_sets_values) {
-        forget_tunings([&](const TunedResult& old) {
-            return old.key.matches(tuned_key(device, algorithm)) && old.tuning.conditions == terms.conditions;
+        forget_tunings([&](const TunedResult& each) {
+            return each.key.matches(tuned_key(device, algorithm)) && each.tuning.conditions == terms.conditions;
         });
     }
-    const bool is_proven =
-        objective == Objective::efficiency || (from_own && !config_sets_values && terms.untuned.empty());
+    const bool is_proven = objective == Objective::efficiency || (from_own && terms.untuned.empty());
     save_tuning(device, algorithm, tuning_of(winner, pins, terms.limits, is_proven ? Raced::won : Raced::not_yet));
     return Saving::saved;
 }

@@ -48,7 +48,9 @@ public:
         os::Child child{os::own_executable(), child_arguments(task_)};
         news_ = {.under_way = {task_.goal.sweep ? TrialStage::screen : TrialStage::full}};
         started_at_ = heard_at_ = seconds_now();
-        while (true) {
+        for (double looked_at = started_at_;;) {
+            if (const double before = std::exchange(looked_at, seconds_now()); news_.is_cooling)
+                end_ += looked_at - before;
             const std::optional<int> status = child.wait(std::chrono::milliseconds{20});
             if (const std::optional<ChildNews> latest = find_news(child.output())) take(*latest);
             if (news_.under_way.stage == TrialStage::screen) end_ = seconds_now() + budget_s_;  // A sweep is free.

@@ -69,6 +69,12 @@ std::optional<Trial> EngineRunner::catch_up() {
         const TrialReport before = std::exchange(entrant->seen, entrant->handle->report());
         seconds_ += entrant->seen.seconds - before.seconds;
         hashes_ += entrant->seen.hashes - before.hashes;
+        // A device thread that is stuck in the driver reports nothing.
+        if (TrialReport& seen = entrant->seen;
+            seen.has_started && !seen.has_ended && engine_.card.state() == CardState::hung) {
+            seen.has_ended = true;
+            seen.fault = Error{Status::device_failed, engine_.card.problem()};
+        }
         const Entrant now = *entrant;
         entrant = now.seen.has_ended ? entrants_.erase(entrant) : entrant + 1;
         if (!now.seen.fault) continue;

@@ -92,7 +92,9 @@ bool History::is_ruled_out(const Candidate& candidate) const {
         return kernels == space_.kernels(candidate) &&
                !(may_be_memory && space_.bytes(candidate) < space_.bytes(fault.candidate));
     };
-    return !is_baseline(candidate) && std::ranges::count_if(faults_, counts) >= faults_to_rule_out;
+    if (is_baseline(candidate)) return false;
+    return space_.bytes(candidate) > space_.memory_bytes() ||
+           std::ranges::count_if(faults_, counts) >= faults_to_rule_out;
 }
 
 bool History::is_racing(const Candidate& challenger) const {

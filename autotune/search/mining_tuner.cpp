@@ -51,6 +51,23 @@ std::string mining_setup(const Space& space, const Plan& plan, std::string_view 
                     {});
 }
 
+/// Such a result is meant to be slower than the profile.
+bool was_chosen_for_efficiency(const Space& space, const Journal& journal) {
+    const std::string result = space.identity(space.baseline());
+    return std::ranges::any_of(journal.read(), [&](const TuningRun& run) {
+        const auto is_finalist = [&](const Trial& trial) {
+            return trial.stage == TrialStage::final && trial.candidate != run.baseline &&
+                   space.identity(trial.candidate) == result;
+        };
+        return run.was_decided && run.setup.find(", efficiency") != std::string::npos &&
+               std::ranges::any_of(run.trials, is_finalist);
+    });
+}
+
+Error too_little_time() {
+    return {Status::bad_input, "there was too little undisturbed time; raise autotune_seconds, or run cnocl autotune"};
+}
+
 }  // namespace
 
 bool MiningTuner::mines(const Algorithm& algorithm) const {
@@ -124,8 +141,7 @@ Decision MiningTuner::run_trials(History& history, const Plan& plan, const Journ
     journal.mark(TuningRun::State::closed);
     Decision decision = history.decide();
     if (decision.baseline.runs > 0 && !was_too_short(history)) return decision;
-    throw Error{Status::bad_input,
-                "there was too little undisturbed time; raise autotune_seconds, or run cnocl autotune"};
+    throw too_little_time();
 }
 
 void MiningTuner::search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins) {
@@ -138,10 +154,8 @@ void MiningTuner::search(const Space& space, const Plan& plan, const Journal& jo
     History history = read_history(space, journal, Objective::speed);
     log::info("{}: tuning {} while it mines, for about {:.0f} s; the rate will vary meanwhile", label(engine_.device),
               space.algorithm().name, std::max(plan.tuning.seconds - history.spent_seconds(), 0.0));
-    const Decision decision = run_trials(history, plan, journal, [&](Goal goal, TrialRunner& runner) {
+    const Decision decision = run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
         run_search(history, goal, runner);
-        // Finals that were cut short would throw the whole search away, so they may go on beyond the budget.
-        goal.seconds *= 2;
         if (history.leader() != space.baseline()) run_finals(history, goal, runner, history.leader());
     });
 
@@ -159,21 +173,19 @@ void MiningTuner::search(const Space& space, const Plan& plan, const Journal& jo
 }
 
 void MiningTuner::race_profile(const Space& space, const Plan& plan, const Journal& journal) {
-    // A result that was chosen for its efficiency is meant to be slower.
-    std::vector<TuningRun> runs = journal.read();
-    std::erase_if(runs, [](const TuningRun& run) { return !run.was_decided; });
-    const bool is_for_efficiency = !runs.empty() && runs.back().setup.find(", efficiency") != std::string::npos;
     const Candidate untuned = candidate_of(plan.tuning.untuned);
 
     Tuning result = plan.tuning.result.value();
     result.conditions = plan.tuning.conditions;
     result.raced = Raced::won;
-    if (!is_for_efficiency && space.identity(untuned) != space.identity(space.baseline())) {
+    if (!was_chosen_for_efficiency(space, journal) && space.identity(untuned) != space.identity(space.baseline())) {
         open_run(space, journal, mining_setup(space, plan, "against the profile"), true);
         History history = read_history(space, journal, Objective::speed);
+        bool is_decided = false;
         const Decision decision = run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
-            run_finals(history, goal, runner, untuned);
+            is_decided = run_finals(history, goal, runner, untuned);
         });
+        if (!is_decided) throw too_little_time();
         if (decision.winner.value().candidate != space.baseline()) result.raced = Raced::lost;
         log::info("{}: the tuned result for {} has raced the profile, and {}", label(space.device()),
                   space.algorithm().name,

@@ -141,8 +141,12 @@ void run_search(History& history, const Goal& goal, TrialRunner& runner) {
     }
 }
 
-void run_finals(History& history, const Goal& goal, TrialRunner& runner, const Candidate& challenger) {
+bool run_finals(History& history, Goal goal, TrialRunner& runner, const Candidate& challenger) {
+    goal.seconds *= 2;
     Search{history, goal, runner}.finals(challenger);
+    const auto rounds = [&](const Candidate& each) { return history.trials_of(each, TrialStage::final).size(); };
+    return history.is_ruled_out(challenger) ||
+           std::min(rounds(challenger), rounds(history.space().baseline())) >= least_final_rounds;
 }
 
 }  // namespace cnocl::autotune

@@ -40,7 +40,8 @@ struct Goal {
 /// turns in the finals, which count none of the earlier trials.
 void run_search(History& history, const Goal& goal, TrialRunner& runner);
 
-/// Only the finals, with this challenger.
-void run_finals(History& history, const Goal& goal, TrialRunner& runner, const Candidate& challenger);
+/// Only the finals, with this challenger. Finals that are cut short decide nothing, so these may go on until twice the
+/// budget is spent. Returns false if even that was too little.
+bool run_finals(History& history, Goal goal, TrialRunner& runner, const Candidate& challenger);
 
 }  // namespace cnocl::autotune

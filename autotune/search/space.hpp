@@ -84,6 +84,7 @@ public:
     [[nodiscard]] std::string identity(const Candidate& candidate) const;
 
     [[nodiscard]] std::uint64_t bytes(const Candidate& candidate) const;
+    [[nodiscard]] std::uint64_t memory_bytes() const { return memory_bytes_; }
 
 private:
     [[nodiscard]] std::vector<std::uint32_t> ladder(const Candidate& baseline) const;

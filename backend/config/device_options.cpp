@@ -17,7 +17,7 @@ std::span<const Knob> device_options() {
          .least = 1, .most = 1U << 24U},
         {.key = "autotune", .help = "Tune while mining. By default: on GPUs that have no tuned or measured settings.",
          .kind = Knob::Kind::flag, .most = 1},
-        {.key = "autotune_seconds", .help = "The most mining time that tuning may take for one algorithm.",
+        {.key = "autotune_seconds", .help = "The mining time for tuning one algorithm. Finals that are held up may double it.",
          .least = 3, .most = 1000000},
         {.key = "load_percent", .help = "The share of the time that the card works.", .least = 1, .most = 100},
         {.key = "stop_celsius", .help = "Pause when the card's core is this hot. By default 90.", .least = 1, .most = 150},

@@ -101,6 +101,7 @@ private:
             worker_.submit({static_cast<std::uint32_t>(next_nonce_), size}, options_.on_hashes ? UINT64_MAX : 0);
         next_nonce_ += size;
         if (options_.on_hashes) options_.on_hashes(hashes);
+        if (const Statistics totals = worker_.engine().statistics(); totals.wrong_results > 0) fail(totals.errors);
     }
 
     Sample next_batch() {
@@ -108,7 +109,6 @@ private:
         while (true) {
             submit();
             const Statistics totals = worker_.engine().statistics();
-            if (totals.wrong_results > 0) fail(totals.errors);
             if (totals.batches > before) return {totals};
         }
     }

@@ -97,11 +97,12 @@ Clock::duration DeviceLoop::work() {
 void DeviceLoop::mine() {
     if (running_) state_.watchdog.expect_device_by(scheduler_.deadline());
     const std::optional<Algorithm> due = state_.queue.due_algorithm();
-    if (!due && !running_) return;
-    const Algorithm algorithm = due.value_or(algorithm_);
-    if (!running_ && std::exchange(algorithm_, algorithm) != algorithm) {
-        state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
+    if (!due && !running_) {
+        if (state_.card.state() == CardState::cooling) std::ignore = pauses();
+        return;
     }
+    const Algorithm algorithm = due ? *due : running_->algorithm;
+    if (!running_) turn_to(algorithm);
 
     const SharedPlan own = plan_for(algorithm);
     if (!own) return;
@@ -116,10 +117,14 @@ void DeviceLoop::mine() {
     if (trial) plan = trial->plan();
 
     if (due) spreads_ = !trial && state_.queue.has_only_blobs(algorithm, spread_capacity(*plan));
-    if (!change_to(algorithm, plan, trial)) return;
-    if (trial_ == trial) runs_candidate_ = trial && !running_->is_for(algorithm, *own);
+    if (!change_to(algorithm, plan, trial, trial && plan->settings() != own->settings())) return;
     if (!next_ && !runs_candidate_ && scheduler_.is_proven()) recovery(algorithm).note_success(*running_->tested);
     scheduler_.feed();
+}
+
+void DeviceLoop::turn_to(const Algorithm& algorithm) {
+    if (std::exchange(algorithm_, algorithm) == algorithm) return;
+    state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
 }
 
 /// Returns null if the algorithm has no plan, and fails those of its workers that cannot wait for an edit of the
@@ -137,8 +142,7 @@ SharedPlan DeviceLoop::plan_for(const Algorithm& algorithm) {
             state_.wakeup.notify();
             return nullptr;
         }
-        algorithm_ = algorithm;
-        state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
+        turn_to(algorithm);
         const bool is_awaited = state_.queue.has_ranges();
         if (state_.card.apply(CardEvent::turned_off, error.what()) && is_awaited) {
             log::warning("{}; the card rests meanwhile", error.what());
@@ -154,7 +158,7 @@ SharedPlan DeviceLoop::plan_for(const Algorithm& algorithm) {
 /// Whether nothing may be launched now, for the card's heat or its load_percent.
 bool DeviceLoop::pauses() {
     const Clock::time_point now = state_.now();
-    const std::optional<std::string> heat = heat_guard_.find_heat(limits_, now);
+    const std::optional<std::string> heat = heat_guard_.find_heat(limits_, now, !scheduler_.idle());
     if (!heat) {
         state_.card.apply(CardEvent::cooled);
         return duty_cycle_.is_resting();
@@ -171,27 +175,30 @@ bool DeviceLoop::pauses() {
 
 /// Returns whether streams may be fed. The old plan mines on while the new one's kernels are built, and then its
 /// batches finish.
-bool DeviceLoop::change_to(const Algorithm& algorithm, const SharedPlan& plan, std::shared_ptr<PlanTrial> trial) {
+bool DeviceLoop::change_to(const Algorithm& algorithm, const SharedPlan& plan, std::shared_ptr<PlanTrial> trial,
+                           bool is_candidate) {
     if (running_ && running_->is_for(algorithm, *plan) && running_->is_spread == spreads_) {
         next_.reset();
-        set_trial(std::move(trial));
+        turn_to(algorithm);
+        set_trial(std::move(trial), is_candidate);
         return true;
     }
-    if (!is_ready(algorithm, plan)) return true;
+    suspect_ = is_candidate ? trial : nullptr;
+    const bool ready = is_ready(algorithm, plan);
+    suspect_.reset();
+    if (!ready) return true;
     if (runs_candidate_ && trial_->report().rates.empty()) scheduler_.stop();  // It may be too slow to wait for.
     if (!scheduler_.idle()) return false;
 
     state_.watchdog.expect_device_by(state_.now() + longest_build);
-    algorithm_ = algorithm;
+    turn_to(algorithm);
     running_ = std::exchange(next_, std::nullopt);
     state_.statistics.update([&](Statistics& totals) {
-        totals.algorithm = algorithm;
         totals.plan = running_->tested;
         totals.is_lowered = recovery(algorithm).has_lowered();
         ++totals.interruptions;
     });
-    set_trial(std::move(trial));
-    runs_candidate_ = trial_ && !running_->is_for(algorithm, *state_.plans->get(algorithm));
+    set_trial(std::move(trial), is_candidate);
     if (!runs_candidate_ && recovery(algorithm).doubts_kernels()) scheduler_.distrust();
     scheduler_.change_plan(algorithm, running_->scheduled);
     return true;
@@ -219,13 +226,13 @@ bool DeviceLoop::is_ready(const Algorithm& algorithm, const SharedPlan& plan) {
     return true;
 }
 
-void DeviceLoop::set_trial(std::shared_ptr<PlanTrial> trial) {
+void DeviceLoop::set_trial(std::shared_ptr<PlanTrial> trial, bool is_candidate) {
+    runs_candidate_ = is_candidate;
     if (trial == trial_) return;
     if (trial_) trial_->follow(state_.statistics.get(), 0);
     if (trial_) trial_->end();
     trial_ = std::move(trial);
     if (trial_) trial_->start(state_.statistics.get());
-    runs_candidate_ = runs_candidate_ && trial_;
     state_.statistics.update([&](Statistics& totals) { totals.on_trial = trial_ != nullptr; });
 }
 
@@ -240,16 +247,18 @@ Recovery& DeviceLoop::recovery(const Algorithm& algorithm) {
     return recoveries_.try_emplace(algorithm.name, state_.device, algorithm, measure_memory, state_.now).first->second;
 }
 
+// The trial hears of its fault at once, since dropping the context may take longer than a tuner waits.
 void DeviceLoop::note_fault(const Error& fault, bool is_counted) {
     fault_ = fault;
+    spares_card_ = suspect_ || runs_candidate_;
+    const std::shared_ptr<PlanTrial> trial = suspect_ ? std::exchange(suspect_, nullptr) : trial_;
     state_.statistics.count(&Statistics::interruptions);
-    state_.card.apply(runs_candidate_ ? CardEvent::trial_failed : CardEvent::fault,
-                      runs_candidate_ ? "" : fault.what());
-    if (!runs_candidate_) {
-        if (!is_counted) state_.count_fault(fault.status());
-    } else if (!is_counted && fault.status() == Status::wrong_result && trial_->report().hashes > 0) {
-        state_.statistics.count(&Statistics::doubts);
-    }
+    state_.card.apply(spares_card_ ? CardEvent::trial_failed : CardEvent::fault, spares_card_ ? "" : fault.what());
+    // A candidate that fails before it has handed on a hash says nothing about the card.
+    if (!is_counted && (!spares_card_ || trial->report().hashes > 0)) state_.count_fault(fault.status());
+    if (spares_card_ && !state_.wanted_trial())
+        log::warning("{}: the last settings on trial failed: {}", label(state_.device), fault.what());
+    if (trial) trial->end(fault);
 }
 
 /// Call until it is true: ends the work and frees the context, but for any streams that hang.
@@ -282,12 +291,10 @@ void DeviceLoop::recover(const Error& fault) {
     const std::optional<Run> failed = running_ ? running_ : next_;
     running_.reset();
     next_.reset();
-    const bool spares_card = runs_candidate_;
-    if (trial_) trial_->end(fault);
     set_trial(nullptr);
     // No trial is fair until the card has finished a batch of its own plan again.
     if (const auto trial = state_.wanted_trial()) trial->end_unless_started();
-    if (spares_card) return;
+    if (spares_card_) return;
     if (on_fault_ == OnFault::stop) return state_.queue.fail(algorithm_, fault);
     if (!failed) {
         paused_until_ = state_.now() + idle_sleep;
@@ -325,9 +332,10 @@ void DeviceLoop::take_stock(Clock::duration passed) {
     if (now - busy_at_ >= idle_sleep) state_.card.apply(CardEvent::work_ran_out);
     if (trial_) trial_->follow(state_.statistics.get(), steady ? std::chrono::duration<double>{passed}.count() : 0);
 
-    if (state_.device.free_mem == 0 || !running_ || fault_ || now - asked_memory_at_ < free_memory_period) return;
+    if (!running_ || fault_ || now - asked_memory_at_ < free_memory_period) return;
     asked_memory_at_ = now;
     const std::uint64_t free_bytes = driver_->reported_free_memory();
+    if (free_bytes == 0) return;
     state_.statistics.update([&](Statistics& totals) { totals.available_bytes = free_bytes + totals.memory_bytes; });
 }
 

@@ -1,5 +1,6 @@
 #include "backend/engine/engine_state.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace cnocl {
@@ -28,6 +29,18 @@ void EngineState::count_fault(Status status) {
         totals.wrong_results += wrong ? 1 : 0;
         totals.doubts += status == Status::wrong_result ? 1 : 0;
     });
+}
+
+void EngineState::remember_wrong(const Hash& hash) {
+    constexpr std::size_t most_kept = 64;
+    const std::scoped_lock lock{mutex_};
+    if (wrong_hashes_.size() == most_kept) wrong_hashes_.pop_front();
+    wrong_hashes_.push_back(hash);
+}
+
+bool EngineState::is_known_wrong(const Hash& hash) {
+    const std::scoped_lock lock{mutex_};
+    return std::ranges::count(wrong_hashes_, hash) > 0;
 }
 
 std::shared_ptr<const PlanTrial> EngineState::try_plan(const Algorithm& algorithm, std::vector<StreamPlan> streams,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <memory>
 #include <mutex>
 
@@ -26,6 +27,9 @@ public:
     /// Throws Error (wrong_result) unless Statistics::doubts is still this.
     void check_no_doubt_since(std::uint64_t doubts) const;
 
+    /// Whether it is among the latest that remember_wrong() was given.
+    [[nodiscard]] bool is_known_wrong(const Hash& hash);
+
     /// Has the card mine with these streams in place of its own, as soon as their kernels are built. The trial before
     /// goes on until then. Throws as PlanTable::get() does.
     [[nodiscard]] std::shared_ptr<const PlanTrial> try_plan(const Algorithm& algorithm, std::vector<StreamPlan> streams,
@@ -39,6 +43,9 @@ public:
     /// Counts a fault against the card. A wrong hash is told to every worker.
     void count_fault(Status status);
 
+    /// For a hash that an audit has refuted. Its batch is done again, and faulty kernels then give the same.
+    void remember_wrong(const Hash& hash);
+
     /// Whether a worker has reported a wrong hash since the last call.
     [[nodiscard]] bool take_wrong_hash() { return wrong_hash_.exchange(false); }
 
@@ -49,6 +56,7 @@ public:
     const TimeSource now;
     const std::shared_ptr<PlanTable> plans;
     const std::shared_ptr<const RecentReadings> sensors;
+    std::atomic<bool> repeats_errors = false;  ///< The card has given the same wrong hash twice.
     CardStateMachine card;
     SharedStatistics statistics;
     os::Wakeup wakeup;  ///< Of the device's thread.
@@ -61,6 +69,7 @@ private:
     std::atomic<bool> wrong_hash_ = false;
     std::mutex mutex_;
     std::shared_ptr<PlanTrial> trial_;
+    std::deque<Hash> wrong_hashes_;
 };
 
 }  // namespace cnocl

@@ -13,6 +13,9 @@
 namespace cnocl {
 namespace {
 
+/// A card that sleeps gives no temperature. One that has worked for this long should.
+constexpr std::chrono::seconds longest_without_reading{5};
+
 struct Marks {
     double stop = 0;
     double resume = 0;
@@ -32,31 +35,47 @@ Marks marks_for(Spot spot, const Readings& readings, const RunLimits& limits) {
 HeatGuard::HeatGuard(opencl::Description device, std::shared_ptr<const RecentReadings> readings)
     : device_{std::move(device)}, readings_{std::move(readings)} {}
 
-std::optional<std::string> HeatGuard::find_heat(const RunLimits& limits, Clock::time_point now) {
+std::optional<std::string> HeatGuard::find_heat(const RunLimits& limits, Clock::time_point now, bool is_loaded) {
     const Readings readings = readings_->get(now);
     if (readings.has_thermometer == false) mention_missing_sensor(limits);
+    if (!is_loaded) loaded_since_ = now;
 
     std::optional<std::string> found;
     for (const Spot spot : {memory_chips, hot_spot, core}) {
-        const std::optional<double> celsius = readings.celsius[spot];
-        const Marks marks = marks_for(spot, readings, limits);
-        const auto subject = [&] {
-            return label(device_) + (spot == core ? "" : fmt::format(": its {}", spot_names[spot]));
-        };
-        if (!heat_[spot] && celsius >= marks.stop) {
-            heat_[spot] = fmt::format("{} is at {:.0f} C, and pauses until it has cooled to {:.0f} C", subject(),
-                                      *celsius, marks.resume);
-            log::write(log::Level::warning, *heat_[spot]);
-        } else if (heat_[spot] && celsius.value_or(0) <= marks.resume) {
-            heat_[spot].reset();
-            log::info("{} {}, and goes on", subject(),
-                      celsius ? fmt::format("is at {:.0f} C", *celsius) : "gives no temperature while it rests");
-        }
-        if (heat_[spot]) found = heat_[spot];
+        watch(spot, readings, limits, now);
+        if (spots_[spot].heat) found = spots_[spot].heat;
     }
+    if (found) loaded_since_ = now;
     if (!found) hot_since_.reset();
     if (found && !hot_since_) hot_since_ = now;
     return found;
+}
+
+void HeatGuard::watch(Spot spot, const Readings& readings, const RunLimits& limits, Clock::time_point now) {
+    auto& [heat, paused_at, last_celsius, is_told_blind] = spots_[spot];
+    const std::optional<double> celsius = readings.celsius[spot];
+    const Marks marks = marks_for(spot, readings, limits);
+    const auto subject = [&] {
+        return label(device_) + (spot == core ? "" : fmt::format(": its {}", spot_names[spot]));
+    };
+    if (celsius) last_celsius = celsius;
+    const bool is_blind = !celsius && last_celsius && now - loaded_since_ >= longest_without_reading;
+
+    if (heat) {
+        if (celsius ? *celsius > marks.resume : now - paused_at < RecentReadings::lifetime) return;
+        heat.reset();
+        log::info("{} {}, and goes on", subject(),
+                  celsius ? fmt::format("is at {:.0f} C", *celsius) : "gives no temperature while it rests");
+    } else if (celsius >= marks.stop || (is_blind && last_celsius >= marks.stop)) {
+        heat = celsius ? fmt::format("{} is at {:.0f} C, and pauses until it has cooled to {:.0f} C", subject(),
+                                     *celsius, marks.resume)
+                       : fmt::format("{} has given no temperature since it was too hot, and pauses", subject());
+        paused_at = now;
+        log::write(log::Level::warning, *heat);
+    } else if (is_blind && !std::exchange(is_told_blind, true)) {
+        log::warning("{} no longer gives a temperature, so its limit has no effect; check the card's driver",
+                     subject());
+    }
 }
 
 // The warning comes once for each card, however many guards it has.
@@ -73,7 +92,7 @@ void HeatGuard::mention_missing_sensor(const RunLimits& limits) {
 }
 
 void HeatGuard::wait_until_cool(const RunLimits& limits) {
-    while (find_heat(limits, Clock::now())) {
+    while (find_heat(limits, Clock::now(), true)) {
         if (Clock::now() - hot_since_.value() >= longest_cooling) throw not_cooled();
         os::sleep_for(std::chrono::milliseconds{50});
     }

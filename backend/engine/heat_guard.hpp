@@ -21,8 +21,9 @@ public:
     explicit HeatGuard(const opencl::Description& device) : HeatGuard{device, watch_sensors(device)} {}
     HeatGuard(opencl::Description device, std::shared_ptr<const RecentReadings> readings);
 
-    /// A sentence on what is too hot, if anything is.
-    [[nodiscard]] std::optional<std::string> find_heat(const RunLimits& limits, Clock::time_point now);
+    /// A sentence on what is too hot, if anything is. A card that was too hot when its sensor fell silent works only in
+    /// short turns.
+    [[nodiscard]] std::optional<std::string> find_heat(const RunLimits& limits, Clock::time_point now, bool is_loaded);
 
     /// Sleeps while the card is too hot. Throws not_cooled().
     void wait_until_cool(const RunLimits& limits);
@@ -30,11 +31,20 @@ public:
     [[nodiscard]] Error not_cooled() const;
 
 private:
+    struct SpotState {
+        std::optional<std::string> heat;  ///< From when it was too hot until it has cooled.
+        Clock::time_point paused_at;
+        std::optional<double> last_celsius;
+        bool is_told_blind = false;
+    };
+
+    void watch(Spot spot, const Readings& readings, const RunLimits& limits, Clock::time_point now);
     void mention_missing_sensor(const RunLimits& limits);
 
     opencl::Description device_;
     std::shared_ptr<const RecentReadings> readings_;
-    std::array<std::optional<std::string>, 3> heat_;  ///< For each spot, from when it was too hot until it has cooled.
+    std::array<SpotState, 3> spots_;
+    Clock::time_point loaded_since_;
     std::optional<Clock::time_point> hot_since_;
 };
 

@@ -111,6 +111,7 @@ void Scheduler::finish(StreamState& state) {
     engine_.statistics.update([&](Statistics& totals) { totals.checks += batch.audits.size() + canaries; });
 
     const std::vector<Result> results = state.stream->read_results();
+    for (const Hash& wrong : refuted_by_audits(batch, results)) engine_.remember_wrong(wrong);
     if (const std::optional<Error> fault = verifier_.judge(batch, *state.path, results)) throw Error{*fault};
     verified_ =
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });

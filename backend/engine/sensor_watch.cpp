@@ -10,11 +10,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// A Radeon that has dropped off the bus reports 511 C. It is lost, and would never cool.
+constexpr double hottest_believable = 200;
+
 struct SensorWatch {
     explicit SensorWatch(const std::string& pci)
-        : thread{500ms, [pci, recent = readings, sensors = std::optional<Sensors>{}]() mutable {
-                     if (!sensors) sensors = find_sensors(pci);
-                     recent->add(readings_of(*sensors), Clock::now());
+        : thread{500ms, [pci, recent = readings, sensors = Sensors{}, step = 0U]() mutable {
+                     // A driver that is late brings its sensors late too.
+                     if (!sensors.celsius[core] && step++ % 4 == 0) {
+                         if (Sensors found = find_sensors(pci); found.celsius[core] || !sensors.watts) sensors = found;
+                     }
+                     recent->add(readings_of(sensors), Clock::now());
                  }} {}
 
     std::shared_ptr<RecentReadings> readings = std::make_shared<RecentReadings>();
@@ -31,6 +37,7 @@ struct SensorWatches {
 void RecentReadings::add(Readings readings, Clock::time_point now) {
     const std::scoped_lock lock{mutex_};
     for (const Spot spot : {core, hot_spot, memory_chips}) {
+        if (readings.celsius[spot] > hottest_believable) readings.celsius[spot].reset();
         if (readings.celsius[spot]) read_at_[spot] = now;
         if (!readings.celsius[spot]) readings.celsius[spot] = readings_.celsius[spot];
         if (!readings.critical_celsius[spot]) readings.critical_celsius[spot] = readings_.critical_celsius[spot];
@@ -42,7 +49,7 @@ Readings RecentReadings::get(Clock::time_point now) const {
     const std::scoped_lock lock{mutex_};
     Readings readings = readings_;
     for (const Spot spot : {core, hot_spot, memory_chips}) {
-        if (now - read_at_[spot] >= 20s) readings.celsius[spot].reset();
+        if (now - read_at_[spot] >= lifetime) readings.celsius[spot].reset();
     }
     return readings;
 }

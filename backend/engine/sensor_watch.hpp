@@ -12,10 +12,11 @@ namespace cnocl {
 /// The latest readings of one card's sensors. Thread-safe.
 class RecentReadings {
 public:
-    void add(Readings readings, Clock::time_point now);
+    /// amdgpu puts an idle card to sleep, and then reports no temperature. The last one stands for this long, so that a
+    /// hot card has time to cool, but does not wait for ever for a low reading.
+    static constexpr std::chrono::seconds lifetime{20};
 
-    /// amdgpu puts an idle card to sleep, and then reports no temperature. The last one stands for 20 s, so that a hot
-    /// card has time to cool, but does not wait for ever for a low reading.
+    void add(Readings readings, Clock::time_point now);
     [[nodiscard]] Readings get(Clock::time_point now) const;
 
 private:

@@ -133,7 +133,8 @@ void ShareHasher::settle(List& list, const Listener& listener) {
         } else if (list.proof == Proof::claim) {
             enqueue(std::move(task), Proof::twin);
         } else {
-            (agree(task.results) ? agreed : disputed).push_back(&task);
+            const bool is_agreed = agree(task.results) && !engine_.is_known_wrong(task.results.back().hash);
+            (is_agreed ? agreed : disputed).push_back(&task);
         }
     }
     for (const Task* task : disputed) on_cpu(*task);
@@ -142,10 +143,10 @@ void ShareHasher::settle(List& list, const Listener& listener) {
     for (const Task* task : agreed) {
         const std::uint64_t doubts = engine_.statistics.get().doubts;
         owed_to_cpu_ += Verifier::audits_after_wrong_hash * (doubts - std::exchange(doubts_seen_, doubts));
-        if (owed_to_cpu_ == 0) {
+        if (owed_to_cpu_ == 0 && !engine_.repeats_errors) {
             answer(*task, task->results.back().hash, listener);
         } else {
-            --owed_to_cpu_;
+            owed_to_cpu_ -= owed_to_cpu_ > 0 ? 1 : 0;
             on_cpu(*task);
         }
     }
@@ -160,6 +161,14 @@ void ShareHasher::answer(const Task& task, const Hash& hash, const Listener& lis
         if (result.hash == hash) continue;
         ++refuted_;
         engine_.report_wrong_hash();
+        const auto repeats = [&](const Result& other) {
+            return other.hash == result.hash && other.slot != result.slot;
+        };
+        if (std::ranges::any_of(task.results, repeats) && !engine_.repeats_errors.exchange(true)) {
+            log::error(
+                "{} gave the same wrong hash twice, so the CPU now confirms all that match no claim, which is slow",
+                label(engine_.device));
+        }
     }
     --unanswered_;
     ++finished_;

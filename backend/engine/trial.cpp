@@ -12,14 +12,15 @@ bool PlanTrial::stands_in_for(const Algorithm& algorithm, const Plan& own) const
     return !report_.has_ended && algorithm == algorithm_ && own.streams == own_->streams && own.tuning == own_->tuning;
 }
 
-bool PlanTrial::start(const Statistics& totals) {
+void PlanTrial::start(const Statistics& totals) {
     const std::scoped_lock lock{mutex_};
     seen_ = totals;
-    return report_.has_started = !report_.has_ended;
+    report_.has_started = !report_.has_ended;
 }
 
 void PlanTrial::follow(const Statistics& totals, double seconds) {
     const std::scoped_lock lock{mutex_};
+    if (report_.has_ended) return;
     const Statistics before = std::exchange(seen_, totals);
     report_.hashes +=
         static_cast<double>(totals.hashes - before.hashes) + totals.hashes_dropped - before.hashes_dropped;

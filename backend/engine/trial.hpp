@@ -44,8 +44,7 @@ public:
     /// Whether it has not ended, and still stands in for this plan.
     [[nodiscard]] bool stands_in_for(const Algorithm& algorithm, const Plan& own) const;
 
-    /// False if it has ended already.
-    bool start(const Statistics& totals);
+    void start(const Statistics& totals);
 
     /// After each step of the engine. `seconds` is how long that took, if the card was at work.
     void follow(const Statistics& totals, double seconds);

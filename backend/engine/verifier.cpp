@@ -73,6 +73,15 @@ CodePath code_path(const opencl::Description& device, std::size_t stream, const 
             .proof = batch.proof()};
 }
 
+std::vector<Hash> refuted_by_audits(const Batch& batch, std::span<const Result> results) {
+    std::vector<Hash> wrong;
+    for (const Batch::Check& audit : batch.audits) {
+        const Hash* const hash = hash_in(results, audit.slot);
+        if (hash != nullptr && *hash != audit.expected.get()) wrong.push_back(*hash);
+    }
+    return wrong;
+}
+
 Verifier::Verifier(TimeSource now) : now_{std::move(now)} {}
 
 Verifier::~Verifier() {

@@ -38,6 +38,9 @@ struct CodePath {
 [[nodiscard]] CodePath code_path(const opencl::Description& device, std::size_t stream, const Settings& settings,
                                  const Batch& batch, bool final_kernels);
 
+/// Those of the batch's hashes that differ from the reference's.
+[[nodiscard]] std::vector<Hash> refuted_by_audits(const Batch& batch, std::span<const Result> results);
+
 /// Decides which hashes of which batches are checked, and judges them. There are two kinds of check.
 ///
 /// An audit has the reference hash one of the batch's nonces on another thread while the device works. The first batch

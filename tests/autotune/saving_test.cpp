@@ -90,5 +90,12 @@ TEST_CASE_FIXTURE(SavedResults, "tuners that run at once lose no result, and sha
     CHECK(Journal{big_card(), algorithm}.try_lock() != nullptr);
 }
 
+TEST_CASE_FIXTURE(SavedResults, "a run on a card whose config sets values leaves a twin's faster result") {
+    save_tuning(big_card(), algorithm, {4, values_of({.intensity = 7392, .lanes = 4}), 11000});
+    const Plan own = own_plan({.values = {{"intensity", 2112}}});
+    CHECK(after(own, candidate_of(own.streams), {other}, 5000).saving == Saving::faster_exists);
+    CHECK(load_tuned().at(0).tuning.hashes_per_s == 11000);
+}
+
 }  // namespace
 }  // namespace cnocl::autotune::test

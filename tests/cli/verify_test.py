@@ -63,14 +63,14 @@ class Verify(CommandCase):
 
     def test_every_line_gets_an_answer_and_a_bad_one_ends_nothing(self):
         good = {"algo": "CN/UPX2", "blob": BLOBS[0]}
-        unreadable = ["{", "[1]", "x" * 100000, "\0", '{"id": ' + "[" * 3000, '{"id": 1e999}']
+        unreadable = ["{", "[1]", "x" * 100000, "\0", '{"id": ' + "[" * 3000, '{"id": 1e999}', "", '{"id": "\\ud800"}']
         bad: dict[str, Any]
         bad = {"unknown algorithm": {"algo": "rx/0"}, "not hex": {"blob": "zz"}, "too long": {"blob": "00" * 408}}
         bad |= {"as a string": {"blob": 5}, "64 hex digits": {"hash": "00"}, "whole number": {"height": -1}}
         bad |= {"cn/r needs": {"algo": "cn/r"}, "turned off": {"algo": "cn/0"}}
         self.configure({"device": "all", "algo": "cn/0", "enabled": False})
         ids = ['a\n"', {"miner": [1, 2.5]}, 2**64 - 1]
-        requests = [*unreadable, "", *({**good, **keys, "id": cause} for cause, keys in bad.items())]
+        requests = [*unreadable, *({**good, **keys, "id": cause} for cause, keys in bad.items())]
         answers = self.verify(["\ufeff" + json.dumps(good) + "\r", *requests, *({**good, "id": id_} for id_ in ids)])
         errors = [answer for answer in answers if "error" in answer]
         self.assertCountEqual([answer["id"] for answer in errors], [None] * len(unreadable) + list(bad))
@@ -113,6 +113,12 @@ class Verify(CommandCase):
         self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
         self.check_shares(30)
 
+    def test_a_share_that_no_card_can_hash_gets_an_error_and_fails_the_command(self):
+        self.play({"call": "clBuildProgram", "effect": "fail", "code": -11})
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
+        result = self.cnocl("verify", stdin=lines([{"id": 1, "algo": "cn/upx2", "blob": "00"}]), status=1)
+        self.assertEqual(list(json.loads(result.stdout)), ["id", "error"])
+
     def test_it_stops_reading_while_nobody_takes_its_answers(self):
         line, written = lines([{"id": 1, "algo": "cn/upx2", "blob": BLOBS[0]}]), 0
 
@@ -148,7 +154,12 @@ class Verify(CommandCase):
                 assert server.stdout
                 address, port = server.stdout.readline().split()[-1].split(":")
                 self.assertEqual(address, "127.0.0.1")
-                for bad in ("{", "null", "x" * 3000, {"algo": "rx/0", "blob": "00"}, {"algo": [[]], "blob": "00"}):
+                for bad in (
+                    "{",
+                    "null",
+                    "x" * 3000,
+                    *({"algo": algo, "blob": "00"} for algo in ("rx/0", [[]], "\ud800")),
+                ):
                     self.assertEqual(list(ask(bad)), ["error"])
                 with ThreadPoolExecutor(16) as pool:
                     answers = list(pool.map(ask, ({"algo": "cn/upx2", "blob": blob} for blob in BLOBS[:48])))

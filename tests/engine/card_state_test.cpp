@@ -70,7 +70,7 @@ TEST_CASE("the heat guard stops at one temperature, goes on at the other, and ne
     Clock::time_point now{1h};
     const auto is_too_hot = [&](std::optional<double> celsius) {
         readings->add({.has_thermometer = true, .celsius = {celsius}}, now += 5s);
-        return guard.find_heat({}, now).has_value();
+        return guard.find_heat({}, now, true).has_value();
     };
     CHECK_FALSE(is_too_hot(std::nullopt));
     CHECK_FALSE(is_too_hot(89));

@@ -199,7 +199,7 @@ WorkQueue::WorkerId FakeEngine::add_worker(const Job& job, WorkQueue::Patience p
 // A real thread would be woken from a long sleep by a worker's next range.
 void FakeEngine::step() {
     readings->add({.has_thermometer = true, .celsius = {device.celsius}}, clock.now());
-    clock.advance(std::min<Clock::duration>(loop.step(), 20ms));
+    clock.advance(device.is_stuck() ? 20ms : std::min<Clock::duration>(loop.step(), 20ms));
 }
 
 WorkQueue::Delivery FakeEngine::wait(WorkQueue::WorkerId worker) {

@@ -49,9 +49,10 @@ struct FakeDevice {
     std::function<Clock::duration(const Settings&)> batch_time = [](const Settings&) { return 1s; };
     std::function<bool(const Settings&)> drops_launch = [](const Settings&) {
         return false;
-    };                             ///< Asked for each batch.
-    Clock::duration build_time{};  ///< Of each new kernel that is built ahead.
-    double celsius = 50;
+    };                                                      ///< Asked for each batch.
+    Clock::duration build_time{};                           ///< Of each new kernel that is built ahead.
+    std::function<bool()> is_stuck = [] { return false; };  ///< A driver call keeps the device's thread.
+    std::optional<double> celsius = 50;
     bool lost = false;  ///< Every call fails.
     bool hung = false;  ///< No launch ends.
     bool final_kernels = true;

@@ -167,5 +167,17 @@ TEST_CASE_FIXTURE(Verifying, "any mix of algorithms and heights is answered, and
     CHECK(failures.size() == 300);
 }
 
+TEST_CASE_FIXTURE(Verifying, "kernels that an audit has caught at one blob are not believed for others") {
+    // The first self-test audits the last slot, which holds the first blob's twin.
+    engine.device.is_wrong = [](const Job& job, const Settings&) { return job.nonce() % 50 == 0; };
+    hash(8, Claim::none);
+    REQUIRE(engine.device.resets > 0);
+    hash(1000, Claim::none);
+    hash(200, Claim::honest);
+    CHECK(engine.state.repeats_errors);
+    CHECK(answered + failures.size() == added);
+    CHECK(failures.size() <= 4);  // A batch of nothing but blobs that the card gets wrong passes no self-test.
+}
+
 }  // namespace
 }  // namespace cnocl::test

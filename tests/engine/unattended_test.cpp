@@ -231,5 +231,34 @@ TEST_CASE_FIXTURE(MiningRig, "a wrong hash that a worker finds is counted, and h
     check_no_nonce_is_lost();
 }
 
+TEST_CASE_FIXTURE(MiningRig, "a card whose sensor falls silent while it is too hot does not go back to full load") {
+    const std::uint64_t before = totals().hashes;
+    engine.device.celsius = 105;
+    host.step();
+    engine.device.celsius.reset();
+    host.mine_for(500s);
+    CHECK(totals().hashes > before);
+    CHECK(totals().hashes - before < 500 * 32 / 4);
+    engine.device.celsius = 50;
+    host.mine_for(1min);
+    CHECK(state() == CardState::working);
+}
+
+TEST_CASE_FIXTURE(MiningRig, "a card that has dropped off the bus and reports 511 C is lost, and not cooling") {
+    engine.device.lost = true;
+    engine.device.celsius = 511;
+    host.mine_for(3min);
+    CHECK(state() == CardState::lost);
+}
+
+TEST_CASE("a card that has cooled says so even if no work is left") {
+    FakeEngine engine{{small_unrolled}};
+    engine.device.celsius = 95;
+    CHECK_THROWS(engine.scan(engine.add_worker(tiny_job(1)), {0, 16}));
+    engine.device.celsius = 50;
+    engine.step();
+    CHECK(engine.state.card.state() != CardState::cooling);
+}
+
 }  // namespace
 }  // namespace cnocl::test

@@ -11,6 +11,7 @@
 #include "backend/plan/resources.hpp"
 #include "backend/plan/shape.hpp"
 #include "tests/settings/samples.hpp"
+#include "tests/support/rounds.hpp"
 
 namespace cnocl::test {
 namespace {
@@ -33,8 +34,8 @@ Plan plan_under(const std::string& config, const opencl::Description& device, st
 TEST_CASE("when memory cuts the intensity, every compute unit still gets the same load") {
     const std::vector<SampleDevice> samples = sample_devices();
     std::mt19937_64 random{15};
-    int reshaped = 0;
-    for (int round = 0; round < 1000; ++round) {
+    unsigned reshaped = 0;
+    for (unsigned round = 0; round < rounds(1000); ++round) {
         opencl::Description device = random_device(random, samples);
         device.max_alloc = device.global_mem / 4;
         const Algorithm& algorithm =
@@ -56,7 +57,7 @@ TEST_CASE("when memory cuts the intensity, every compute unit still gets the sam
         CHECK(2 * hashes_in_flight(plan) >= room / units * units - units);
         CHECK_FALSE(find_misfit(device, algorithm, settings).has_value());
     }
-    CHECK(reshaped > 100);
+    CHECK(reshaped > rounds(100));
 }
 
 TEST_CASE("the reported devices get sound plans") {

@@ -8,6 +8,7 @@
 #include "backend/plan/device_selection.hpp"
 #include "backend/plan/resources.hpp"
 #include "tests/settings/samples.hpp"
+#include "tests/support/rounds.hpp"
 
 namespace cnocl::test {
 namespace {
@@ -106,9 +107,9 @@ TEST_CASE("automatic settings fit every sample device and leave room for a deskt
 TEST_CASE("automatic settings fit random devices, and so does a config unless it is refused by line") {
     const std::vector<SampleDevice> samples = sample_devices();
     std::mt19937_64 random{4};
-    int accepted = 0;
-    int refused = 0;
-    for (int round = 0; round < 2000; ++round) {
+    unsigned accepted = 0;
+    unsigned refused = 0;
+    for (unsigned round = 0; round < rounds(2000); ++round) {
         const opencl::Description device = random_device(random, samples);
         const Algorithm& algorithm = algorithms()[random() % algorithms().size()];
         INFO("round ", round);
@@ -135,8 +136,8 @@ TEST_CASE("automatic settings fit random devices, and so does a config unless it
             ++refused;
         }
     }
-    CHECK(accepted > 300);
-    CHECK(refused > 300);
+    CHECK(accepted > rounds(300));
+    CHECK(refused > rounds(300));
 }
 
 TEST_CASE("only Tahiti and Pitcairn get the cn2 key order") {

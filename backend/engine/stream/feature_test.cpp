@@ -48,10 +48,12 @@ private:
     std::map<Key, bool> passed_;
 };
 
-std::string trial_source(const opencl::Description& device, const Algorithm& algorithm, Settings settings,
-                         const Feature& feature) {
-    for (const Feature& other : all_features()) other.knob().access.set(settings, other.key == feature.key ? 1 : 0);
-    return opencl::assemble(opencl::kernel_files(), "feature_test.cl", kernel_defines(device, algorithm, settings));
+/// The same for any settings, so that an edit or a candidate does not have it compiled again.
+std::string trial_source(const opencl::Description& device, const Algorithm& algorithm, const Feature& feature) {
+    opencl::Defines defines = kernel_defines(device, algorithm, {.vendor_paths = true});
+    for (const Feature& other : all_features())
+        defines[std::string{other.knob().define}] = other.key == feature.key ? "1" : "0";
+    return opencl::assemble(opencl::kernel_files(), "feature_test.cl", defines);
 }
 
 bool every_item_passes(const cl::Context& context, const opencl::Device& device, const cl::Program& program,
@@ -75,7 +77,7 @@ bool every_item_passes(const cl::Context& context, const opencl::Device& device,
 bool passes_trial(const cl::Context& context, const opencl::Device& device, const Algorithm& algorithm,
                   const Settings& settings, const Feature& feature) {
     static TrialVerdicts verdicts;
-    const std::string source = trial_source(device.description, algorithm, settings, feature);
+    const std::string source = trial_source(device.description, algorithm, feature);
     const TrialVerdicts::Key key{device.handle(), source};
     if (const std::optional<bool> known = verdicts.find(key)) return *known;
 

@@ -4,7 +4,8 @@
 #include <random>
 
 #include "support/files.hpp"
-#include "tests/engine/tuning_miner.hpp"
+#include "tests/mining_tuner/tuning_miner.hpp"
+#include "tests/support/rounds.hpp"
 
 namespace cnocl::test {
 namespace {
@@ -33,6 +34,7 @@ public:
         TuningMiner miner{config_};
         TuningMiner twin{config_};
         twin.host.mine_for(1s);
+        twin.stop_at = Clock::time_point::max();
         play_card(miner);
         std::optional<std::string> journal_at_kill;
         miner.each_step = [&] {
@@ -107,7 +109,7 @@ private:
 };
 
 TEST_CASE("whatever happens, tuning ends, blames only the guilty, loses no winner and leaves no card worse off") {
-    for (unsigned seed = 0; seed < 25; ++seed) {
+    for (unsigned seed = 0; seed < rounds(25); ++seed) {
         INFO("seed ", seed);
         const OwnDataFolder folder;
         RandomRig rig{seed};

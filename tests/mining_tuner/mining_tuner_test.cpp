@@ -4,7 +4,7 @@
 
 #include "backend/plan/resources.hpp"
 #include "support/files.hpp"
-#include "tests/engine/tuning_miner.hpp"
+#include "tests/mining_tuner/tuning_miner.hpp"
 
 namespace cnocl::test {
 namespace {
@@ -164,6 +164,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a twin leaves the search to the first card, an
     TuningMiner first;
     TuningMiner twin;
     twin.host.mine_for(2s);
+    twin.stop_at = Clock::time_point::max();
     int steps = 0;
     first.each_step = [&] {
         if (++steps % 100 == 0) twin.tuner.tune_if_due(true);
@@ -241,6 +242,7 @@ TEST_CASE_FIXTURE(OwnDataFolder,
     };
     miner.tune();
     CHECK(count_of(miner.trials(), TrialStatus::wrong) == 2);
+    CHECK(miner.engine.totals().wrong_results == 2);
     for (const Trial& trial : miner.trials())
         CHECK((trial.status == TrialStatus::ok || trial.candidate.settings == fastest));
     CHECK(miner.engine.in_use() != fastest);
@@ -287,6 +289,43 @@ TEST_CASE("a result that has never raced does so once while mining, and is passe
         CHECK(miner.engine.in_use() == (saved == fastest ? fastest : untuned));
         CHECK(miner.journal().read().size() == 1);
     }
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a result stays unraced if there was no time to finish its race") {
+    save_tuning(tuned_card(), tiny_job(1).algorithm, {.streams = 2, .values = values_of(fastest)});
+    TuningMiner miner{{.options = {{"autotune", 1}, {"autotune_seconds", 4}}}};
+    miner.tune();
+    CHECK(miner.trials().size() >= 2);
+    CHECK(load_tuned().at(0).tuning.raced == Raced::not_yet);
+}
+
+TEST_CASE("a candidate's fault is recorded even if the driver then keeps the device's thread for minutes") {
+    for (const bool fails_first : {true, false}) {
+        const OwnDataFolder folder;
+        TuningMiner miner;
+        miner.config.values["deadline_ms"] = 2000;
+        miner.follow_settings();
+        miner.device.drops_launch = [&](const Settings& settings) { return fails_first && settings.unroll == 4; };
+        miner.device.is_stuck = [&] {
+            if (miner.device.starts.empty() || miner.last_started().unroll != 4) return false;
+            return !fails_first || miner.engine.state.card.state() != CardState::working;
+        };
+        miner.tune();
+        REQUIRE_FALSE(miner.trials().empty());
+        CHECK(miner.trials().back().candidate.settings.unroll == 4);
+        CHECK(miner.trials().back().status == (fails_first ? TrialStatus::wrong : TrialStatus::failed));
+    }
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a candidate whose test of features fails the driver is blamed, and no other") {
+    TuningMiner miner;
+    miner.device.drop_failing_features = [](const Settings& settings) {
+        if (settings.unroll == 4) throw Error{Status::device_failed, "the launch failed"};
+    };
+    for (int turn = 0; turn < 5 && load_tuned().empty(); ++turn) miner.tune(10min);
+    CHECK(count_of(miner.trials(), TrialStatus::failed) == 2);
+    CHECK(miner.engine.totals().errors == 0);
+    CHECK(miner.engine.in_use().unroll == 2);
 }
 
 }  // namespace
