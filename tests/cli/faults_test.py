@@ -93,9 +93,9 @@ class Faults(CommandCase):
         self.assertEqual(bench.stdout, "")
         self.assertIn("its rate means nothing", bench.stderr)
 
-    def test_bench_gives_no_rate_after_a_wrong_hash_among_its_jobs(self):
-        late = [corrupt("finalize", first_byte=12, record_bytes=36, after=30)]
-        bench = ("bench", "--algo", "cn/upx2", "--seconds", 0.01, "--job-seconds", 60)
+    def test_bench_gives_no_rate_after_one_dropped_launch_among_its_jobs(self):
+        late = [{"call": "clEnqueueNDRangeKernel", "effect": "skip", "kernel": "finalize", "after": 200, "times": 1}]
+        bench = ("bench", "--algo", "cn/upx2", "--seconds", 0.1, "--job-seconds", 60)
         self.assertIn("its rate means nothing", self.cnocl(*bench, faults=late, status=1).stderr)
 
     def test_one_wrong_constant_in_a_final_hash_fails_check_and_scan(self):
