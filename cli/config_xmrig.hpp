@@ -19,7 +19,7 @@ struct ConfigXmrigOptions {
 /// The absolute path of the given library, or else of the one that was installed with this command. Throws Error.
 [[nodiscard]] std::filesystem::path find_library(const std::optional<std::filesystem::path>& given);
 
-/// The chosen cards, planned as if no other program held their memory: the lists outlast this moment.
+/// The chosen cards, planned as if no other program held their memory, since XMRig's config keeps the lists.
 [[nodiscard]] std::vector<Card> cards_for_lists(const DeviceChoice& choice);
 
 /// XMRig's threads for these cards. Throws Error (bad_input) if none of them mines any algorithm.

@@ -16,7 +16,7 @@ constexpr auto rest_after_failure = 30s;
 
 }  // namespace
 
-bool SharePool::Lane::is_fit() const {
+bool SharePool::Lane::is_available() const {
     return Clock::now() >= rests_until && card.engine->state()->card.state() != CardState::cooling;
 }
 
@@ -79,7 +79,7 @@ bool SharePool::take_shares(Lane& lane, ShareHasher& hasher) {
     while (!is_closing_) {
         for (Share& share : std::exchange(lane.handed_on, {})) hasher.add(std::move(share));
         const bool is_stuck = !hasher.empty() && is_down(lane.card.engine->state()->card.state());
-        const bool takes_more = !is_stuck && (lane.is_fit() || std::ranges::none_of(lanes_, &Lane::is_fit));
+        const bool takes_more = !is_stuck && (lane.is_available() || std::ranges::none_of(lanes_, &Lane::is_available));
         const std::size_t left_to_others = fresh_.size() * (lanes_.size() - 1) / lanes_.size();
         for (; takes_more && fresh_.size() > left_to_others && hasher.has_room(); fresh_.pop_front()) {
             hasher.add(std::move(fresh_.front()));

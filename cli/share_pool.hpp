@@ -34,8 +34,8 @@ public:
 
 private:
     struct Lane {
-        /// One that is not leaves new shares to those that are.
-        [[nodiscard]] bool is_fit() const;
+        /// False while the card is too hot or rests after a failure. New shares then go to another, if there is one.
+        [[nodiscard]] bool is_available() const;
 
         OpenCard card;
         std::deque<Share> handed_on;  ///< By the card before it.

@@ -62,12 +62,10 @@ private:
     void give(std::uint64_t line, const std::string& members) {
         std::unique_lock lock{mutex_};
         const auto id = ids_.extract(line);
-        lock.unlock();
-        const std::scoped_lock printing{output_mutex_};
+        lock.unlock();  // Lines must still be read while the output is blocked. stdio keeps each answer whole.
         print_now(fmt::format("{{\"id\":{},{}}}\n", id ? id.mapped() : "null", members));
     }
 
-    std::mutex output_mutex_;  ///< Lines are still read while an answer waits for its reader.
     std::mutex mutex_;
     std::map<std::uint64_t, std::string> ids_;
 };

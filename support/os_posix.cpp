@@ -81,8 +81,8 @@ bool copy_access(std::FILE* file, const fs::path& model) {
 
     // An owner cannot give a file to a foreign group. That is no loss if the group had the same access as others.
     const bool group_matters = bytes > 0 || (wanted.st_mode & S_IRWXG) >> 3U != (wanted.st_mode & S_IRWXO);
-    const bool is_alike = given.st_uid == wanted.st_uid && (given.st_gid == wanted.st_gid || !group_matters);
-    if (fchown(descriptor, wanted.st_uid, wanted.st_gid) != 0 && !is_alike) {
+    const bool has_same_access = given.st_uid == wanted.st_uid && (given.st_gid == wanted.st_gid || !group_matters);
+    if (fchown(descriptor, wanted.st_uid, wanted.st_gid) != 0 && !has_same_access) {
         fchmod(descriptor, S_IRUSR | S_IWUSR);
         return false;
     }

@@ -14,7 +14,7 @@ Saving save_winner(const Plan& own, const History& history, Objective objective,
     const bool config_sets_values = terms.conditions != terms.limits;
     const bool from_own = history.space().baseline() == candidate_of(own.streams) && !config_sets_values;
 
-    // Unless the run has measured the result that it would replace, only that result's stored rate can speak for it.
+    // If the run did not start from the result that it would replace, the winner must beat that result's stored rate.
     const std::optional<Tuning> old = find_tuning(load_tuned(), device, algorithm, terms.limits);
     if (old && !from_own && objective == Objective::speed) {
         const Trial saved{.candidate = {with_values(winner.candidate.settings, old->values), old->streams},

@@ -48,9 +48,10 @@ public:
         os::Child child{os::own_executable(), child_arguments(task_)};
         news_ = {.under_way = {task_.goal.sweep ? TrialStage::screen : TrialStage::full}};
         started_at_ = heard_at_ = seconds_now();
-        for (double looked_at = started_at_;;) {
-            if (const double before = std::exchange(looked_at, seconds_now()); news_.is_cooling)
-                end_ += looked_at - before;
+        double looked_at = started_at_;
+        while (true) {
+            const double before = std::exchange(looked_at, seconds_now());
+            if (news_.is_cooling) end_ += looked_at - before;  // Cooling does not use up the budget.
             const std::optional<int> status = child.wait(std::chrono::milliseconds{20});
             if (const std::optional<ChildNews> latest = find_news(child.output())) take(*latest);
             if (news_.under_way.stage == TrialStage::screen) end_ = seconds_now() + budget_s_;  // A sweep is free.

@@ -52,8 +52,9 @@ public:
     /// The last candidate to have beaten the leader before it, unless that is ruled out. At first it is the baseline.
     [[nodiscard]] Candidate leader() const;
 
-    /// After two faults: of its kernels at any size, or of memory for as much as it takes. So is one that takes more
-    /// than this card may, which a twin may have tried. The baseline never is.
+    /// A candidate is ruled out after two faults: of its kernels at any size, or of memory for as much as it takes. It
+    /// is also ruled out if it needs more memory than this card allows, as one from a twin's run can. The baseline
+    /// never is.
     [[nodiscard]] bool is_ruled_out(const Candidate& candidate) const;
 
     /// Whether its race needs another trial. A challenger goes on for as long as it is ahead, up to four trials.

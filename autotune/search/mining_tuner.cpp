@@ -51,7 +51,7 @@ std::string mining_setup(const Space& space, const Plan& plan, std::string_view 
                     {});
 }
 
-/// Such a result is meant to be slower than the profile.
+/// Whether the tuned result came from a search for efficiency, and so may be slower than the profile on purpose.
 bool was_chosen_for_efficiency(const Space& space, const Journal& journal) {
     const std::string result = space.identity(space.baseline());
     return std::ranges::any_of(journal.read(), [&](const TuningRun& run) {
@@ -178,7 +178,7 @@ void MiningTuner::race_profile(const Space& space, const Plan& plan, const Journ
     Tuning result = plan.tuning.result.value();
     result.conditions = plan.tuning.conditions;
     result.raced = Raced::won;
-    if (!was_chosen_for_efficiency(space, journal) && space.identity(untuned) != space.identity(space.baseline())) {
+    if (space.identity(untuned) != space.identity(space.baseline()) && !was_chosen_for_efficiency(space, journal)) {
         open_run(space, journal, mining_setup(space, plan, "against the profile"), true);
         History history = read_history(space, journal, Objective::speed);
         bool is_decided = false;

@@ -86,7 +86,7 @@ void remember_devices(std::vector<opencl::Description> devices) {
 std::vector<opencl::Description> missing_gpus(const std::vector<opencl::Description>& found) {
     const auto is_gpu = [](const opencl::Description& device) { return device.device_type == "GPU"; };
     std::vector<opencl::Description> missing = remembered_devices();
-    // With as many as before, a card that is not found has been moved or replaced.
+    // If there are as many GPUs as before, a card that is not found has been moved or replaced.
     if (std::ranges::count_if(found, is_gpu) >= std::ranges::count_if(missing, is_gpu)) return {};
     if (std::ranges::none_of(found, is_gpu)) {
         throw Error{Status::no_device,

@@ -16,7 +16,8 @@ struct SyntaxFault {
 /// Turns the miners' dialect into plain JSON in which everything is on the line where it was. Throws SyntaxFault.
 [[nodiscard]] std::string plain_json(std::string_view text);
 
-/// Leaves of that dialect only comments and trailing commas, which is all that XMRig reads.
+/// Mends what XMRig cannot read of that dialect: a byte order mark, no-break spaces, CR line ends and capital letters
+/// outside strings. Comments and trailing commas stay.
 [[nodiscard]] std::string with_strict_spelling(std::string_view text);
 
 /// The comments in a part of such a text, which must begin outside a string.

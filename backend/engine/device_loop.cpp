@@ -102,7 +102,7 @@ void DeviceLoop::mine() {
         return;
     }
     const Algorithm algorithm = due ? *due : running_->algorithm;
-    if (!running_) turn_to(algorithm);
+    if (!running_) set_algorithm(algorithm);
 
     const SharedPlan own = plan_for(algorithm);
     if (!own) return;
@@ -117,12 +117,14 @@ void DeviceLoop::mine() {
     if (trial) plan = trial->plan();
 
     if (due) spreads_ = !trial && state_.queue.has_only_blobs(algorithm, spread_capacity(*plan));
-    if (!change_to(algorithm, plan, trial, trial && plan->settings() != own->settings())) return;
+    const bool is_candidate =
+        trial && !std::ranges::equal(plan->streams, own->streams, {}, &StreamPlan::settings, &StreamPlan::settings);
+    if (!change_to(algorithm, plan, trial, is_candidate)) return;
     if (!next_ && !runs_candidate_ && scheduler_.is_proven()) recovery(algorithm).note_success(*running_->tested);
     scheduler_.feed();
 }
 
-void DeviceLoop::turn_to(const Algorithm& algorithm) {
+void DeviceLoop::set_algorithm(const Algorithm& algorithm) {
     if (std::exchange(algorithm_, algorithm) == algorithm) return;
     state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
 }
@@ -142,7 +144,7 @@ SharedPlan DeviceLoop::plan_for(const Algorithm& algorithm) {
             state_.wakeup.notify();
             return nullptr;
         }
-        turn_to(algorithm);
+        set_algorithm(algorithm);
         const bool is_awaited = state_.queue.has_ranges();
         if (state_.card.apply(CardEvent::turned_off, error.what()) && is_awaited) {
             log::warning("{}; the card rests meanwhile", error.what());
@@ -179,19 +181,19 @@ bool DeviceLoop::change_to(const Algorithm& algorithm, const SharedPlan& plan, s
                            bool is_candidate) {
     if (running_ && running_->is_for(algorithm, *plan) && running_->is_spread == spreads_) {
         next_.reset();
-        turn_to(algorithm);
+        set_algorithm(algorithm);
         set_trial(std::move(trial), is_candidate);
         return true;
     }
-    suspect_ = is_candidate ? trial : nullptr;
+    next_candidate_ = is_candidate ? trial : nullptr;
     const bool ready = is_ready(algorithm, plan);
-    suspect_.reset();
+    next_candidate_.reset();
     if (!ready) return true;
     if (runs_candidate_ && trial_->report().rates.empty()) scheduler_.stop();  // It may be too slow to wait for.
     if (!scheduler_.idle()) return false;
 
     state_.watchdog.expect_device_by(state_.now() + longest_build);
-    turn_to(algorithm);
+    set_algorithm(algorithm);
     running_ = std::exchange(next_, std::nullopt);
     state_.statistics.update([&](Statistics& totals) {
         totals.plan = running_->tested;
@@ -250,13 +252,14 @@ Recovery& DeviceLoop::recovery(const Algorithm& algorithm) {
 // The trial hears of its fault at once, since dropping the context may take longer than a tuner waits.
 void DeviceLoop::note_fault(const Error& fault, bool is_counted) {
     fault_ = fault;
-    spares_card_ = suspect_ || runs_candidate_;
-    const std::shared_ptr<PlanTrial> trial = suspect_ ? std::exchange(suspect_, nullptr) : trial_;
+    blames_candidate_ = next_candidate_ || runs_candidate_;
+    const std::shared_ptr<PlanTrial> trial = next_candidate_ ? std::exchange(next_candidate_, nullptr) : trial_;
     state_.statistics.count(&Statistics::interruptions);
-    state_.card.apply(spares_card_ ? CardEvent::trial_failed : CardEvent::fault, spares_card_ ? "" : fault.what());
+    state_.card.apply(blames_candidate_ ? CardEvent::trial_failed : CardEvent::fault,
+                      blames_candidate_ ? "" : fault.what());
     // A candidate that fails before it has handed on a hash says nothing about the card.
-    if (!is_counted && (!spares_card_ || trial->report().hashes > 0)) state_.count_fault(fault.status());
-    if (spares_card_ && !state_.wanted_trial())
+    if (!is_counted && (!blames_candidate_ || trial->report().hashes > 0)) state_.count_fault(fault.status());
+    if (blames_candidate_ && !state_.wanted_trial())
         log::warning("{}: the last settings on trial failed: {}", label(state_.device), fault.what());
     if (trial) trial->end(fault);
 }
@@ -294,7 +297,7 @@ void DeviceLoop::recover(const Error& fault) {
     set_trial(nullptr);
     // No trial is fair until the card has finished a batch of its own plan again.
     if (const auto trial = state_.wanted_trial()) trial->end_unless_started();
-    if (spares_card_) return;
+    if (blames_candidate_) return;
     if (on_fault_ == OnFault::stop) return state_.queue.fail(algorithm_, fault);
     if (!failed) {
         paused_until_ = state_.now() + idle_sleep;

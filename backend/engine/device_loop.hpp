@@ -46,7 +46,7 @@ private:
 
     [[nodiscard]] Clock::duration work();
     void mine();
-    void turn_to(const Algorithm& algorithm);
+    void set_algorithm(const Algorithm& algorithm);
     [[nodiscard]] SharedPlan plan_for(const Algorithm& algorithm);
     [[nodiscard]] bool pauses();
     [[nodiscard]] bool change_to(const Algorithm& algorithm, const SharedPlan& plan, std::shared_ptr<PlanTrial> trial,
@@ -70,13 +70,14 @@ private:
     Algorithm algorithm_;                              ///< That runs, or that was last tried.
     RunLimits limits_;
     std::optional<Run> running_;
-    std::optional<Run> next_;             ///< While its kernels are built and the batches under way finish.
-    std::shared_ptr<PlanTrial> trial_;    ///< That `running_` is for, if any.
-    bool runs_candidate_ = false;         ///< That trial has other settings than the card's own: a candidate.
-    std::shared_ptr<PlanTrial> suspect_;  ///< A candidate, while its features are tested.
-    bool spreads_ = false;                ///< All the work is a few blobs, which get the plan's spread() form.
-    std::optional<Error> fault_;          ///< That waits for the last launches to end.
-    bool spares_card_ = false;            ///< That fault is a candidate's, so recovery does not hear of it.
+    std::optional<Run> next_;           ///< While its kernels are built and the batches under way finish.
+    std::shared_ptr<PlanTrial> trial_;  ///< That `running_` is for, if any.
+    bool runs_candidate_ = false;       ///< That trial has other settings than the card's own: a candidate.
+    std::shared_ptr<PlanTrial>
+        next_candidate_;             ///< Set while its features are tested, so that a fault there is its own.
+    bool spreads_ = false;           ///< All the work is a few blobs, which get the plan's spread() form.
+    std::optional<Error> fault_;     ///< That waits for the last launches to end.
+    bool blames_candidate_ = false;  ///< That fault is a candidate's, so recovery does not hear of it.
     Clock::time_point paused_until_;
     Clock::time_point stepped_at_ = state_.now();
     Clock::duration slept_{};

@@ -34,13 +34,13 @@ void EngineState::count_fault(Status status) {
 void EngineState::remember_wrong(const Hash& hash) {
     constexpr std::size_t most_kept = 64;
     const std::scoped_lock lock{mutex_};
-    if (wrong_hashes_.size() == most_kept) wrong_hashes_.pop_front();
-    wrong_hashes_.push_back(hash);
+    if (refuted_hashes_.size() == most_kept) refuted_hashes_.pop_front();
+    refuted_hashes_.push_back(hash);
 }
 
 bool EngineState::is_known_wrong(const Hash& hash) {
     const std::scoped_lock lock{mutex_};
-    return std::ranges::count(wrong_hashes_, hash) > 0;
+    return std::ranges::count(refuted_hashes_, hash) > 0;
 }
 
 std::shared_ptr<const PlanTrial> EngineState::try_plan(const Algorithm& algorithm, std::vector<StreamPlan> streams,

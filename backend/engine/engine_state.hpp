@@ -27,7 +27,7 @@ public:
     /// Throws Error (wrong_result) unless Statistics::doubts is still this.
     void check_no_doubt_since(std::uint64_t doubts) const;
 
-    /// Whether it is among the latest that remember_wrong() was given.
+    /// Whether an audit has recently refuted this hash.
     [[nodiscard]] bool is_known_wrong(const Hash& hash);
 
     /// Has the card mine with these streams in place of its own, as soon as their kernels are built. The trial before
@@ -43,7 +43,7 @@ public:
     /// Counts a fault against the card. A wrong hash is told to every worker.
     void count_fault(Status status);
 
-    /// For a hash that an audit has refuted. Its batch is done again, and faulty kernels then give the same.
+    /// Keeps a hash that an audit has refuted, since faulty kernels give it again when its batch is redone.
     void remember_wrong(const Hash& hash);
 
     /// Whether a worker has reported a wrong hash since the last call.
@@ -69,7 +69,7 @@ private:
     std::atomic<bool> wrong_hash_ = false;
     std::mutex mutex_;
     std::shared_ptr<PlanTrial> trial_;
-    std::deque<Hash> wrong_hashes_;
+    std::deque<Hash> refuted_hashes_;
 };
 
 }  // namespace cnocl

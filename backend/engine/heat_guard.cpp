@@ -52,27 +52,27 @@ std::optional<std::string> HeatGuard::find_heat(const RunLimits& limits, Clock::
 }
 
 void HeatGuard::watch(Spot spot, const Readings& readings, const RunLimits& limits, Clock::time_point now) {
-    auto& [heat, paused_at, last_celsius, is_told_blind] = spots_[spot];
+    auto& [heat, paused_at, last_celsius, has_warned_of_silence] = spots_[spot];
     const std::optional<double> celsius = readings.celsius[spot];
     const Marks marks = marks_for(spot, readings, limits);
     const auto subject = [&] {
         return label(device_) + (spot == core ? "" : fmt::format(": its {}", spot_names[spot]));
     };
     if (celsius) last_celsius = celsius;
-    const bool is_blind = !celsius && last_celsius && now - loaded_since_ >= longest_without_reading;
+    const bool is_silent = !celsius && last_celsius && now - loaded_since_ >= longest_without_reading;
 
     if (heat) {
         if (celsius ? *celsius > marks.resume : now - paused_at < RecentReadings::lifetime) return;
         heat.reset();
         log::info("{} {}, and goes on", subject(),
                   celsius ? fmt::format("is at {:.0f} C", *celsius) : "gives no temperature while it rests");
-    } else if (celsius >= marks.stop || (is_blind && last_celsius >= marks.stop)) {
+    } else if (celsius >= marks.stop || (is_silent && last_celsius >= marks.stop)) {
         heat = celsius ? fmt::format("{} is at {:.0f} C, and pauses until it has cooled to {:.0f} C", subject(),
                                      *celsius, marks.resume)
                        : fmt::format("{} has given no temperature since it was too hot, and pauses", subject());
         paused_at = now;
         log::write(log::Level::warning, *heat);
-    } else if (is_blind && !std::exchange(is_told_blind, true)) {
+    } else if (is_silent && !std::exchange(has_warned_of_silence, true)) {
         log::warning("{} no longer gives a temperature, so its limit has no effect; check the card's driver",
                      subject());
     }

@@ -21,8 +21,8 @@ public:
     explicit HeatGuard(const opencl::Description& device) : HeatGuard{device, watch_sensors(device)} {}
     HeatGuard(opencl::Description device, std::shared_ptr<const RecentReadings> readings);
 
-    /// A sentence on what is too hot, if anything is. A card that was too hot when its sensor fell silent works only in
-    /// short turns.
+    /// A sentence on what is too hot, if anything is. `is_loaded` says that the card has work, and so cannot be
+    /// asleep. A card that was too hot when its sensor fell silent works only in short turns.
     [[nodiscard]] std::optional<std::string> find_heat(const RunLimits& limits, Clock::time_point now, bool is_loaded);
 
     /// Sleeps while the card is too hot. Throws not_cooled().
@@ -35,7 +35,7 @@ private:
         std::optional<std::string> heat;  ///< From when it was too hot until it has cooled.
         Clock::time_point paused_at;
         std::optional<double> last_celsius;
-        bool is_told_blind = false;
+        bool has_warned_of_silence = false;
     };
 
     void watch(Spot spot, const Readings& readings, const RunLimits& limits, Clock::time_point now);

@@ -16,7 +16,8 @@ constexpr double hottest_believable = 200;
 struct SensorWatch {
     explicit SensorWatch(const std::string& pci)
         : thread{500ms, [pci, recent = readings, sensors = Sensors{}, step = 0U]() mutable {
-                     // A driver that is late brings its sensors late too.
+                     // A driver that is late brings its sensors late too, so they are looked for every 2 s. A
+                     // power sensor is not replaced without need, since it may hold the reading before.
                      if (!sensors.celsius[core] && step++ % 4 == 0) {
                          if (Sensors found = find_sensors(pci); found.celsius[core] || !sensors.watts) sensors = found;
                      }

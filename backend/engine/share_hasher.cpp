@@ -146,7 +146,7 @@ void ShareHasher::settle(List& list, const Listener& listener) {
         if (owed_to_cpu_ == 0 && !engine_.repeats_errors) {
             answer(*task, task->results.back().hash, listener);
         } else {
-            owed_to_cpu_ -= owed_to_cpu_ > 0 ? 1 : 0;
+            if (owed_to_cpu_ > 0) --owed_to_cpu_;
             on_cpu(*task);
         }
     }
@@ -166,7 +166,8 @@ void ShareHasher::answer(const Task& task, const Hash& hash, const Listener& lis
         };
         if (std::ranges::any_of(task.results, repeats) && !engine_.repeats_errors.exchange(true)) {
             log::error(
-                "{} gave the same wrong hash twice, so the CPU now confirms all that match no claim, which is slow",
+                "{} gave the same wrong hash twice, so the CPU now checks every share that does not match "
+                "its claimed hash, which is slow",
                 label(engine_.device));
         }
     }

@@ -24,8 +24,8 @@ struct Share {
 /// Hashes shares of any algorithms and heights on one card, and proves each hash. For use by one thread.
 ///
 /// A hash that equals the claim is its own proof. Any other share is hashed in two different slots, and the CPU settles
-/// a disagreement. A faulty card can also spoil both alike, so each wrong hash has the CPU confirm some agreements too,
-/// and once one has been refuted, all.
+/// a disagreement. A faulty card can also spoil both alike, so each wrong hash has the CPU confirm some agreements too.
+/// Once the card has given the same wrong hash twice, the CPU confirms every agreement.
 class ShareHasher {
 public:
     /// Where answers go. If one of these throws, only clear() may follow.

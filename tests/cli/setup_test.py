@@ -275,6 +275,7 @@ class Keeping(SetupCase):
                 config = self.folder / "xmrig.json"
                 config.write_bytes(text.encode())
                 before = parse(config)
+                config.write_bytes((pick.choice(["", "\ufeff"]) + text).encode())
                 self.set_up(config)
                 self.assertEqual((parse(config)["pools"], parse(config)["cuda"]["enabled"]), (POOLS, True))
                 self.assertEqual(config.read_text().lower().count("mine"), text.lower().count("mine"))

@@ -177,8 +177,11 @@ void remove_timings(RecordedEdit& config, bool is_first_run) {
     if (timings.empty()) return;
     for (const Node& timing : timings) {
         const MemberPath path{"algo-perf", timing.written_key};
-        if (is_first_run) config.change(path, std::nullopt);
-        config.editor.remove(path);
+        if (is_first_run) {
+            config.change(path, std::nullopt);
+        } else {
+            config.editor.remove(path);
+        }
     }
     const bool saves = !is_flag(config.editor.find({"", "autosave"}), "false");
     config.sentences.push_back(
