@@ -33,6 +33,12 @@ bool has_come_to_rest(Stream& stream) {
     return stream.idle();
 }
 
+/// The settings, with the intensity that this batch really uses.
+Settings sized_for(const Batch& batch, Settings settings) {
+    settings.intensity = round_up(batch.size(), settings.worksize);
+    return settings;
+}
+
 }  // namespace
 
 Scheduler::Scheduler(EngineState& engine, Driver& driver) : engine_{engine}, driver_{driver}, verifier_{engine.now} {}
@@ -117,8 +123,7 @@ void Scheduler::finish(StreamState& state) {
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
     const Clock::time_point now = engine_.now();
     batch_time_ = now - state.started_at;
-    Settings used = *state.settings;
-    used.intensity = std::max(batch.size(), used.worksize);
+    const Settings used = sized_for(batch, *state.settings);
     if (4 * stream_bytes(algorithm_, used) >= state.stream->memory_bytes()) state.filled_at = now;
 
     const double under_way = hashes_under_way() - batch.size() * state.stream->progress();
@@ -154,12 +159,17 @@ std::optional<std::size_t> Scheduler::next_free_stream() const {
     return std::nullopt;
 }
 
+// Where main loops take turns, a batch starts as the one before it begins to fold, so that its fill runs beside that
+// fold.
+double Scheduler::spacing() const {
+    return takes_turns_ ? 1 : stagger / static_cast<double>(planned_streams_);
+}
+
 void Scheduler::feed() {
     is_starved_ = false;
     const std::optional<std::size_t> index = next_free_stream();
     if (!index) return;
-    const double spacing = stagger / static_cast<double>(planned_streams_);
-    if (latest_ && streams_[*latest_].batch && streams_[*latest_].stream->progress() < spacing) return;
+    if (latest_ && streams_[*latest_].batch && streams_[*latest_].stream->progress() < spacing()) return;
 
     StreamState& state = streams_[*index];
     const Settings& settings = *state.settings;
@@ -173,9 +183,10 @@ void Scheduler::feed() {
     state.had_blobs = batch.has_own_blobs();
     latest_ = index;
     if (canary) verifier_.add_canary(batch);
+    takes_turns_ = main_loops_take_turns(engine_.device, algorithm_, sized_for(batch, settings));
     state.path = code_path(engine_.device, *index, settings, batch, state.stream->choose_kernels(*batch.job));
     verifier_.add_audits(batch, *state.path);
-    state.stream->start(batch, spacing);
+    state.stream->start(batch, spacing());
     state.stream->advance();
 }
 
@@ -226,9 +237,10 @@ bool Scheduler::is_proven() const {
     return planned_streams_ > 0 && std::ranges::all_of(std::span{streams_}.first(planned_streams_), is_trusted);
 }
 
-// A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches.
+// A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches. A fill
+// that is to run beside a fold must start soon after it, and a fold is only a twelfth of a batch.
 Clock::duration Scheduler::poll_interval() const {
-    Clock::duration longest = batch_time_ ? *batch_time_ / 16 : 2ms;
+    Clock::duration longest = batch_time_ ? *batch_time_ / (takes_turns_ ? 128 : 16) : 2ms;
     for (const StreamState& state : streams_) {
         if (state.settings) longest = std::min(longest, Clock::duration{1ms} * state.settings->launch_ms / 8);
     }

@@ -82,6 +82,8 @@ private:
     void advance(StreamState& state);
     void finish(StreamState& state);
     [[nodiscard]] std::optional<std::size_t> next_free_stream() const;
+    /// The share of the latest batch's main loop after which the next batch may start.
+    [[nodiscard]] double spacing() const;
     [[nodiscard]] std::uint64_t planned_bytes(const StreamState& state) const;
     void free_surplus_memory();
     [[nodiscard]] double hashes_under_way() const;
@@ -98,6 +100,7 @@ private:
     std::optional<std::size_t> latest_;                ///< The stream that was last given a batch.
     std::optional<Clock::duration> batch_time_;
     Clock::time_point plan_changed_at_;
+    bool takes_turns_ = false;  ///< The latest batch's main loop leaves no room for another.
     bool verified_ = false;
     bool is_starved_ = false;
 };

@@ -33,9 +33,9 @@ constexpr std::array rows{
                .measured_on = "H100",
                .reason = "one work-group of each stream for each compute unit loads them all evenly"},
     ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .capabilities = "90",
-               .values = "fill_worksize=64",
+               .values = "fill_worksize=64 fill_lanes=4 launch_ms=250",
                .measured_on = "H100",
-               .reason = "filling and folding, too, get one work-group for each compute unit"},
+               .reason = "each compute unit holds one stream's fill beside the other's fold, which is then one launch"},
 };
 // clang-format on
 

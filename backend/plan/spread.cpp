@@ -25,6 +25,10 @@ Plan spread(const opencl::Description& device, const Algorithm& algorithm, Plan 
     };
     lower("worksize", settings.worksize, warp / mix_lanes(algorithm, settings));
     lower("fill_worksize", settings.fill_worksize, most_filled_together);
+    // A narrow fill only makes room for a full batch's fold. Here the caller would wait longer for it.
+    if (stream.origin("fill_lanes") != Origin::config) {
+        settings.fill_lanes = std::max(settings.fill_lanes, Settings{}.fill_lanes);
+    }
 
     const std::uint64_t groups = std::max<std::uint64_t>(spread_capacity(plan) / settings.worksize, 1);
     const std::uint64_t streams = std::min(groups, most);

@@ -36,6 +36,34 @@ TEST_CASE("streams start one after another, and then are never idle") {
     }
 }
 
+TEST_CASE("a batch waits for the whole main loop before it only if that leaves no room for another") {
+    opencl::Description nvidia = small_card();
+    nvidia.nv_compute_capability = 90;
+    nvidia.compute_units = 1;
+    nvidia.max_work_group_size = 1024;
+    nvidia.max_alloc *= 2;
+    opencl::Description other = nvidia;
+    other.nv_compute_capability = 0;
+
+    // The times from each start to the next.
+    const auto gaps = [](const opencl::Description& card, const Settings& settings) {
+        FakeEngine engine{{settings, settings}, card};
+        const Job job = tiny_job(1, "cn/gpu");
+        const Range range{0, std::uint64_t{4} * settings.intensity};
+        CHECK(engine.scan(engine.add_worker(job), range) == true_winners(job, range, UINT64_MAX));
+        const std::vector<FakeDevice::Start>& starts = engine.device.starts;
+        return std::minmax(
+            {starts.at(1).at - starts.at(0).at, starts.at(2).at - starts.at(1).at, starts.at(3).at - starts.at(2).at});
+    };
+    const auto [shortest, longest] = gaps(nvidia, {.intensity = 64, .worksize = 64, .fill_worksize = 64});
+    CHECK(shortest >= 1s);
+    CHECK(longest <= 1008ms);
+    CHECK(gaps(other, {.intensity = 64, .worksize = 64, .fill_worksize = 64}).second < 700ms);
+    CHECK(gaps(nvidia, {.intensity = 32, .worksize = 32, .fill_worksize = 32}).second < 700ms);
+    CHECK(gaps(nvidia, {.intensity = 64, .worksize = 64, .fill_worksize = 32}).second < 700ms);
+    CHECK(gaps(nvidia, {.intensity = 128, .worksize = 64, .fill_worksize = 64}).second < 700ms);
+}
+
 TEST_CASE("unequal streams are all filled, in either order") {
     for (const std::vector<Settings>& streams : {streams_of({2, 128}), streams_of({128, 2})}) {
         FakeEngine engine{streams};

@@ -10,6 +10,7 @@
 #include "backend/plan/host_batch.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/plan/shape.hpp"
+#include "backend/plan/spread.hpp"
 #include "tests/settings/samples.hpp"
 #include "tests/support/rounds.hpp"
 
@@ -104,6 +105,23 @@ TEST_CASE("only the chip that was measured is called measured, and every other G
     const Plan generic = plan_under(R"({"devices": [{"device": 0, "profile": "Generic"}]})", device, "cn/2");
     CHECK(generic.tuning.is_needed);
     CHECK(intensities(generic) == Sizes{80 * 16, 80 * 16});
+}
+
+TEST_CASE("on an H100 cn/gpu's fill is narrow enough to run beside a fold, except for a light load of blobs") {
+    opencl::Description device = reported("uneven-units");
+    device.nv_compute_capability = 90;
+    device.compute_units = 132;
+    device.global_mem = 81'000 * mebibyte;
+    device.max_alloc = device.global_mem / 4;
+    const Algorithm& algorithm = algorithm_named("cn/gpu");
+    const Plan plan = plan_under("{}", device, "cn/gpu");
+    REQUIRE(plan.streams.size() == 2);
+    CHECK(main_loops_take_turns(device, algorithm, plan.streams.front().settings));
+    CHECK(plan.streams.front().settings.fill_lanes == 4);
+    CHECK(spread(device, algorithm, plan).streams.front().settings.fill_lanes == 8);
+
+    const Plan pinned = plan_under(R"({"devices": [{"device": 0, "fill_lanes": 2}]})", device, "cn/gpu");
+    CHECK(spread(device, algorithm, pinned).streams.front().settings.fill_lanes == 2);
 }
 
 TEST_CASE("an entry of devices changes only what it names; later entries win, and threads go before all") {
