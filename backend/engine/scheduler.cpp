@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/engine/stream/errors.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "backend/plan/resources.hpp"
 #include "support/log.hpp"
 
