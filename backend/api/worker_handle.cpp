@@ -127,7 +127,7 @@ Phases& WorkerHandle::start_batch(Range range) {
         throw Error{Status::bad_input, fmt::format("a batch of {} holds 1 to {} hashes on this device, not {}",
                                                    job().algorithm.name, settings.intensity, range.count)};
     }
-    settings.intensity = round_up(static_cast<std::uint32_t>(range.count), settings.worksize);
+    settings = sized_for(static_cast<std::uint32_t>(range.count), settings);
     settings.regenerate = false;  // The caller may want to read all of a scratchpad.
     settings = translating_errors([&] {
         return without_failing_features(cl::Context{card_.device.handle}, card_.device, job().algorithm, settings);

@@ -34,12 +34,6 @@ bool has_come_to_rest(Stream& stream) {
     return stream.idle();
 }
 
-/// The settings, with the intensity that this batch really uses.
-Settings sized_for(const Batch& batch, Settings settings) {
-    settings.intensity = round_up(batch.size(), settings.worksize);
-    return settings;
-}
-
 }  // namespace
 
 Scheduler::Scheduler(EngineState& engine, Driver& driver) : engine_{engine}, driver_{driver}, verifier_{engine.now} {}
@@ -124,7 +118,7 @@ void Scheduler::finish(StreamState& state) {
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
     const Clock::time_point now = engine_.now();
     batch_time_ = now - state.started_at;
-    const Settings used = sized_for(batch, *state.settings);
+    const Settings used = sized_for(batch.size(), *state.settings);
     if (4 * stream_bytes(algorithm_, used) >= state.stream->memory_bytes()) state.filled_at = now;
 
     const double under_way = hashes_under_way() - batch.size() * state.stream->progress();
@@ -184,7 +178,7 @@ void Scheduler::feed() {
     state.had_blobs = batch.has_own_blobs();
     latest_ = index;
     if (canary) verifier_.add_canary(batch);
-    takes_turns_ = main_loops_take_turns(engine_.device, algorithm_, sized_for(batch, settings));
+    takes_turns_ = main_loops_take_turns(engine_.device, algorithm_, sized_for(batch.size(), settings));
     state.path = code_path(engine_.device, *index, settings, batch, state.stream->choose_kernels(*batch.job));
     verifier_.add_audits(batch, *state.path);
     state.stream->start(batch, spacing());

@@ -45,8 +45,7 @@ bool OpenclStream::look_for_compiled_height() {
 }
 
 void OpenclStream::reserve(std::uint32_t hashes) {
-    Settings sized = settings_;
-    sized.intensity = round_up(hashes, settings_.worksize);
+    const Settings sized = sized_for(hashes, settings_);
     buffers_.reserve(kernels_->context(), kernels_->device().description, kernels_->algorithm(), sized);
 }
 

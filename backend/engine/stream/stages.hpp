@@ -30,4 +30,10 @@ struct Stage {
     return (count + unit - 1) / unit * unit;
 }
 
+/// The settings, with the least intensity that holds this many hashes in whole work-groups.
+[[nodiscard]] inline Settings sized_for(std::uint32_t hashes, Settings settings) {
+    settings.intensity = round_up(hashes, settings.worksize);
+    return settings;
+}
+
 }  // namespace cnocl
