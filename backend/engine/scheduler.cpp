@@ -154,10 +154,9 @@ std::optional<std::size_t> Scheduler::next_free_stream() const {
     return std::nullopt;
 }
 
-// Where main loops take turns, a batch starts as the one before it begins to fold, so that its fill runs beside that
-// fold.
+// For its fill to run beside a fold, a batch must start when the main loop of the one before it has ended.
 double Scheduler::spacing() const {
-    return takes_turns_ ? 1 : stagger / static_cast<double>(planned_streams_);
+    return fill_beside_fold_ ? 1 : stagger / static_cast<double>(planned_streams_);
 }
 
 void Scheduler::feed() {
@@ -178,7 +177,7 @@ void Scheduler::feed() {
     state.had_blobs = batch.has_own_blobs();
     latest_ = index;
     if (canary) verifier_.add_canary(batch);
-    takes_turns_ = main_loops_take_turns(engine_.device, algorithm_, sized_for(batch.size(), settings));
+    fill_beside_fold_ = should_fill_beside_fold(engine_.device, algorithm_, sized_for(batch.size(), settings));
     state.path = code_path(engine_.device, *index, settings, batch, state.stream->choose_kernels(*batch.job));
     verifier_.add_audits(batch, *state.path);
     state.stream->start(batch, spacing());
@@ -233,9 +232,9 @@ bool Scheduler::is_proven() const {
 }
 
 // A finished stream stands still until it is noticed, so polling keeps pace with the batches and the launches. A fill
-// that is to run beside a fold must start soon after it, and a fold is only a twelfth of a batch.
+// that is to run beside a fold needs closer polling: the fold is short, and the fill must start early in it.
 Clock::duration Scheduler::poll_interval() const {
-    Clock::duration longest = batch_time_ ? *batch_time_ / (takes_turns_ ? 128 : 16) : 2ms;
+    Clock::duration longest = batch_time_ ? *batch_time_ / (fill_beside_fold_ ? 128 : 16) : 2ms;
     for (const StreamState& state : streams_) {
         if (state.settings) longest = std::min(longest, Clock::duration{1ms} * state.settings->launch_ms / 8);
     }

@@ -100,7 +100,7 @@ private:
     std::optional<std::size_t> latest_;                ///< The stream that was last given a batch.
     std::optional<Clock::duration> batch_time_;
     Clock::time_point plan_changed_at_;
-    bool takes_turns_ = false;  ///< The latest batch's main loop leaves no room for another.
+    bool fill_beside_fold_ = false;  ///< The next batch is to fill while the latest one folds.
     bool verified_ = false;
     bool is_starved_ = false;
 };

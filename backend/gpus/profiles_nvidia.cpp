@@ -35,7 +35,8 @@ constexpr std::array rows{
     ProfileRow{.families = "nvidia", .algorithms = "cn/gpu", .capabilities = "90",
                .values = "fill_worksize=64 fill_lanes=4 launch_ms=250",
                .measured_on = "H100",
-               .reason = "each compute unit holds one stream's fill beside the other's fold, which is then one launch"},
+               .reason = "one stream fills while the other folds: few lanes leave room for both, and long launches "
+                         "let the fold run without a break"},
 };
 // clang-format on
 

@@ -98,11 +98,11 @@ std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& 
     return std::min(std::max(settings.registers, 24U), 512 / warp_fours / 8 * 8);
 }
 
-bool main_loops_take_turns(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
-    // NVIDIA's largest work-group would need to get by on 32 registers to share a unit with another.
-    const bool fills_unit = device.nv_compute_capability != 0 &&
-                            settings.worksize * mix_lanes(algorithm, settings) == device.max_work_group_size;
-    return fills_unit && settings.fill_worksize == settings.worksize &&
+bool should_fill_beside_fold(const opencl::Description& device, const Algorithm& algorithm, const Settings& settings) {
+    // On NVIDIA's cards, a main loop with the largest work-group takes most of a compute unit's registers.
+    const bool takes_whole_unit = device.nv_compute_capability != 0 &&
+                                  settings.worksize * mix_lanes(algorithm, settings) == device.max_work_group_size;
+    return takes_whole_unit && settings.fill_worksize == settings.worksize &&
            settings.intensity == device.compute_units * settings.worksize;
 }
 

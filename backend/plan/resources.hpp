@@ -37,10 +37,10 @@ inline constexpr std::uint32_t slot_bytes = 512;
 [[nodiscard]] std::uint32_t mix_registers(const opencl::Description& device, const Algorithm& algorithm,
                                           const Settings& settings);
 
-/// Whether a batch's main loop and its fold are each one work-group for every compute unit, and the main loop's takes
-/// so many registers that no other fits beside it. Only a fill and a fold can then run side by side.
-[[nodiscard]] bool main_loops_take_turns(const opencl::Description& device, const Algorithm& algorithm,
-                                         const Settings& settings);
+/// Whether the next batch should fill while this one folds, instead of during its main loop. That pays if the main loop
+/// leaves no room for another kernel, and the fold loads all compute units evenly, with one work-group each.
+[[nodiscard]] bool should_fill_beside_fold(const opencl::Description& device, const Algorithm& algorithm,
+                                           const Settings& settings);
 
 /// All of one stream's device memory.
 [[nodiscard]] std::uint64_t stream_bytes(const Algorithm& algorithm, const Settings& settings);

@@ -25,7 +25,7 @@ Plan spread(const opencl::Description& device, const Algorithm& algorithm, Plan 
     };
     lower("worksize", settings.worksize, warp / mix_lanes(algorithm, settings));
     lower("fill_worksize", settings.fill_worksize, most_filled_together);
-    // A narrow fill only makes room for a full batch's fold. Here the caller would wait longer for it.
+    // A plan may have few fill lanes to leave room for another stream's fold. A small batch is done sooner with more.
     if (stream.origin("fill_lanes") != Origin::config) {
         settings.fill_lanes = std::max(settings.fill_lanes, Settings{}.fill_lanes);
     }

@@ -36,7 +36,7 @@ TEST_CASE("streams start one after another, and then are never idle") {
     }
 }
 
-TEST_CASE("a batch waits for the whole main loop before it only if that leaves no room for another") {
+TEST_CASE("a batch waits for the previous one's main loop to end only if it should fill beside that one's fold") {
     opencl::Description nvidia = small_card();
     nvidia.nv_compute_capability = 90;
     nvidia.compute_units = 1;

@@ -116,7 +116,7 @@ TEST_CASE("on an H100 cn/gpu's fill is narrow enough to run beside a fold, excep
     const Algorithm& algorithm = algorithm_named("cn/gpu");
     const Plan plan = plan_under("{}", device, "cn/gpu");
     REQUIRE(plan.streams.size() == 2);
-    CHECK(main_loops_take_turns(device, algorithm, plan.streams.front().settings));
+    CHECK(should_fill_beside_fold(device, algorithm, plan.streams.front().settings));
     CHECK(plan.streams.front().settings.fill_lanes == 4);
     CHECK(spread(device, algorithm, plan).streams.front().settings.fill_lanes == 8);
 
