@@ -40,9 +40,8 @@ target_compile_definitions(cnocl_cli PRIVATE ${library_place})
 foreach(target cnocl_config cnocl_plan cnocl_search cnocl_mining cnocl_output cnocl_children cnocl_cli)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-# The reference is hot even under a sanitizer.
-target_compile_options(cnocl_reference PRIVATE $<$<CONFIG:Sanitize>:-O2>)
 
+include(cmake/Reference.cmake)
 include(cmake/Unity.cmake)
 
 # To Ninja, "cnocl" is the command's file, not the library's target. This names both.
