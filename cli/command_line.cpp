@@ -195,6 +195,10 @@ void declare_verify(CLI::App& app) {
     CLI::App& command =
         add_command(app, "verify", "Verify a pool's shares: one JSON object a line in, and one out",
                     R"(echo '{"id": 1, "algo": "cn/0", "blob": "63617665"}' | cnocl verify)", options->json);
+    command
+        .add_option("--cpu-threads", options->cpu_threads,
+                    "Threads that hash on the CPU (default: half of the cores); with 0 it only settles verdicts")
+        ->transform(whole_number(0, 1024));
     add_device_options(command, options->choice);
     command.callback([options] { run_verify(*options); });
 }

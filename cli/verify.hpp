@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "backend/plan/device_selection.hpp"
 
 namespace cnocl::cli {
 
 struct VerifyOptions {
     DeviceChoice choice;
+    std::optional<unsigned> cpu_threads;
     bool json = false;  ///< The answers are JSON in any case.
 };
 
