@@ -1,40 +1,37 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "backend/core/words.hpp"
+#include "backend/reference/vector.hpp"
 
 namespace cnocl::reference {
 
-/// 16 bytes, seen as two halves or as four words.
-struct Block {
+/// 16 bytes in a vector register. A sum is taken half by half, with no carry between them.
+using Block = Vector<std::uint64_t, 16>;
+
+/// A block as four words.
+using Words = Vector<std::uint32_t, 16>;
+
+/// A block in two ordinary registers, where addresses and products are made.
+struct Halves {
     std::uint64_t lo;
     std::uint64_t hi;
-
-    bool operator==(const Block&) const = default;
 };
 
-using Words = std::array<std::uint32_t, 4>;
-
-[[nodiscard]] constexpr Words words_of(Block x) {
-    return {low32(x.lo), high32(x.lo), low32(x.hi), high32(x.hi)};
+[[nodiscard]] inline Halves halves_of(Block x) {
+    return {x[0], x[1]};
 }
 
-[[nodiscard]] constexpr Block block_of(const Words& w) {
-    return {join(w[0], w[1]), join(w[2], w[3])};
+[[nodiscard]] inline Block block_of(Halves x) {
+    return Block{x.lo, x.hi};
 }
 
-[[nodiscard]] constexpr Block operator^(Block x, Block y) {
+[[nodiscard]] constexpr Halves operator^(Halves x, Halves y) {
     return {x.lo ^ y.lo, x.hi ^ y.hi};
 }
 
-constexpr Block& operator^=(Block& x, Block y) {
-    return x = x ^ y;
-}
-
-/// Half by half, with no carry between them.
-[[nodiscard]] constexpr Block operator+(Block x, Block y) {
+[[nodiscard]] constexpr Halves operator+(Halves x, Halves y) {
     return {x.lo + y.lo, x.hi + y.hi};
 }
 

@@ -1,116 +1,126 @@
 #include <bit>
+#include <optional>
+#include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "backend/reference/aes.hpp"
-#include "backend/reference/floats.hpp"
-#include "backend/reference/gpu.hpp"
-#include "backend/reference/hash.hpp"
+#include "backend/reference/dispatch.hpp"
+#include "backend/reference/interpreter.hpp"
 #include "backend/reference/keccak.hpp"
-#include "backend/reference/program.hpp"
+#include "backend/reference/phases.hpp"
 #include "backend/reference/steps.hpp"
 
 namespace cnocl::reference {
 namespace {
 
 /// The main loop of every algorithm but cn/gpu.
+template <typename Cpu, Base base, Quirks quirks>
 class MainLoop {
 public:
-    MainLoop(const Job& job, const Lanes& h, Bytes& scratchpad)
-        : base_{job.algorithm.base},
-          quirks_{job.algorithm.quirks},
-          mask_{job.algorithm.mask},
+    MainLoop(const Job& job, const Lanes& h, Scratchpad scratchpad, Interpreter* interpreter)
+        : mask_{job.algorithm.mask},
           scratchpad_{scratchpad.data()},
           a_{h[0] ^ h[4], h[1] ^ h[5]},
           b_{h[2] ^ h[6], h[3] ^ h[7]},
           p_{a_.lo & mask_},
-          tweak_{base_ == Base::v1 ? h[24] ^ load<std::uint64_t>(&job.blob[35]) : 0},
+          tweak_{base == Base::v1 ? h[24] ^ load<std::uint64_t>(&job.blob[35]) : 0},
           e_{h[8] ^ h[10], h[9] ^ h[11]},
           quot_{h[12]},
           root_{low32(h[13])},
-          program_{quirks_.program ? generate_program(job.height) : Program{}},
-          r_{low32(h[12]), high32(h[12]), low32(h[13]), high32(h[13])} {}
+          interpreter_{interpreter},
+          r_{h[12], h[13]} {}
 
     void iterate() {
         cipher_half();
         multiply_half();
-        if (quirks_.heavy) division_step();
+        if (quirks.heavy) division_step();
         e_ = b_;
         b_ = c_;
     }
 
 private:
     [[nodiscard]] Block read(std::uint64_t at) const { return load<Block>(scratchpad_ + at); }
+    [[nodiscard]] Halves read_halves(std::uint64_t at) const { return load<Halves>(scratchpad_ + at); }
     void write(std::uint64_t at, Block block) { store(scratchpad_ + at, block); }
+    void write(std::uint64_t at, Halves block) {
+        store(scratchpad_ + at, block.lo);
+        store(scratchpad_ + at + 8, block.hi);
+    }
 
     void cipher_half() {
         Block x = read(p_);
-        if (quirks_.float_step) x = float_step(x, f_);
-        c_ = quirks_.tube ? tube_round(x, a_) : aes_round(x, a_);
-        if (base_ == Base::v2) shuffle(p_);
-        write(p_, base_ == Base::v1 ? tweak_byte_11(b_ ^ c_) : b_ ^ c_);
+        if (quirks.float_step) x = float_step(x, f_);
+        c_ = quirks.tube ? tube_round<Cpu>(x, block_of(a_)) : aes_round<Cpu>(x, block_of(a_));
+        if (base == Base::v2) shuffle(p_, read(p_ ^ 16));
+        if (base == Base::v1) {
+            write(p_, tweak_byte_11(halves_of(b_ ^ c_)));
+        } else {
+            write(p_, b_ ^ c_);
+        }
     }
 
     void multiply_half() {
-        const bool plain_v2 = base_ == Base::v2 && !quirks_.program;
-        const std::uint64_t q = c_.lo & mask_;
-        Block d = read(q);
-        Block g = a_;
-        if (plain_v2) divide_and_root(d);
-        if (quirks_.program) program_step(d, g);
-        Block m = swapped_product(c_.lo, d.lo);
-        if (plain_v2) {
-            write(q ^ 16, read(q ^ 16) ^ m);
-            m ^= read(q ^ 32);
+        constexpr bool plain_v2 = base == Base::v2 && !quirks.program;
+        const Halves c = halves_of(c_);
+        const std::uint64_t q = c.lo & mask_;
+        Halves d = read_halves(q);
+        Halves g = a_;
+        if (plain_v2) divide_and_root(c, d);
+        if (quirks.program) program_step(d, g);
+        Halves m = swapped_product(c.lo, d.lo);
+        if (base == Base::v2) {
+            Block u1 = read(q ^ 16);
+            if (plain_v2) {
+                u1 ^= block_of(m);
+                m = m ^ read_halves(q ^ 32);
+            }
+            shuffle(q, u1);
         }
-        if (base_ == Base::v2) shuffle(q);
         g = g + m;
-        Block y = g;
-        if (base_ == Base::v1) y.hi ^= tweak_;
-        if (quirks_.xorlo) y.hi ^= y.lo;
+        Halves y = g;
+        if (base == Base::v1) y.hi ^= tweak_;
+        if (quirks.xorlo) y.hi ^= y.lo;
         write(q, y);
         a_ = g ^ d;
         p_ = a_.lo & mask_;
     }
 
     /// Rewrites the other three blocks of the line that holds `s`.
-    void shuffle(std::uint64_t s) {
-        Block u1 = read(s ^ 16);
+    void shuffle(std::uint64_t s, Block u1) {
         const Block u2 = read(s ^ 32);
         Block u3 = read(s ^ 48);
-        if (quirks_.reverse) std::swap(u1, u3);
+        if (quirks.reverse) std::swap(u1, u3);
         write(s ^ 16, u3 + e_);
         write(s ^ 32, u1 + b_);
-        write(s ^ 48, u2 + a_);
-        if (quirks_.program) c_ ^= u1 ^ u2 ^ u3;
+        write(s ^ 48, u2 + block_of(a_));
+        if (quirks.program) c_ ^= u1 ^ u2 ^ u3;
     }
 
-    void divide_and_root(Block& d) {
+    void divide_and_root(Halves c, Halves& d) {
         d.lo ^= quot_ ^ join(0, root_);
-        quot_ = packed_division(c_.hi, (low32(c_.lo) + 2 * root_) | 0x80000001);
-        root_ = sqrt33(c_.lo + quot_);
+        quot_ = packed_division(c.hi, (low32(c.lo) + 2 * root_) | 0x80000001);
+        root_ = sqrt33(c.lo + quot_);
     }
 
-    void program_step(Block& d, Block& g) {
-        d.lo ^= join(r_[0] + r_[1], r_[2] + r_[3]);
-        r_ = {r_[0], r_[1], r_[2], r_[3], low32(a_.lo), low32(a_.hi), low32(b_.lo), low32(e_.lo), low32(e_.hi)};
-        run_program(program_, r_);
-        g ^= block_of({r_[2], r_[3], r_[0], r_[1]});
+    void program_step(Halves& d, Halves& g) {
+        d.lo ^= join(low32(r_.lo) + high32(r_.lo), low32(r_.hi) + high32(r_.hi));
+        r_ = interpreter_->run(r_, {low32(a_.lo), low32(a_.hi), low32(b_[0]), low32(e_[0]), low32(e_[1])});
+        g = g ^ Halves { r_.hi, r_.lo };
     }
 
     void division_step() {
-        const Block x = read(p_);
+        const Halves x = read_halves(p_);
         const std::uint32_t k = low32(x.hi);
         const std::uint64_t z = heavy_division(x.lo, k);
-        write(p_, {x.lo ^ z, x.hi});
-        p_ = ((quirks_.invert ? ~k : k) ^ z) & mask_;
+        store(scratchpad_ + p_, x.lo ^ z);
+        p_ = ((quirks.invert ? ~k : k) ^ z) & mask_;
     }
 
-    Base base_;
-    Quirks quirks_;
     std::uint64_t mask_;
     std::uint8_t* scratchpad_;
 
-    Block a_;
+    Halves a_;
     Block b_;
     Block c_{};
     std::uint64_t p_;
@@ -118,21 +128,44 @@ private:
     Block e_;              ///< Base 2.
     std::uint64_t quot_;   ///< Base 2 with no program.
     std::uint32_t root_;
-    Program program_;  ///< cn/r.
-    Registers r_;
-    Floats f_{};  ///< cn/ccx.
+    Interpreter* interpreter_;  ///< cn/r.
+    Halves r_;                  ///< R0 to R3.
+    Floats f_{};                ///< cn/ccx.
 };
+
+/// Runs the loop if the algorithm has just this base and these quirks.
+template <Base base, Quirks quirks = Quirks{}>
+bool run_as(InstructionSet set, const Job& job, const State& state, Scratchpad scratchpad) {
+    if (job.algorithm.base != base || job.algorithm.quirks != quirks) return false;
+    std::optional<Interpreter> interpreter;
+    if (quirks.program) interpreter.emplace(generate_program(job.height));
+    dispatch<InstructionSet::avx2>(set, [&]<typename Cpu>(Cpu) {
+        MainLoop<Cpu, base, quirks> loop{job, std::bit_cast<Lanes>(state), scratchpad,
+                                         interpreter ? &*interpreter : nullptr};
+        for (std::uint32_t left = job.algorithm.iterations; left > 0; --left) loop.iterate();
+    });
+    return true;
+}
 
 }  // namespace
 
-void cn1(const Job& job, PartialHash& partial) {
-    const NearestRounding rounding;
-    if (job.algorithm.base == Base::gpu) {
-        gpu_loop(job.algorithm, partial.state, partial.scratchpad);
-        return;
+void main_loop(InstructionSet set, const Job& job, const State& state, Scratchpad scratchpad) {
+    constexpr std::array variants{
+        run_as<Base::v0>,
+        run_as<Base::v0, Quirks{.float_step = true}>,
+        run_as<Base::v0, Quirks{.heavy = true}>,
+        run_as<Base::v0, Quirks{.heavy = true, .invert = true}>,
+        run_as<Base::v1>,
+        run_as<Base::v1, Quirks{.xorlo = true}>,
+        run_as<Base::v1, Quirks{.xorlo = true, .heavy = true, .tube = true}>,
+        run_as<Base::v2>,
+        run_as<Base::v2, Quirks{.reverse = true}>,
+        run_as<Base::v2, Quirks{.program = true}>,
+    };
+    for (const auto variant : variants) {
+        if (variant(set, job, state, scratchpad)) return;
     }
-    MainLoop loop{job, std::bit_cast<Lanes>(partial.state), partial.scratchpad};
-    for (std::uint32_t i = 0; i < job.algorithm.iterations; ++i) loop.iterate();
+    throw std::logic_error{"the CPU's main loop is not compiled for the quirks of " + std::string{job.algorithm.name}};
 }
 
 }  // namespace cnocl::reference

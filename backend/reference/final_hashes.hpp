@@ -17,7 +17,7 @@ namespace cnocl::reference {
 [[nodiscard]] Hash skein512_256(ByteView message);
 
 /// JH's round constants: K(n, e) is at 2n + e.
-[[nodiscard]] const std::array<Block, 84>& jh_constants();
+[[nodiscard]] const std::array<Halves, 84>& jh_constants();
 
 /// The message, 0x80, and zeros up to `size` bytes, of which the last eight are `trailer`, big-endian.
 [[nodiscard]] inline Bytes padded_message(ByteView message, std::size_t size, std::uint64_t trailer) {

@@ -10,6 +10,8 @@
 #include <xmmintrin.h>
 #endif
 
+#include "backend/reference/block.hpp"
+
 /// The floating-point pieces that cn/ccx and cn/gpu share.
 namespace cnocl::reference {
 
@@ -18,22 +20,30 @@ static_assert(std::numeric_limits<float>::is_iec559 && FLT_EVAL_METHOD == 0, "ea
 inline constexpr float big = 536870880.0F;
 static_assert(std::bit_cast<std::uint32_t>(big) == 0x4DFFFFFF);
 
-[[nodiscard]] inline float bits(std::uint32_t keep, std::uint32_t set, float x) {
-    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(x) & keep) | set);
+/// One float for each word of a block. The functions below take such vectors of any size, as `F`.
+using Floats = Vector<float, 16>;
+
+template <typename F>
+using WordsFor = Vector<std::uint32_t, sizeof(F)>;
+
+template <typename F>
+[[nodiscard, gnu::always_inline]] inline F bits(std::uint32_t keep, std::uint32_t set, F x) {
+    return as<F>((as<WordsFor<F>>(x) & keep) | set);
 }
 
 /// Keeps the sign and the fraction; the magnitude is in [2, 4).
-[[nodiscard]] inline float wrap(float x) {
+template <typename F>
+[[nodiscard, gnu::always_inline]] inline F wrap(F x) {
     return bits(0x807FFFFF, 0x40000000, x);
 }
 
-/// Both conversions take the word as signed.
-[[nodiscard]] inline float to_float(std::uint32_t word) {
-    return static_cast<float>(static_cast<std::int32_t>(word));
+/// Both conversions take the words as signed.
+[[nodiscard]] inline Floats to_floats(Words x) {
+    return __builtin_convertvector(as<Vector<std::int32_t, 16>>(x), Floats);
 }
 
-[[nodiscard]] inline std::uint32_t to_word(float x) {
-    return static_cast<std::uint32_t>(static_cast<std::int32_t>(x));
+[[nodiscard]] inline Words to_words(Floats x) {
+    return as<Words>(__builtin_convertvector(x, Vector<std::int32_t, 16>));
 }
 
 /// Rounds to nearest while it lives. Miners leave their threads rounding down. The whole environment is saved because

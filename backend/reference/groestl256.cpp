@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "backend/reference/aes.hpp"
 #include "backend/reference/final_hashes.hpp"
 
@@ -31,16 +33,24 @@ void add_constants(Matrix& a, Permutation which, unsigned round) {
         a[at(row, column)] ^= static_cast<std::uint8_t>(16 * column + round);
 }
 
+/// What each byte in row 0 of a column adds to the mixed column, whose row 0 is the lowest byte.
+constexpr std::array<std::uint64_t, 256> mixed_bytes = [] {
+    std::array<std::uint64_t, 256> table{};
+    for (unsigned x = 0; x < 256; ++x) {
+        for (unsigned k = 0; k < 8; ++k)
+            table[x] |= std::uint64_t{gf_multiply(sbox[x], circulant[k])} << (8 - k) % 8 * 8;
+    }
+    return table;
+}();
+
 Matrix substitute_and_mix(const Matrix& a, const PerRow& shift) {
-    Matrix mixed{};
-    for (unsigned column = 0; column < 8; ++column) {
-        PerRow b{};
-        for (unsigned row = 0; row < 8; ++row) b[row] = sbox(a[at(row, column + shift[row])]);
-        for (unsigned row = 0; row < 8; ++row) {
-            for (unsigned k = 0; k < 8; ++k) mixed[at(row, column)] ^= gf_multiply(b[(row + k) % 8], circulant[k]);
+    std::array<std::uint64_t, 8> mixed{};
+    for (unsigned row = 0; row < 8; ++row) {
+        for (unsigned column = 0; column < 8; ++column) {
+            mixed[column] ^= std::rotl(mixed_bytes[a[at(row, column + shift[row])]], static_cast<int>(8 * row));
         }
     }
-    return mixed;
+    return std::bit_cast<Matrix>(mixed);
 }
 
 Matrix permute(Matrix a, Permutation which) {

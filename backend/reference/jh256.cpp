@@ -44,13 +44,13 @@ Nibbles next_constant(const Nibbles& a) {
 }
 
 /// K(n, e). Bit 0 is the most significant of the first byte or nibble.
-Block sliced(const Nibbles& constant, unsigned n, unsigned e) {
+Halves sliced(const Nibbles& constant, unsigned n, unsigned e) {
     std::array<std::uint8_t, 16> k{};
     for (unsigned i = 0; i < 128; ++i) {
         const unsigned from = 2 * turn_right(i, n % 7, 7) + e;
         k[i / 8] |= static_cast<std::uint8_t>((constant[from / 4] >> (3 - from % 4) & 1) << (7 - i % 8));
     }
-    return std::bit_cast<Block>(k);
+    return std::bit_cast<Halves>(k);
 }
 
 void box(std::uint64_t& a, std::uint64_t& b, std::uint64_t& c, std::uint64_t& d, std::uint64_t k) {
@@ -91,7 +91,7 @@ void swap_groups(std::array<std::uint64_t, 2>& string, unsigned width) {
 }
 
 void compress(Strings& x, const std::array<std::uint64_t, 8>& m) {
-    const std::array<Block, 84>& k = jh_constants();
+    const std::array<Halves, 84>& k = jh_constants();
     for (std::size_t i = 0; i < 8; ++i) x[i / 2][i % 2] ^= m[i];
     for (std::size_t n = 0; n < rounds; ++n) {
         boxes_and_mixing(x, 0, k[2 * n].lo, k[2 * n + 1].lo);
@@ -103,9 +103,9 @@ void compress(Strings& x, const std::array<std::uint64_t, 8>& m) {
 
 }  // namespace
 
-const std::array<Block, 84>& jh_constants() {
-    static const std::array<Block, 84> constants = [] {
-        std::array<Block, 84> k{};
+const std::array<Halves, 84>& jh_constants() {
+    static const std::array<Halves, 84> constants = [] {
+        std::array<Halves, 84> k{};
         Nibbles constant = first_constant();
         for (unsigned n = 0; n < rounds; ++n, constant = next_constant(constant)) {
             for (unsigned e = 0; e < 2; ++e) k[2 * n + e] = sliced(constant, n, e);

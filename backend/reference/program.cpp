@@ -1,7 +1,7 @@
 #include "backend/reference/program.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -152,23 +152,6 @@ Program generate_program(std::uint64_t height) {
         if (program.size() >= shortest_program && std::ranges::count(program, last_register, &Instruction::src) > 0) {
             return program;
         }
-    }
-}
-
-void run_program(const Program& program, Registers& r) {
-    for (const Instruction& instruction : program) {
-        std::uint32_t& dst = r[instruction.dst];
-        const std::uint32_t src = r[instruction.src];
-        // clang-format off
-        switch (instruction.op) {
-            case Op::mul:          dst *= src; break;
-            case Op::add:          dst += src + instruction.constant; break;
-            case Op::sub:          dst -= src; break;
-            case Op::ror:          dst = std::rotr(dst, static_cast<int>(src % 32)); break;
-            case Op::rol:          dst = std::rotl(dst, static_cast<int>(src % 32)); break;
-            case Op::exclusive_or: dst ^= src; break;
-        }
-        // clang-format on
     }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -23,9 +22,5 @@ using Program = std::vector<Instruction>;
 inline constexpr std::size_t longest_program = 70;
 
 [[nodiscard]] Program generate_program(std::uint64_t height);
-
-using Registers = std::array<std::uint32_t, 9>;
-
-void run_program(const Program& program, Registers& r);
 
 }  // namespace cnocl::reference

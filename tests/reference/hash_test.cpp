@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <map>
 
+#include "tests/reference/instruction_sets.hpp"
 #include "tests/support/sha256.hpp"
 #include "tests/support/vectors.hpp"
 
@@ -17,10 +18,21 @@ std::string text(const Json& vector, const char* key) {
     return vector.at(key).get<std::string>();
 }
 
-void check_whole_hashes(const Json& vectors) {
+void check_whole_hashes(InstructionSet set, const Json& vectors) {
     for (const Json& vector : vectors) {
         INFO(vector.dump());
-        CHECK(to_hex(hash(test::job_of(vector))) == text(vector, "hash"));
+        CHECK(to_hex(hash_with(set, test::job_of(vector))) == text(vector, "hash"));
+    }
+}
+
+/// Every algorithm, the hashes that meet rare events, and the smallest scratchpad.
+void check_instruction_set(InstructionSet set, const std::string& name) {
+    if (set > best_instruction_set()) return test::skip("this processor lacks the instruction set " + name);
+    check_whole_hashes(set, test::load_vectors("phases.json"));
+    check_whole_hashes(set, test::load_vectors("corners.json"));
+    for (const Algorithm& algorithm : algorithms()) {
+        const Job job = sample_job(algorithm.shrunken(1024, 101));
+        CHECK_MESSAGE(hash_with(set, job) == hash_with(InstructionSet::plain, job), algorithm.name);
     }
 }
 
@@ -76,12 +88,27 @@ TEST_CASE("the first four nonces of each known scan" * doctest::test_suite("slow
     }
 }
 
-TEST_CASE("hashes that meet rare events") {
-    check_whole_hashes(test::load_vectors("corners.json"));
+// CMakeLists.txt makes each of these a test of its own, so that a skip names the one that could not run.
+TEST_CASE("instruction set plain" * doctest::skip()) {
+    check_instruction_set(InstructionSet::plain, "plain");
+}
+
+TEST_CASE("instruction set aes" * doctest::skip()) {
+    check_instruction_set(InstructionSet::aes, "aes");
+}
+
+TEST_CASE("instruction set avx2" * doctest::skip()) {
+    check_instruction_set(InstructionSet::avx2, "avx2");
+}
+
+TEST_CASE("instruction set avx512" * doctest::skip()) {
+    check_instruction_set(InstructionSet::avx512, "avx512");
 }
 
 TEST_CASE("other projects' known answers" * doctest::test_suite("shared")) {
-    if (const auto vectors = test::load_shared_vectors("published.json")) check_whole_hashes(*vectors);
+    const auto vectors = test::load_shared_vectors("published.json");
+    if (!vectors) return;
+    for (const InstructionSet set : supported_sets()) check_whole_hashes(set, *vectors);
 }
 
 TEST_CASE("the caller's rounding mode changes no hash, and is left as it was") {

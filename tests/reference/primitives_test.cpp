@@ -6,10 +6,12 @@
 #include <random>
 
 #include "backend/reference/aes.hpp"
+#include "backend/reference/dispatch.hpp"
 #include "backend/reference/final_hashes.hpp"
 #include "backend/reference/gpu.hpp"
 #include "backend/reference/program.hpp"
 #include "backend/reference/steps.hpp"
+#include "tests/reference/instruction_sets.hpp"
 #include "tests/support/sha256.hpp"
 #include "tests/support/vectors.hpp"
 
@@ -62,8 +64,19 @@ std::string listing(const Program& program) {
 
 TEST_CASE("the AES round, the tube round and the key schedule") {
     for (const Json& v : primitives("aes_round")) {
-        CHECK(hex(aes_round(value<Block>(v, "x"), value<Block>(v, "k"))) == field(v, "round"));
-        CHECK(hex(tube_round(value<Block>(v, "x"), value<Block>(v, "k"))) == field(v, "tuberound"));
+        const auto x = value<Block>(v, "x");
+        const auto key = value<Block>(v, "k");
+        for (const InstructionSet set : supported_sets()) {
+            INFO("instruction set ", static_cast<int>(set));
+            Block round{};
+            Block tube{};
+            dispatch(set, [&]<typename Cpu>(Cpu) {
+                round = aes_round<Cpu>(x, key);
+                tube = tube_round<Cpu>(x, key);
+            });
+            CHECK(hex(round) == field(v, "round"));
+            CHECK(hex(tube) == field(v, "tuberound"));
+        }
     }
     for (const Json& v : primitives("round_keys")) CHECK(hex(round_keys(value<Hash>(v, "key"))) == field(v, "keys"));
 }
@@ -92,6 +105,10 @@ TEST_CASE("the square root steps up exactly where 128-bit squares say") {
         const auto first = static_cast<std::uint64_t>((side * side + 3) / 4);  // Dropping the 2^64.
         REQUIRE(sqrt33(first) == root);
         REQUIRE(sqrt33(first - 1) == root - 1);
+        // At about such distances, the floating-point estimate begins to be trusted. Steps lie more than 2^32 apart.
+        const std::uint64_t away = random() % 65536;
+        REQUIRE(sqrt33(first + away) == root);
+        REQUIRE(sqrt33(first - 1 - away) == root - 1);
     }
 }
 
@@ -102,11 +119,14 @@ TEST_CASE("the floating-point steps of cn/ccx and cn/gpu") {
         CHECK(hex(f) == field(v, "f_out"));
     }
     for (const Json& v : primitives("gpu_iteration")) {
-        auto line = value<Line>(v, "line");
-        auto back = value<Floats>(v, "back");
-        CHECK((gpu_iteration(line, back) & 0x1FFFC0) == v.at("next_p").get<std::uint32_t>());
-        CHECK(hex(line) == field(v, "line_out"));
-        CHECK(hex(back) == field(v, "back_out"));
+        for (const InstructionSet set : supported_sets()) {
+            INFO("instruction set ", static_cast<int>(set));
+            auto line = value<Line>(v, "line");
+            auto back = value<Floats>(v, "back");
+            CHECK((gpu_iteration(set, line, back) & 0x1FFFC0) == v.at("next_p").get<std::uint32_t>());
+            CHECK(hex(line) == field(v, "line_out"));
+            CHECK(hex(back) == field(v, "back_out"));
+        }
     }
 }
 
