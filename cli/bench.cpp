@@ -8,10 +8,10 @@
 #include <optional>
 
 #include "backend/config/json.hpp"
-#include "backend/engine/benchmark.hpp"
-#include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/gpus/limits.hpp"
+#include "backend/measure/benchmark.hpp"
+#include "backend/measure/phases.hpp"
 #include "cli/cards.hpp"
 #include "cli/limit.hpp"
 #include "cli/output.hpp"

@@ -4,8 +4,8 @@
 #include <future>
 
 #include "backend/engine/heat_guard.hpp"
-#include "backend/engine/phases.hpp"
 #include "backend/engine/stream/errors.hpp"
+#include "backend/measure/phases.hpp"
 #include "backend/plan/host_batch.hpp"
 #include "backend/reference/hash.hpp"
 #include "cli/cards.hpp"

@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "backend/engine/benchmark.hpp"
+#include "backend/measure/benchmark.hpp"
 #include "backend/reference/hash.hpp"
 #include "cli/check.hpp"
 #include "support/clock.hpp"

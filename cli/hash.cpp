@@ -14,7 +14,7 @@
 #include "cli/json_list.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/output.hpp"
-#include "cli/share_pool.hpp"
+#include "cli/share_service.hpp"
 
 namespace cnocl::cli {
 namespace {
@@ -57,22 +57,32 @@ class OrderedPrinter {
 public:
     explicit OrderedPrinter(JsonList* json) : json_{json} {}
 
-    void add(std::uint64_t position, const Hash& hash) {
+    /// Lines must come in rising order.
+    void expect(std::uint64_t line) {
         const std::scoped_lock lock{mutex_};
-        early_[position] = hash;
+        unprinted_.try_emplace(line);
+    }
+
+    /// Throws the first error among the answers.
+    void print(const std::vector<SharePool::Answer>& answers) {
+        std::unique_lock lock{mutex_};
+        for (const auto& [share, hash, error] : answers) {
+            if (error) throw Error{*error};
+            unprinted_.at(share.id) = hash;
+        }
         std::string text;
-        for (; early_.contains(printed_); ++printed_) {
-            const std::string hex = to_hex(early_.extract(printed_).mapped());
+        for (; !unprinted_.empty() && unprinted_.begin()->second; unprinted_.erase(unprinted_.begin())) {
+            const std::string hex = to_hex(*unprinted_.begin()->second);
             text += json_ != nullptr ? json_->item('"' + hex + '"') : hex + '\n';
         }
+        lock.unlock();
         if (!text.empty()) print_now(text);
     }
 
 private:
     JsonList* json_;
     std::mutex mutex_;
-    std::map<std::uint64_t, Hash> early_;
-    std::uint64_t printed_ = 0;
+    std::map<std::uint64_t, std::optional<Hash>> unprinted_;  ///< By line.
 };
 
 /// The first card that is on for the algorithm, or all that were named.
@@ -88,29 +98,33 @@ void hash_lines(const HashOptions& options, JsonList* json) {
     const Algorithm& algorithm = algorithm_named(options.job.algorithm);
     LineReader reader{*options.file};
     OrderedPrinter printer{json};
-    const ShareHasher::Listener listener{[&](const Share& share, const Hash& hash) { printer.add(share.id, hash); },
-                                         [](const Share& /*share*/, const Error& error) { throw error; }};
-    std::optional<SharePool> pool;
-    for (std::uint64_t position = 0;;) {
+    std::optional<ShareService> service;
+    while (true) {
         // A program that waits for its answers must hear of a card's failure too.
-        if (pool && !reader.has_more()) pool->wait_for_all();
+        if (service && !reader.has_more()) service->wait_for_all();
         std::optional<Job> job;
         try {
             const std::optional<std::string> line = reader.next();
             if (!line) break;
             job = job_on_line(*line, algorithm, options.job.height);
         } catch (const Error& error) {
-            if (pool) pool->wait_for_all();
+            if (service) service->wait_for_all();
             throw Error{error.status(), fmt::format("{}: {}", reader.place(), error.what())};
         }
-        if (job && options.cpu) {
-            printer.add(position++, reference::hash(*job));
-        } else if (job) {
-            if (!pool) pool.emplace(cards_to_hash_on(options.choice, algorithm), listener);
-            pool->add({.id = position++, .job = std::move(*job), .is_checked = !options.unchecked});
+        if (!job) continue;
+        Share share{.id = reader.line_number(), .job = std::move(*job), .is_checked = !options.unchecked};
+        printer.expect(share.id);
+        if (options.cpu) {
+            printer.print({{share, reference::hash(share.job)}});
+            continue;
         }
+        if (!service) {
+            service.emplace(cards_to_hash_on(options.choice, algorithm), 0,
+                            std::bind_front(&OrderedPrinter::print, &printer));
+        }
+        service->add(std::move(share));
     }
-    if (pool) pool->wait_for_all();
+    if (service) service->finish();
 }
 
 void hash_file(const HashOptions& options) {

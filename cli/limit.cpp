@@ -19,8 +19,7 @@ Limit measure_limit(const opencl::Device& device, const Algorithm& algorithm, co
         return {rate / gpu_instructions_per_hash, fmt::format("{:.3g} instructions/s", rate)};
     }
     const double stored = stored_bytes(algorithm, plan.streams.front().settings);
-    std::uint32_t hashes = 0;
-    for (const StreamPlan& stream : plan.streams) hashes += stream.settings.intensity;
+    const auto hashes = static_cast<std::uint32_t>(plan.hashes_in_flight());
     const probes::MemoryCeiling memory =
         probes::memory_ceiling(device, std::uint64_t{hashes} * algorithm.reachable_bytes(), hashes);
 

@@ -23,6 +23,9 @@ public:
     /// Whether more has come, so that next() will hardly wait.
     [[nodiscard]] bool has_more();
 
+    /// Of the latest line, from 1.
+    [[nodiscard]] std::size_t line_number() const { return line_number_; }
+
     /// "shares.txt, line 3", for the latest line.
     [[nodiscard]] std::string place() const;
 

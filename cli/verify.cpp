@@ -2,102 +2,96 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
-#include "backend/core/words.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/output.hpp"
-#include "cli/share_pool.hpp"
+#include "cli/share_line.hpp"
+#include "cli/share_service.hpp"
+#include "support/log.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-std::string text_of(const Json& request, const char* key) {
-    if (request.contains(key) && request.at(key).is_string()) return request.at(key);
-    throw Error{Status::bad_input, fmt::format("\"{}\" must be given as a string", key)};
-}
-
-Share share_in(const Json& request) {
-    const auto has = [&](const char* key) { return request.contains(key) && !request.at(key).is_null(); };
-    Share share{.job = {algorithm_named(text_of(request, "algo"))}};
-    share.job.blob = from_hex(text_of(request, "blob"), "the blob");
-    check_hashable(share.job);
-    if (has("height") && request.at("height").is_number_unsigned()) {
-        share.job.height = request.at("height");
-    } else if (has("height") || share.job.algorithm.quirks.program) {
-        throw Error{Status::bad_input, "\"height\" must be the block height as a whole number, which cn/r needs"};
-    }
-    if (!has("hash")) return share;
-    const Bytes claim = from_hex(text_of(request, "hash"), "the hash");
-    if (claim.size() != sizeof(Hash)) throw Error{Status::bad_input, "\"hash\" must have 64 hex digits"};
-    share.claim = load<Hash>(claim.data());
-    return share;
-}
-
 /// Keeps each line's id, as JSON text, until its answer is printed. Thread-safe.
-class Answers {
+class AnswerPrinter {
 public:
-    void expect(std::uint64_t line, const Json& id) {
+    void expect(std::uint64_t line, std::string id) {
         const std::scoped_lock lock{mutex_};
-        ids_[line] = json_line(id);
+        ids_[line] = std::move(id);
     }
 
-    void give_hash(const Share& share, const Hash& hash) {
-        const std::string verdict = share.claim ? fmt::format(R"(,"valid":{})", share.claim == hash) : "";
-        give(share.id, fmt::format(R"("hash":"{}"{})", to_hex(hash), verdict));
-    }
-
-    void give_error(std::uint64_t line, const Error& error) {
-        if (error.status() != Status::bad_input) ++card_failures;
-        give(line, R"("error":)" + json_line(error.what()));
+    void print(const std::vector<SharePool::Answer>& answers) {
+        std::string text;
+        for (const auto& [share, hash, error] : answers) {
+            text += fmt::format(R"({{"id":{},)", take_id(share.id));
+            text += error ? R"("error":)" + json_line(error->what()) : fmt::format(R"("hash":"{}")", to_hex(hash));
+            if (!error && (share.claim || share.target)) text += fmt::format(R"(,"valid":{})", share.is_valid(hash));
+            text += "}\n";
+            if (error && error->status() != Status::bad_input) ++card_failures;
+        }
+        print_now(text);
     }
 
     std::atomic<std::uint64_t> card_failures = 0;
 
 private:
-    void give(std::uint64_t line, const std::string& members) {
-        std::unique_lock lock{mutex_};
-        const auto id = ids_.extract(line);
-        lock.unlock();  // Lines must still be read while the output is blocked. stdio keeps each answer whole.
-        print_now(fmt::format("{{\"id\":{},{}}}\n", id ? id.mapped() : "null", members));
+    std::string take_id(std::uint64_t line) {
+        const std::scoped_lock lock{mutex_};
+        return std::move(ids_.extract(line).mapped());
     }
 
     std::mutex mutex_;
     std::map<std::uint64_t, std::string> ids_;
 };
 
+/// Where the CPU hashes too, cards are optional. An OpenCL device that is no GPU would only take cores from it.
+std::vector<OpenCard> cards_to_verify_on(const DeviceChoice& choice, unsigned cpu_threads) {
+    if (cpu_threads == 0 || !choice.devices.empty()) return open_cards(choice, Autotune::off);
+    std::ignore = load_settings(choice);  // A broken config is an error even with no card.
+    try {
+        const auto is_gpu = [](const opencl::Device& device) { return device.description.device_type == "GPU"; };
+        if (std::ranges::any_of(opencl::find_devices(), is_gpu)) return open_cards(choice, Autotune::off);
+        log::info("there is no GPU, so the CPU hashes every share");
+    } catch (const Error& error) {
+        if (error.status() != Status::no_device) throw;
+        log::info("the CPU hashes every share, for want of a card: {}", error.what());
+    }
+    return {};
+}
+
 }  // namespace
 
 void run_verify(const VerifyOptions& options) {
-    Answers answers;
-    SharePool pool{open_cards(options.choice, Autotune::off),
-                   {[&](const Share& share, const Hash& hash) { answers.give_hash(share, hash); },
-                    [&](const Share& share, const Error& error) { answers.give_error(share.id, error); }}};
+    const unsigned cpu_threads = options.cpu_threads.value_or(CpuWorkers::usual_threads());
+    AnswerPrinter printer;
+    ShareService service{cards_to_verify_on(options.choice, cpu_threads), cpu_threads,
+                         std::bind_front(&AnswerPrinter::print, &printer)};
     LineReader reader{"-"};
-    for (std::uint64_t number = 0;; ++number) {
+    while (true) {
+        std::string id = "null";
         try {
             const std::optional<std::string> line = reader.next();
             if (!line) break;
-            const Json request = parse_json(*line);
-            if (!request.is_object())
-                throw Error{Status::bad_input, "the line is no JSON object; write one on each line"};
-            answers.expect(number, request.value("id", Json{}));
-            Share share = share_in(request);
-            share.id = number;
-            pool.add(std::move(share));
+            if (line->find_first_not_of(" \t") == std::string::npos) continue;
+            Share share = read_share(*line, id);
+            printer.expect(share.id = reader.line_number(), id);
+            service.add(std::move(share));
         } catch (const Error& error) {
             if (error.status() != Status::bad_input) throw;
-            answers.give_error(number, error);
+            printer.expect(reader.line_number(), id);
+            service.refuse(reader.line_number(), error);
         }
     }
-    pool.wait_for_all();
-    if (answers.card_failures == 0) return;
+    service.finish();
+    if (printer.card_failures == 0) return;
     throw Error{Status::device_failed,
-                fmt::format("no card could hash {} of the shares; run cnocl check", answers.card_failures.load())};
+                fmt::format("no card could hash {} of the shares; run cnocl check", printer.card_failures.load())};
 }
 
 }  // namespace cnocl::cli

@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 file(GLOB library_sources CONFIGURE_DEPENDS backend/api/*.cpp backend/xmrig/*.cpp)
 add_library(cnocl SHARED ${library_sources})
 add_library(cnocl::cnocl ALIAS cnocl)
-target_link_libraries(cnocl PRIVATE cnocl_mining)
+target_link_libraries(cnocl PRIVATE cnocl_mining cnocl_shares cnocl_measure)
 target_include_directories(cnocl PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/backend/include>)
 # The interface only grows, so the soname stays.
 set_target_properties(cnocl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 DEFINE_SYMBOL CNOCL_BUILDING_LIBRARY)

@@ -11,7 +11,7 @@ endfunction()
 if(CNOCL_UNITY)
     # The reference and the GPU tables stay out: they are quick to compile, and their files reuse names.
     set(targets cnocl_support cnocl_runtime cnocl_probes cnocl_core cnocl_config cnocl_plan cnocl_engine
-                cnocl_search cnocl_mining cnocl_output cnocl_children cnocl cnocl_cli)
+                cnocl_shares cnocl_measure cnocl_search cnocl_mining cnocl_output cnocl_children cnocl cnocl_cli)
     cnocl_unity(${targets})
     foreach(target IN LISTS targets)
         # A variable may share its name with a constant of another source. The preset asan checks each source alone.

@@ -19,8 +19,8 @@ OPENCL = "OpenCL::OpenCL"
 
 # The folders on top, which are built into a program or the shared library and are no layer in CMakeLists.txt.
 FRONTS: dict[str, set[str]] = {
-    "cli": {"autotune/children", "opencl/probes"},
-    "backend/api": {"backend/mining", "backend/include"},
+    "cli": {"autotune/children", "backend/shares", "backend/measure", "opencl/probes"},
+    "backend/api": {"backend/mining", "backend/shares", "backend/measure", "backend/include"},
     "backend/xmrig": {"backend/mining"},
     "backend/include": set(),
     "examples": {"backend/include"},

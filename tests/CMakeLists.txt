@@ -1,6 +1,6 @@
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(cnocl_test_support STATIC ${support_sources})
-target_link_libraries(cnocl_test_support PUBLIC cnocl_engine doctest::doctest)
+target_link_libraries(cnocl_test_support PUBLIC cnocl_measure doctest::doctest)
 target_compile_definitions(cnocl_test_support PUBLIC CNOCL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                      CNOCL_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(cnocl_test_support PUBLIC -O0)  # Tests compile in half the time; the product stays optimised.

@@ -64,27 +64,34 @@ void WorkerHandle::scan(Range range, std::uint64_t target, const Worker::OnWinne
 
 void WorkerHandle::hash_shares(std::size_t count, const std::function<Share(std::size_t)>& share_at,
                                const std::function<void(const Share&, const Hash&)>& on_hash) {
-    constexpr std::chrono::milliseconds cancel_period{10};
-    const ShareHasher::Listener listener{[&](const Share& share, const Hash& hash) {
-                                             stop_if_cancelled();
-                                             on_hash(share, hash);
-                                         },
-                                         [](const Share& /*share*/, const Error& error) { throw error; }};
+    // Shares that wait for the CPU must not leave the card without work.
+    constexpr std::size_t most_with_cpu = 65536;
+    std::deque<Doubt> to_do;
+    if (count > 0) to_do.push_back({0, count - 1});
     try {
         run_cancellable([&] {
-            for (std::size_t next = 0; next < count || !shares_.empty(); stop_if_cancelled()) {
-                for (; next < count && shares_.has_room(); ++next) {
-                    Share share = share_at(next);
+            for (; !to_do.empty() || shares_.size() > 0; stop_if_cancelled()) {
+                while (!to_do.empty() && shares_.size() < shares_.capacity() + most_with_cpu) {
+                    Share share = share_at(to_do.front().first);
                     share.is_checked = recheck_ == Recheck::on;
                     shares_.add(std::move(share));
+                    if (to_do.front().first++ == to_do.front().last) to_do.pop_front();
                 }
-                shares_.poll(cancel_period, listener);
+                const auto [answers, doubts] = shares_.poll();
+                for (const auto& [share, hash, error] : answers) {
+                    stop_if_cancelled();
+                    if (error) throw Error{*error};
+                    on_hash(share, hash);
+                }
+                to_do.insert(to_do.end(), doubts.begin(), doubts.end());
+                if (answers.empty()) shares_.wait();
             }
         });
     } catch (...) {
         shares_.clear();
         throw;
     }
+    shares_.clear();
 }
 
 void WorkerHandle::run_cancellable(const std::function<void()>& call) {

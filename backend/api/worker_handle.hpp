@@ -3,10 +3,10 @@
 #include <mutex>
 #include <optional>
 
-#include "backend/engine/phases.hpp"
-#include "backend/engine/share_hasher.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/measure/phases.hpp"
 #include "backend/mining/open_card.hpp"
+#include "backend/shares/share_pool.hpp"
 
 namespace cnocl::api {
 
@@ -34,7 +34,8 @@ public:
     [[nodiscard]] Hash hash();
     void scan(Range range, std::uint64_t target, const Worker::OnWinner& on_winner);
 
-    /// Asks for `count` shares as the card has room for them, and reports each hash as it is settled.
+    /// Asks for `count` shares, whose ids are their positions, as the card has room for them. Reports each hash as it
+    /// is settled, and again if it has fallen into doubt and been done anew.
     void hash_shares(std::size_t count, const std::function<Share(std::size_t)>& share_at,
                      const std::function<void(const Share&, const Hash&)>& on_hash);
 
@@ -49,7 +50,7 @@ public:
     [[nodiscard]] Phases& batch();
 
     [[nodiscard]] const Worker& worker() const { return worker_; }
-    [[nodiscard]] const ShareHasher& shares() const { return shares_; }
+    [[nodiscard]] const SharePool& shares() const { return shares_; }
 
 private:
     void stop_if_cancelled();
@@ -58,7 +59,7 @@ private:
     OpenCard card_;
     Recheck recheck_;
     Worker worker_{card_.engine, recheck_};
-    ShareHasher shares_{*card_.engine->state()};
+    SharePool shares_{{card_.engine->state().get()}, 0};
     std::optional<Job> job_;
     std::optional<Phases> batch_;
 

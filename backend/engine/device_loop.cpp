@@ -20,6 +20,9 @@ constexpr auto idle_sleep = 1s;
 /// Between two batches a stream may be without work for a moment. After this long, its workers have paused.
 constexpr auto longest_gap = 100ms;
 
+/// Each change of a plan's form drains all streams, so the form for light loads returns only after a lull this long.
+constexpr auto shortest_lull = 2s;
+
 /// A step that comes this much later than was asked for means that the process was stopped.
 constexpr auto longest_delay = 250ms;
 
@@ -68,7 +71,8 @@ Clock::duration DeviceLoop::work() {
             note_fault({Status::wrong_result, "a hash differs from the reference's"}, true);
         }
     }
-    if (!fault_ && state_.now() >= paused_until_) {
+    std::erase_if(paused_until_, [&](const auto& pause) { return pause.second <= state_.now(); });
+    if (!fault_) {
         try {
             translating_errors([this] { mine(); });
         } catch (const Error& fault) {
@@ -82,7 +86,7 @@ Clock::duration DeviceLoop::work() {
     if (fault_) {
         if (!drop_context()) return state_.card.state() == CardState::hung ? 100ms : 1ms;
         recover(*std::exchange(fault_, std::nullopt));
-        state_.watchdog.expect_device_by(std::max(paused_until_, state_.now()) + longest_other_call);
+        state_.watchdog.expect_device_by(state_.now() + longest_other_call);
         return {};
     }
 
@@ -90,13 +94,19 @@ Clock::duration DeviceLoop::work() {
     const bool busy = !scheduler_.idle();
     state_.watchdog.expect_device_by(busy ? scheduler_.deadline() : now + longest_other_call);
     if (state_.card.state() == CardState::cooling && !scheduler_.is_running()) return 50ms;
-    if (busy || next_ || duty_cycle_.is_resting()) return scheduler_.poll_interval();
-    return now < paused_until_ ? std::min<Clock::duration>(paused_until_ - now, idle_sleep) : idle_sleep;
+    if (busy || next_ || scheduler_.is_building() || duty_cycle_.is_resting()) return scheduler_.poll_interval();
+    Clock::duration sleep = idle_sleep;
+    for (const auto& [algorithm, until] : paused_until_) sleep = std::min(sleep, until - now);
+    return sleep;
+}
+
+std::optional<Algorithm> DeviceLoop::due_algorithm() {
+    return state_.queue.due_algorithm([&](const Algorithm& each) { return paused_until_.contains(each.name); });
 }
 
 void DeviceLoop::mine() {
     if (running_) state_.watchdog.expect_device_by(scheduler_.deadline());
-    const std::optional<Algorithm> due = state_.queue.due_algorithm();
+    const std::optional<Algorithm> due = due_algorithm();
     if (!due && !running_) {
         if (state_.card.state() == CardState::cooling) std::ignore = pauses();
         return;
@@ -116,7 +126,8 @@ void DeviceLoop::mine() {
         std::exchange(trial, nullptr)->end_unless_started();
     if (trial) plan = trial->plan();
 
-    if (due) spreads_ = !trial && state_.queue.has_only_blobs(algorithm, spread_capacity(*plan));
+    if (due && !state_.queue.has_only_blobs(algorithm, spread_capacity(*plan))) loaded_at_ = state_.now();
+    if (due) spreads_ = !trial && state_.now() - loaded_at_ >= shortest_lull;
     const bool is_candidate =
         trial && !std::ranges::equal(plan->streams, own->streams, {}, &StreamPlan::settings, &StreamPlan::settings);
     if (!change_to(algorithm, plan, trial, is_candidate)) return;
@@ -140,7 +151,7 @@ SharedPlan DeviceLoop::plan_for(const Algorithm& algorithm) {
     } catch (const Error& error) {
         state_.queue.fail(algorithm, error, WorkQueue::Patience::bounded);
         if (const auto trial = state_.wanted_trial()) trial->end_unless_started();
-        if (state_.queue.due_algorithm().value_or(algorithm_) != algorithm) {
+        if (due_algorithm().value_or(algorithm_) != algorithm) {
             state_.wakeup.notify();
             return nullptr;
         }
@@ -300,7 +311,7 @@ void DeviceLoop::recover(const Error& fault) {
     if (blames_candidate_) return;
     if (on_fault_ == OnFault::stop) return state_.queue.fail(algorithm_, fault);
     if (!failed) {
-        paused_until_ = state_.now() + idle_sleep;
+        paused_until_[algorithm_.name] = state_.now() + idle_sleep;
         return state_.queue.fail(algorithm_, fault, WorkQueue::Patience::bounded);
     }
 
@@ -311,11 +322,9 @@ void DeviceLoop::recover(const Error& fault) {
             state_.queue.fail(algorithm_, *loss, WorkQueue::Patience::bounded);
         }
         // If nobody is left waiting, the next caller gets a try at once.
-        if (!loss || state_.queue.has_ranges()) paused_until_ = state_.now() + pause;
+        if (!loss || state_.queue.has_ranges()) paused_until_[algorithm_.name] = state_.now() + pause;
     } catch (const Error& given_up) {
-        // A later attempt starts afresh.
         state_.card.apply(CardEvent::given_up, given_up.what());
-        recoveries_.erase(algorithm_.name);
         state_.queue.fail(algorithm_, given_up);
     }
 }

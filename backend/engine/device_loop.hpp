@@ -45,6 +45,7 @@ private:
     };
 
     [[nodiscard]] Clock::duration work();
+    [[nodiscard]] std::optional<Algorithm> due_algorithm();
     void mine();
     void set_algorithm(const Algorithm& algorithm);
     [[nodiscard]] SharedPlan plan_for(const Algorithm& algorithm);
@@ -78,13 +79,15 @@ private:
     bool spreads_ = false;           ///< All the work is a few blobs, which get the plan's spread() form.
     std::optional<Error> fault_;     ///< That waits for the last launches to end.
     bool blames_candidate_ = false;  ///< That fault is a candidate's, so recovery does not hear of it.
-    Clock::time_point paused_until_;
+    std::map<std::string_view, Clock::time_point> paused_until_;  ///< The algorithms that wait after a fault.
     Clock::time_point stepped_at_ = state_.now();
     Clock::duration slept_{};
     Clock::time_point busy_at_ = stepped_at_;  ///< When the device last had a batch.
-    Clock::time_point fed_at_ = stepped_at_;   ///< When no stream last waited for one, or a range last came.
+    Clock::time_point fed_at_ = stepped_at_;  ///< The last time that no stream lacked work, or a worker posted a range.
     Clock::time_point cool_at_ = stepped_at_;  ///< When it was last not too hot.
     Clock::time_point doubted_at_;             ///< When a worker's wrong hash last cost the context.
+    Clock::time_point loaded_at_ =
+        stepped_at_ - std::chrono::hours{1};  ///< When the work was last more than a few blobs.
     Clock::time_point asked_memory_at_;
     Clock::time_point logged_at_ = stepped_at_;
     std::uint64_t logged_hashes_ = 0;

@@ -1,6 +1,5 @@
 #include "backend/engine/engine_state.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace cnocl {
@@ -15,11 +14,10 @@ void EngineState::report_wrong_hash() {
     wakeup.notify();
 }
 
-void EngineState::check_no_doubt_since(std::uint64_t doubts) const {
-    if (statistics.get().doubts == doubts) return;
-    throw Error{Status::wrong_result, label(device) +
-                                          " computed a wrong hash, so results may be wrong or missing; lower its "
-                                          "clocks or change its driver, and run cnocl check"};
+Error EngineState::doubt() const {
+    return {Status::wrong_result, label(device) +
+                                      " computed a wrong hash, so results may be wrong or missing; lower its "
+                                      "clocks or change its driver, and run cnocl check"};
 }
 
 void EngineState::count_fault(Status status) {
@@ -29,18 +27,6 @@ void EngineState::count_fault(Status status) {
         totals.wrong_results += wrong ? 1 : 0;
         totals.doubts += status == Status::wrong_result ? 1 : 0;
     });
-}
-
-void EngineState::remember_wrong(const Hash& hash) {
-    constexpr std::size_t most_kept = 64;
-    const std::scoped_lock lock{mutex_};
-    if (refuted_hashes_.size() == most_kept) refuted_hashes_.pop_front();
-    refuted_hashes_.push_back(hash);
-}
-
-bool EngineState::is_known_wrong(const Hash& hash) {
-    const std::scoped_lock lock{mutex_};
-    return std::ranges::count(refuted_hashes_, hash) > 0;
 }
 
 std::shared_ptr<const PlanTrial> EngineState::try_plan(const Algorithm& algorithm, std::vector<StreamPlan> streams,

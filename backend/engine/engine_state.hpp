@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <memory>
 #include <mutex>
 
@@ -24,11 +23,11 @@ public:
     /// treat it as it treats one that it has found itself.
     void report_wrong_hash();
 
-    /// Throws Error (wrong_result) unless Statistics::doubts is still this.
-    void check_no_doubt_since(std::uint64_t doubts) const;
+    /// Counts a fault against the card. A wrong hash is told to every worker.
+    void count_fault(Status status);
 
-    /// Whether an audit has recently refuted this hash.
-    [[nodiscard]] bool is_known_wrong(const Hash& hash);
+    /// For a call during which Statistics::doubts has risen.
+    [[nodiscard]] Error doubt() const;
 
     /// Has the card mine with these streams in place of its own, as soon as their kernels are built. The trial before
     /// goes on until then. Throws as PlanTable::get() does.
@@ -40,12 +39,6 @@ public:
 
     // The device's side.
 
-    /// Counts a fault against the card. A wrong hash is told to every worker.
-    void count_fault(Status status);
-
-    /// Keeps a hash that an audit has refuted, since faulty kernels give it again when its batch is redone.
-    void remember_wrong(const Hash& hash);
-
     /// Whether a worker has reported a wrong hash since the last call.
     [[nodiscard]] bool take_wrong_hash() { return wrong_hash_.exchange(false); }
 
@@ -56,7 +49,6 @@ public:
     const TimeSource now;
     const std::shared_ptr<PlanTable> plans;
     const std::shared_ptr<const RecentReadings> sensors;
-    std::atomic<bool> repeats_errors = false;  ///< The card has given the same wrong hash twice.
     CardStateMachine card;
     SharedStatistics statistics;
     os::Wakeup wakeup;  ///< Of the device's thread.
@@ -69,7 +61,6 @@ private:
     std::atomic<bool> wrong_hash_ = false;
     std::mutex mutex_;
     std::shared_ptr<PlanTrial> trial_;
-    std::deque<Hash> refuted_hashes_;
 };
 
 }  // namespace cnocl

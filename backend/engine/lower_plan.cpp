@@ -12,7 +12,14 @@
 namespace cnocl {
 namespace {
 
-/// The default settings, in as much memory as `tried` had. A workaround for the card's compiler stays on.
+/// Free memory is measured in small pieces, which fit where large buffers may not. So this leaves a margin, or guesses
+/// if all the pieces fitted.
+std::uint64_t usable_bytes(std::uint64_t wanted, std::uint64_t granted) {
+    return granted < wanted ? granted / 16 * 15 : wanted / 4 * 3;
+}
+
+}  // namespace
+
 Settings plainest(const opencl::Description& device, const Algorithm& algorithm, const Settings& tried) {
     Settings settings;
     settings.cn2_key_first = tried.cn2_key_first;
@@ -27,14 +34,6 @@ Settings plainest(const opencl::Description& device, const Algorithm& algorithm,
     settings.intensity = std::max(fitting(), settings.worksize);
     return settings;
 }
-
-/// Free memory is measured in small pieces, which fit where large buffers may not. So this leaves a margin, or guesses
-/// if all the pieces fitted.
-std::uint64_t usable_bytes(std::uint64_t wanted, std::uint64_t granted) {
-    return granted < wanted ? granted / 16 * 15 : wanted / 4 * 3;
-}
-
-}  // namespace
 
 std::optional<std::string> make_plainer(const opencl::Description& device, const Algorithm& algorithm, Plan& plan) {
     std::set<std::string_view> dropped;

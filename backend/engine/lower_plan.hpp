@@ -9,6 +9,9 @@
 /// The ways in which a plan can ask less of a card that has failed it. Pure functions.
 namespace cnocl {
 
+/// The default settings, in as much memory as `tried` had. A workaround for the card's compiler stays on.
+[[nodiscard]] Settings plainest(const opencl::Description& device, const Algorithm& algorithm, const Settings& tried);
+
 /// Drops one of the GPU's features or, with none left, changes to the plainest kernel. Returns words for the kernel
 /// that the plan now has, or nothing if it was the plainest already.
 [[nodiscard]] std::optional<std::string> make_plainer(const opencl::Description& device, const Algorithm& algorithm,

@@ -79,8 +79,7 @@ Recovery::Response Recovery::respond(const Error& fault, Plan plan) {
         return {};
     }
     if (fault.status() == Status::build_failed && !has_worked_) {
-        if (!use_plainer_kernel(fault, plan)) throw verdict(fault, no_kernel_works);
-        return {};
+        return use_plainer_kernel(fault, plan) ? Response{} : lose(fault, no_kernel_works);
     }
     if (fault.status() == Status::host_short) return wait_for_card(fault);
     return trouble_.faults == 1 && !way_back ? strike(fault, plan) : diagnose(fault, plan);
@@ -125,7 +124,6 @@ Recovery::Response Recovery::strike(const Error& fault, Plan& plan) {
     if (use_plainer_kernel(fault, plan)) return {};
     if (++trouble_.strikes_at_plainest < most_strikes_at_plainest)
         return try_again(fault, trouble_.strikes_at_plainest);
-    if (!has_worked_) throw verdict(fault, no_kernel_works);
     return lose(fault, no_kernel_works);
 }
 
@@ -147,14 +145,10 @@ Recovery::Response Recovery::try_again(const Error& fault, unsigned count) const
 
 // The card may stay lost for months, so that is logged only once.
 Recovery::Response Recovery::lose(const Error& fault, const std::string& cure) {
-    const Error loss = verdict(fault, cure);
+    const Error loss{fault.status(), fmt::format("{} with driver {} cannot run {}: {}: {}", label(device_),
+                                                 device_.driver_version, algorithm_.name, fault.what(), cure)};
     if (!std::exchange(trouble_.is_lost, true)) log::warning("{}", loss.what());
     return {pause_after(trouble_.faults), loss};
-}
-
-Error Recovery::verdict(const Error& fault, const std::string& cure) const {
-    return {fault.status(), fmt::format("{} with driver {} cannot run {}: {}: {}", label(device_),
-                                        device_.driver_version, algorithm_.name, fault.what(), cure)};
 }
 
 void Recovery::lower_to(SharedPlan plan) {

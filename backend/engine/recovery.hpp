@@ -41,7 +41,7 @@ public:
     void note_success(const Plan& plan);
 
     /// Lowers the plan that failed, if that may help, and logs what will be tried. All device memory must have been
-    /// freed. Throws Error if waiting cannot help: the card has never computed this algorithm, and no kernel works.
+    /// freed. Throws the fault itself if it is the job's or the config's, and not the card's.
     [[nodiscard]] Response respond(const Error& fault, Plan plan);
 
     [[nodiscard]] bool has_lowered() const { return lowered_ != nullptr; }
@@ -67,7 +67,6 @@ private:
     [[nodiscard]] bool use_plainer_kernel(const Error& fault, Plan& plan);
     [[nodiscard]] Response try_again(const Error& fault, unsigned count) const;
     [[nodiscard]] Response lose(const Error& fault, const std::string& cure);
-    [[nodiscard]] Error verdict(const Error& fault, const std::string& cure) const;
     void lower_to(SharedPlan plan);
 
     opencl::Description device_;

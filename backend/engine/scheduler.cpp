@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "backend/engine/lower_plan.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/engine/stream/stages.hpp"
 #include "backend/plan/resources.hpp"
@@ -41,8 +42,7 @@ Scheduler::Scheduler(EngineState& engine, Driver& driver) : engine_{engine}, dri
 void Scheduler::change_plan(const Algorithm& algorithm, const Plan& plan) {
     algorithm_ = algorithm;
     planned_streams_ = plan.streams.size();
-    planned_hashes_ = 0;
-    for (const StreamPlan& stream : plan.streams) planned_hashes_ += stream.settings.intensity;
+    planned_hashes_ = plan.hashes_in_flight();
     while (streams_.size() < planned_streams_) streams_.push_back({driver_.open_stream()});
     latest_.reset();
     batch_time_.reset();
@@ -55,6 +55,7 @@ void Scheduler::change_plan(const Algorithm& algorithm, const Plan& plan) {
     for (std::size_t i = 0; i < streams_.size(); ++i) {
         StreamState& state = streams_[i];
         state.path.reset();
+        state.runs_plainest = false;
         state.settings = i < planned_streams_ ? std::optional{plan.streams[i].settings} : std::nullopt;
         if (state.settings) state.stream->configure(algorithm, *state.settings, planned_streams_ > 1);
         held += state.stream->memory_bytes();
@@ -112,7 +113,6 @@ void Scheduler::finish(StreamState& state) {
     engine_.statistics.update([&](Statistics& totals) { totals.checks += batch.audits.size() + canaries; });
 
     const std::vector<Result> results = state.stream->read_results();
-    for (const Hash& wrong : refuted_by_audits(batch, results)) engine_.remember_wrong(wrong);
     if (const std::optional<Error> fault = verifier_.judge(batch, *state.path, results)) throw Error{*fault};
     verified_ =
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
@@ -159,20 +159,32 @@ double Scheduler::spacing() const {
     return fill_beside_fold_ ? 1 : stagger / static_cast<double>(planned_streams_);
 }
 
+/// Nothing unless blobs wait for the plainest kernel, and it has been built.
+std::optional<Settings> Scheduler::plainest_if_ready(const Settings& usual) {
+    if (!engine_.queue.needs_plainest(algorithm_)) return std::nullopt;
+    const Settings plain = plainest(engine_.device, algorithm_, usual);
+    is_building_ = !driver_.build_ahead(algorithm_, plain);
+    return is_building_ ? std::nullopt : std::optional{plain};
+}
+
 void Scheduler::feed() {
-    is_starved_ = false;
+    is_starved_ = is_building_ = false;
     const std::optional<std::size_t> index = next_free_stream();
     if (!index) return;
     if (latest_ && streams_[*latest_].batch && streams_[*latest_].stream->progress() < spacing()) return;
 
     StreamState& state = streams_[*index];
-    const Settings& settings = *state.settings;
-    const bool canary = settings.intensity > 1 && verifier_.wants_canary();
-    state.batch = engine_.queue.take(algorithm_, settings.intensity - (canary ? 1 : 0), planned_hashes_);
+    const std::optional<Settings> plain = plainest_if_ready(*state.settings);
+    const bool canary = state.settings->intensity > 1 && verifier_.wants_canary();
+    state.batch = engine_.queue.take(algorithm_, state.settings->intensity - (canary ? 1 : 0), planned_hashes_,
+                                     plain ? plain->intensity : 0);
     is_starved_ = !state.batch;
     if (is_starved_) return;
 
     Batch& batch = *state.batch;
+    const Settings& settings = batch.method.is_plainest ? plain.value() : *state.settings;
+    if (std::exchange(state.runs_plainest, batch.method.is_plainest) != batch.method.is_plainest)
+        state.stream->configure(algorithm_, settings, planned_streams_ > 1);
     state.started_at = engine_.now();
     state.had_blobs = batch.has_own_blobs();
     latest_ = index;
@@ -213,7 +225,7 @@ bool Scheduler::free_streams_set_aside() {
 void Scheduler::reset() {
     streams_.clear();
     planned_streams_ = 0;
-    verified_ = false;
+    verified_ = is_building_ = false;
     verifier_.forget_tests();
     publish_state();
 }

@@ -34,6 +34,9 @@ public:
     /// Whether the last feed() had a stream to start, and the queue had nothing for it.
     [[nodiscard]] bool is_starved() const { return is_starved_; }
 
+    /// Whether the last feed() had work that waits for the compiler.
+    [[nodiscard]] bool is_building() const { return is_building_; }
+
     /// Puts unfinished batches back into the queue, and launches nothing more.
     void stop();
 
@@ -76,6 +79,7 @@ private:
         Clock::time_point started_at;
         std::optional<CodePath> path;  ///< Of its latest batch under this plan.
         bool had_blobs = false;        ///< In its latest batch.
+        bool runs_plainest = false;    ///< Its latest batch had the plainest kernel in place of `settings`.
         Clock::time_point filled_at;   ///< When a batch last had a use for a quarter of its memory.
     };
 
@@ -84,6 +88,7 @@ private:
     [[nodiscard]] std::optional<std::size_t> next_free_stream() const;
     /// The share of the latest batch's main loop after which the next batch may start.
     [[nodiscard]] double spacing() const;
+    [[nodiscard]] std::optional<Settings> plainest_if_ready(const Settings& usual);
     [[nodiscard]] std::uint64_t planned_bytes(const StreamState& state) const;
     void free_surplus_memory();
     [[nodiscard]] double hashes_under_way() const;
@@ -103,6 +108,7 @@ private:
     bool fill_beside_fold_ = false;  ///< The next batch is to fill while the latest one folds.
     bool verified_ = false;
     bool is_starved_ = false;
+    bool is_building_ = false;
 };
 
 }  // namespace cnocl

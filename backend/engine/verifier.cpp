@@ -70,16 +70,7 @@ CodePath code_path(const opencl::Description& device, std::size_t stream, const 
             .blob_blocks = blob_blocks,
             .buffers = static_cast<std::uint32_t>(buffer_hashes(device, job.algorithm, sized).size()),
             .final_kernels = final_kernels,
-            .proof = batch.proof()};
-}
-
-std::vector<Hash> refuted_by_audits(const Batch& batch, std::span<const Result> results) {
-    std::vector<Hash> wrong;
-    for (const Batch::Check& audit : batch.audits) {
-        const Hash* const hash = hash_in(results, audit.slot);
-        if (hash != nullptr && *hash != audit.expected.get()) wrong.push_back(*hash);
-    }
-    return wrong;
+            .is_audited = batch.method.is_audited};
 }
 
 Verifier::Verifier(TimeSource now) : now_{std::move(now)} {}
@@ -98,7 +89,7 @@ bool Verifier::wants_canary() const {
 }
 
 void Verifier::add_canary(Batch& batch) {
-    if (!canary_job_ || *canary_job_ != *batch.job || batch.proof() != Proof::none) return;
+    if (!canary_job_ || *canary_job_ != *batch.job || !batch.method.is_audited) return;
     batch.insert_canary(next_slot(batch.size() + 1), canary_, canary_hash_);
     last_canary_ = now_();
 }
@@ -110,17 +101,14 @@ bool Verifier::audit_is_due() const {
            seconds_between(last_audit_, now) * audit_share >= audit_seconds_;
 }
 
-std::vector<std::uint32_t> Verifier::self_test_slots(const Batch& batch, const CodePath& path) {
-    // Evenly spaced down from the last slot, which puts one into each buffer. Twins can do without one faulty slot, so
-    // their test moves on from try to try.
-    const bool is_proved = path.proof != Proof::none;
+std::vector<std::uint32_t> Verifier::self_test_slots(const Batch& batch, const CodePath& path) const {
+    // Evenly spaced down from the last slot, which puts one into each buffer.
     const std::uint32_t size = batch.size();
-    const std::uint32_t count = std::min(std::max(path.buffers, is_proved ? 0 : audits_owed_), size);
-    const std::uint32_t last = is_proved ? next_slot(size) : size - 1;
+    const std::uint32_t count = std::min(std::max(path.buffers, audits_owed_), size);
     std::map<std::uint32_t, std::uint32_t> untested_lengths = slots_by_blocks(batch);
     std::vector<std::uint32_t> slots;
     for (std::uint32_t i = 0; i < count; ++i) {
-        slots.push_back((last + size - i * size / count) % size);
+        slots.push_back(size - 1 - i * size / count);
         untested_lengths.erase(batch_format::blob_blocks(batch.job_at(slots.back()).blob));
     }
     for (const auto& [blocks, slot] : untested_lengths) slots.push_back(slot);
@@ -129,7 +117,7 @@ std::vector<std::uint32_t> Verifier::self_test_slots(const Batch& batch, const C
 
 void Verifier::add_audits(Batch& batch, const CodePath& path) {
     batch.is_self_test = !trusts(path);
-    if (path.proof != Proof::claim && (batch.is_self_test || audit_is_due())) {
+    if (path.is_audited && (batch.is_self_test || audit_is_due())) {
         const auto slots = batch.is_self_test ? self_test_slots(batch, path) : std::vector{next_slot(batch.size())};
         for (const std::uint32_t slot : slots) batch.audits.push_back({slot, start_audit(batch, slot)});
     }
@@ -167,7 +155,7 @@ void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& 
     }
 
     if (!batch.audits.empty()) last_confirmed_ = now_();
-    if (path.proof != Proof::none) return;
+    if (!path.is_audited) return;
 
     // The answer is kept for the whole job, so that a device that goes wrong later cannot vouch for itself.
     if (!canary_job_ || *canary_job_ != *batch.job) {
@@ -185,7 +173,7 @@ void Verifier::learn_from(const Batch& batch, const CodePath& path, const Hash& 
 }
 
 bool Verifier::trusts(const CodePath& path) const {
-    return (audits_owed_ == 0 || path.proof != Proof::none) && std::ranges::count(tested_, path) > 0;
+    return !path.is_audited || (audits_owed_ == 0 && std::ranges::count(tested_, path) > 0);
 }
 
 void Verifier::forget_tests() {

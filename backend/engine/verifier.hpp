@@ -30,16 +30,13 @@ struct CodePath {
     std::set<std::uint32_t> blob_blocks;  ///< Each number of blocks that Keccak absorbs in some slot.
     std::uint32_t buffers = 0;            ///< That the scratchpads lie in.
     bool final_kernels = true;            ///< As Stream::choose_kernels() says.
-    Proof proof = Proof::none;
+    bool is_audited = true;
 
     bool operator==(const CodePath&) const = default;
 };
 
 [[nodiscard]] CodePath code_path(const opencl::Description& device, std::size_t stream, const Settings& settings,
                                  const Batch& batch, bool final_kernels);
-
-/// Those of the batch's hashes that differ from the reference's.
-[[nodiscard]] std::vector<Hash> refuted_by_audits(const Batch& batch, std::span<const Result> results);
 
 /// Decides which hashes of which batches are checked, and judges them. There are two kinds of check.
 ///
@@ -50,8 +47,7 @@ struct CodePath {
 /// A canary is a nonce of the job whose hash an earlier batch gave, done again in another slot. It costs no CPU.
 /// Until one of the job's hashes has been audited, it shows only that the device agrees with itself.
 ///
-/// Blobs with a proof of their own need less. Twins get no canary and no further audits after a wrong hash, since
-/// ShareHasher sees to that. Claims get no check at all: wrong kernels would match none of them.
+/// A list whose caller checks the hashes gets neither.
 class Verifier {
 public:
     /// After a wrong hash, every batch is a self-test until this many audits have passed. A card that gets a quarter of
@@ -87,7 +83,7 @@ public:
 private:
     [[nodiscard]] std::uint32_t next_slot(std::uint32_t slots);
     [[nodiscard]] bool audit_is_due() const;
-    [[nodiscard]] std::vector<std::uint32_t> self_test_slots(const Batch& batch, const CodePath& path);
+    [[nodiscard]] std::vector<std::uint32_t> self_test_slots(const Batch& batch, const CodePath& path) const;
     [[nodiscard]] std::shared_future<Hash> start_audit(const Batch& batch, std::uint32_t slot);
     void learn_from(const Batch& batch, const CodePath& path, const Hash& first_hash);
 

@@ -52,6 +52,7 @@ void WorkQueue::post(WorkerId id, Range range, std::optional<std::uint64_t> targ
     }
     if (range.count > 0 && !client.error) {
         client.has_list = list != nullptr;
+        client.method = list ? list->method : Method{};
         client.pending.push_back({range, target, ++last_id_, std::move(list), id});
         client.pending_nonces += range.count;
         client.unfinished[last_id_] = client.range_size = range.count;
@@ -108,11 +109,12 @@ Clock::time_point WorkQueue::posted_at() {
     return posted_at_;
 }
 
-std::optional<Algorithm> WorkQueue::due_algorithm() {
+std::optional<Algorithm> WorkQueue::due_algorithm(const std::function<bool(const Algorithm&)>& is_paused) {
     const std::scoped_lock lock{mutex_};
     const Client* oldest = nullptr;
     for (const auto& [id, client] : clients_) {
-        if (client.waiting && !client.pending.empty() && client.is_older_than(oldest)) oldest = &client;
+        if (!client.waiting || client.pending.empty() || is_paused(client.job->algorithm)) continue;
+        if (client.is_older_than(oldest)) oldest = &client;
     }
     return oldest != nullptr ? std::optional{oldest->job->algorithm} : std::nullopt;
 }
@@ -133,7 +135,15 @@ bool WorkQueue::has_only_blobs(const Algorithm& algorithm, std::uint64_t fewer_t
     return blobs < fewer_than;
 }
 
-std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t capacity, std::uint64_t total) {
+bool WorkQueue::needs_plainest(const Algorithm& algorithm) {
+    const std::scoped_lock lock{mutex_};
+    return std::ranges::any_of(clients_, [&](const auto& entry) {
+        return entry.second.method.is_plainest && !entry.second.pending.empty() && entry.second.runs(algorithm);
+    });
+}
+
+std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t capacity, std::uint64_t total,
+                                     std::uint32_t plainest_capacity) {
     const std::scoped_lock lock{mutex_};
     total_ = total;
     const bool other_algorithm_waits = std::ranges::any_of(
@@ -142,16 +152,19 @@ std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t c
     Client* chosen = nullptr;
     for (auto& [id, client] : clients_) {
         if (!client.runs(algorithm) || client.pending.empty()) continue;
+        if (client.method.is_plainest && plainest_capacity == 0) continue;
         const bool no_more_coming = is_down(card_.state()) || client.waiting == Wait::for_results || is_full(client);
         const bool ready = other_algorithm_waits || no_more_coming || client.pending_nonces >= capacity;
         if (ready && client.is_older_than(chosen)) chosen = &client;
     }
     if (chosen != nullptr) {
-        Batch batch{.job = chosen->job};
+        Batch batch{.job = chosen->job, .method = chosen->method};
+        if (batch.method.is_plainest) capacity = plainest_capacity;
         chosen->cut(capacity, batch);
         for (auto& [id, client] : clients_) {
             const bool joins = chosen->has_list && client.has_list && !client.pending.empty();
-            if (joins && *client.job == *batch.job) client.cut(capacity - batch.size(), batch);
+            if (joins && client.method == batch.method && *client.job == *batch.job)
+                client.cut(capacity - batch.size(), batch);
         }
         return batch;
     }
@@ -175,6 +188,7 @@ bool WorkQueue::is_wanted(const Batch& batch) {
 
 void WorkQueue::deliver(const Batch& batch, std::span<const Result> results) {
     const std::scoped_lock lock{mutex_};
+    const std::uint64_t number = ++last_id_;
     std::uint32_t first_slot = 0;
     for (const Batch::Part& part : batch.parts) {
         Client* const client = owner_of(part);
@@ -182,7 +196,7 @@ void WorkQueue::deliver(const Batch& batch, std::span<const Result> results) {
             if (client == nullptr) continue;
             const auto& [slot, hash] = results.front();
             const std::uint32_t nonce = part.range.first + (slot - first_slot);
-            if (part.list) client->delivery.listed.emplace_back(nonce, results.front());
+            if (part.list) client->delivery.listed.push_back({nonce, number, hash});
             if (!part.target && !part.list) client->delivery.hash = hash;
             if (part.target && meets(hash, *part.target)) client->delivery.winners.push_back({nonce, hash});
         }

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -41,12 +42,19 @@ public:
     /// A worker has at most this many ranges in flight, unless it takes more of them to fill the device's streams.
     static constexpr std::uint64_t usual_ranges_in_flight = 8;
 
+    /// The hash of one blob of a list.
+    struct Listed {
+        std::size_t position = 0;
+        std::uint64_t batch = 0;  ///< The number of the batch that it came from. Later batches have higher numbers.
+        Hash hash{};
+    };
+
     /// What has come back for a worker since it last asked.
     struct Delivery {
         std::vector<Winner> winners;
-        std::optional<Hash> hash;                            ///< Of a range that was posted without a target.
-        std::vector<std::pair<std::size_t, Result>> listed;  ///< Of blobs, with their positions in the list.
-        std::size_t ranges_left = 0;                         ///< All ranges but this many of the latest are finished.
+        std::optional<Hash> hash;  ///< Of a range that was posted without a target.
+        std::vector<Listed> listed;
+        std::size_t ranges_left = 0;  ///< All ranges but this many of the latest are finished.
     };
 
     /// `device` is woken whenever there is something new to take.
@@ -80,17 +88,23 @@ public:
     /// When a worker last added a range.
     [[nodiscard]] Clock::time_point posted_at();
 
-    /// The algorithm of the oldest range whose worker is waiting.
-    [[nodiscard]] std::optional<Algorithm> due_algorithm();
+    /// The algorithm of the oldest range whose worker is waiting, apart from those that `is_paused`.
+    [[nodiscard]] std::optional<Algorithm> due_algorithm(const std::function<bool(const Algorithm&)>& is_paused =
+                                                             [](const Algorithm&) { return false; });
 
     [[nodiscard]] bool has_ranges();
 
     /// Whether this algorithm has no unfinished nonces, and fewer than so many unfinished blobs.
     [[nodiscard]] bool has_only_blobs(const Algorithm& algorithm, std::uint64_t fewer_than);
 
+    /// Whether blobs of this algorithm wait for the plainest kernel.
+    [[nodiscard]] bool needs_plainest(const Algorithm& algorithm);
+
     /// At most `capacity` nonces for a free stream, where all streams together hold `total`. If no worker has posted
     /// enough, those that wait for room return to fetch more. The lists of all workers with the same job share batches.
-    [[nodiscard]] std::optional<Batch> take(const Algorithm& algorithm, std::uint32_t capacity, std::uint64_t total);
+    /// The stream holds `plainest_capacity` blobs for the plainest kernel, which is 0 until that kernel is built.
+    [[nodiscard]] std::optional<Batch> take(const Algorithm& algorithm, std::uint32_t capacity, std::uint64_t total,
+                                            std::uint32_t plainest_capacity = 0);
 
     /// Whether any of the batch's ranges is still wanted. The next two calls pass over those that are not.
     [[nodiscard]] bool is_wanted(const Batch& batch);
@@ -118,6 +132,7 @@ private:
         std::map<std::uint64_t, std::uint64_t> unfinished;  ///< Nonces left, by range id, from the oldest with any.
         std::uint64_t range_size = 1;                       ///< Of the latest range.
         bool has_list = false;                              ///< Its ranges count blobs.
+        Method method;
         std::uint64_t finished = 0;
         Delivery delivery;
         std::optional<Error> error;  ///< For the worker's present or next wait.
@@ -135,7 +150,7 @@ private:
     std::mutex mutex_;
     std::condition_variable for_workers_;
     std::map<WorkerId, Client> clients_;
-    std::uint64_t last_id_ = 0;  ///< Of workers and ranges. Ids rise with time.
+    std::uint64_t last_id_ = 0;  ///< Of workers, ranges and batches. Ids rise with time.
     std::uint64_t total_ = 0;    ///< As take() was last told.
     Clock::time_point posted_at_;
 };

@@ -66,14 +66,14 @@ void Worker::scan(const NextRange& next_range, std::uint64_t target, const OnWin
         queue_.set_job(id_, job_);  // What is left of this scan must not turn up in the next.
         throw;
     }
-    engine_->state()->check_no_doubt_since(doubts);
+    if (engine_->statistics().doubts != doubts) throw engine_->state()->doubt();
 }
 
 Hash Worker::hash() {
     const std::uint64_t doubts = engine_->statistics().doubts;
     const std::optional<Hash> hash = run({job().nonce(), 1}, std::nullopt, WorkQueue::Wait::for_results).hash;
-    if (!passes_recheck(*job_, hash.value()) || recheck_ == Recheck::off)
-        engine_->state()->check_no_doubt_since(doubts);
+    const bool is_proved = passes_recheck(*job_, hash.value()) && recheck_ == Recheck::on;
+    if (!is_proved && engine_->statistics().doubts != doubts) throw engine_->state()->doubt();
     return *hash;
 }
 

@@ -236,6 +236,12 @@ std::vector<Settings> Plan::settings() const {
     return all;
 }
 
+std::uint64_t Plan::hashes_in_flight() const {
+    std::uint64_t hashes = 0;
+    for (const StreamPlan& stream : streams) hashes += stream.settings.intensity;
+    return hashes;
+}
+
 std::uint64_t plan_bytes(const Algorithm& algorithm, const Plan& plan) {
     std::uint64_t bytes = 0;
     for (const StreamPlan& stream : plan.streams) bytes += stream_bytes(algorithm, stream.settings);

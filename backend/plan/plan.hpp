@@ -54,6 +54,9 @@ struct Plan {
 
     /// Those of its streams. Plans whose settings are equal can follow each other without a pause.
     [[nodiscard]] std::vector<Settings> settings() const;
+
+    /// The sum of their intensities.
+    [[nodiscard]] std::uint64_t hashes_in_flight() const;
 };
 
 /// What a plan is made from, beside the device's profile.

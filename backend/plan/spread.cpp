@@ -8,9 +8,7 @@
 namespace cnocl {
 
 std::uint64_t spread_capacity(const Plan& plan) {
-    std::uint64_t hashes = 0;
-    for (const StreamPlan& stream : plan.streams) hashes += stream.settings.intensity;
-    return hashes / 2;
+    return plan.hashes_in_flight() / 2;
 }
 
 Plan spread(const opencl::Description& device, const Algorithm& algorithm, Plan plan) {

@@ -56,7 +56,7 @@ TEST_CASE("each claim gets its verdict and the true hash, even from an unchecked
     ApiWorker::expect_ok(cnocl_verify_many(worker.get(), "cn/upx2", blobs.data(), 9, both, both, valid.data()));
     CHECK(hashes == truth);
     CHECK(valid == std::vector<std::uint8_t>{1, 1, 0, 1, 1, 0, 0, 1, 1});
-    CHECK(worker.statistics().hashes == 9 + 3 * 2);
+    CHECK(worker.statistics().checks == 3);
     CHECK(failed(cnocl_verify_many(worker.get(), "cn/upx2", blobs.data(), 9, nullptr, both, both), "`claimed`"));
     CHECK(failed(cnocl_verify_many(worker.get(), "cn/upx2", blobs.data(), 9, both, both, nullptr), "`valid`"));
 }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "backend/engine/phases.hpp"
 #include "backend/engine/stream/feature_test.hpp"
 #include "backend/gpus/features.hpp"
+#include "backend/measure/phases.hpp"
 #include "tests/amd/harness/cards.hpp"
 #include "tests/drivers/arc.hpp"
 #include "tests/support/device.hpp"

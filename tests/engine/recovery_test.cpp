@@ -149,7 +149,7 @@ TEST_CASE("the GPU's features are dropped one at a time before the plainest kern
         CHECK(respond().pause == 0ms);
     }
     CHECK(steps > 2);
-    CHECK_THROWS_WITH(respond(), Contains("the plainest kernel fails too"));
+    CHECK(respond().loss.value().what() == Contains("the plainest kernel fails too"));
 }
 
 }  // namespace

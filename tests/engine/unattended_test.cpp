@@ -89,10 +89,21 @@ TEST_CASE_FIXTURE(MiningRig, "a card that has worked is never given up, even if 
     host.mine_until([&] { return in_use() == small_unrolled; });
 }
 
-TEST_CASE("an algorithm that the card has never computed does fail the host's call") {
+TEST_CASE("an algorithm that the card gets wrong fails at its first try from then on, and holds up no other") {
     FakeEngine engine{{small_unrolled}};
-    engine.device.is_wrong = [](const Job&, const Settings&) { return true; };
-    CHECK_THROWS_WITH(FakeHost(engine, tiny_job(1), 16).mine_for(1min), doctest::Contains("plainest kernel fails too"));
+    engine.device.is_wrong = [](const Job& job, const Settings&) { return job.algorithm.name == "cn/2"; };
+    const WorkQueue::WorkerId wrong = engine.add_worker(tiny_job(1, "cn/2"));
+    const WorkQueue::WorkerId sound = engine.add_worker(tiny_job(1));
+    engine.state.queue.post(wrong, {0, 16}, 0, WorkQueue::Wait::for_results);
+    for (int scan = 0; scan < 8; ++scan) {
+        const Clock::time_point start = engine.clock.now();
+        CHECK(engine.scan(sound, {0, 16}).size() == 16);
+        CHECK(engine.clock.now() - start < 3500ms);  // A batch takes a second, and the longest pause nearly seven.
+    }
+    CHECK_THROWS_WITH(engine.wait(wrong), doctest::Contains("plainest kernel fails too"));
+    const std::uint64_t errors = engine.totals().errors;
+    CHECK_THROWS_WITH(engine.scan(wrong, {0, 16}), doctest::Contains("plainest kernel fails too"));
+    CHECK(engine.totals().errors == errors + 1);
 }
 
 TEST_CASE_FIXTURE(MiningRig, "a fall-back steps up again, less often each time that fails, and stays up once it can") {

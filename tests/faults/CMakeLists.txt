@@ -14,5 +14,5 @@ target_compile_definitions(test_faults PRIVATE CNOCL_FAULT_LAYER="$<TARGET_FILE:
 
 # A benchmark, and so no test.
 add_executable(busy_streams bench/busy_streams.cpp)
-target_link_libraries(busy_streams PRIVATE cnocl_engine fault_layer)
+target_link_libraries(busy_streams PRIVATE cnocl_measure fault_layer)
 target_compile_definitions(busy_streams PRIVATE CNOCL_FAULT_LAYER="$<TARGET_FILE:fault_layer>")

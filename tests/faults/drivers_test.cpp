@@ -2,8 +2,8 @@
 
 #include "tests/faults/drivers.hpp"
 
-#include "backend/engine/benchmark.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/measure/benchmark.hpp"
 #include "tests/faults/scenario.hpp"
 
 namespace cnocl::test {

@@ -2,7 +2,10 @@
 
 #include <functional>
 #include <map>
+#include <set>
+#include <thread>
 
+#include "backend/engine/stream/compiled_heights.hpp"
 #include "backend/engine/worker.hpp"
 #include "support/files.hpp"
 #include "tests/faults/scenario.hpp"
@@ -55,10 +58,10 @@ void check_heights_stay_flat(std::uint64_t heights, const Algorithm& algorithm,
         while (++job.height < height || fault_layer_count("clBuildProgram") < builds) std::ignore = hash(job);
         CHECK(hash(job) == reference::hash(job));
     };
-    mine_until(0, 12);
+    mine_until(0, 24);
     const std::map<std::string, long> before = live_things();
     const long heap = heap_kibibytes();
-    mine_until(heights, 24);
+    mine_until(heights, 36);
     // A build may or may not be under way, and the compiler's memory with it.
     check_no_growth(before, 2);
     CHECK(heap_kibibytes() - heap < 32768);
@@ -78,7 +81,23 @@ TEST_CASE_FIXTURE(Scenario,
 }
 
 // The library has no shrunken hashes, and 1,000 at full size would take minutes. So this drives its engine.
-TEST_CASE_FIXTURE(Scenario, "they do so over 1,000 heights" * doctest::test_suite("slow")) {
+TEST_CASE("heights that are in use together compile once each") {
+    std::mutex mutex;
+    std::multiset<std::uint64_t> built;
+    CompiledHeights heights{"the card", [&](std::uint64_t height) {
+                                const std::scoped_lock lock{mutex};
+                                built.insert(height);
+                                return cl::Kernel{};
+                            }};
+    for (std::uint64_t share = 0; share < 400; ++share) {
+        while (!heights.find(1000 * (share % 8))) std::this_thread::yield();
+    }
+    const std::scoped_lock lock{mutex};
+    for (const std::uint64_t height : built) CHECK(built.count(height) == 1);
+    CHECK(built.size() >= 8);
+}
+
+TEST_CASE_FIXTURE(Scenario, "programs, threads and memory stay flat over 1,000 heights" * doctest::test_suite("slow")) {
     Worker worker{std::make_shared<Engine>(choose_cards().front(), OnFault::stop)};
     check_heights_stay_flat(1000, algorithm_named("cn/r").shrunken(4096, 64), [&](const Job& job) {
         worker.set_job(job);

@@ -9,7 +9,7 @@
 
 #include "backend/core/knob_values.hpp"
 #include "backend/core/knobs.hpp"
-#include "backend/engine/phases.hpp"
+#include "backend/measure/phases.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
 #include "tests/support/planned.hpp"

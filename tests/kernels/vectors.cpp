@@ -9,9 +9,9 @@
 #include <set>
 #include <thread>
 
-#include "backend/engine/phases.hpp"
 #include "backend/engine/stream/opencl_stream.hpp"
 #include "backend/engine/worker.hpp"
+#include "backend/measure/phases.hpp"
 #include "tests/support/planned.hpp"
 #include "tests/support/sha256.hpp"
 

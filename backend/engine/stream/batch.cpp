@@ -27,12 +27,6 @@ bool Batch::has_own_blobs() const {
     return std::ranges::any_of(parts, [](const Part& part) { return part.list != nullptr; });
 }
 
-Proof Batch::proof() const {
-    Proof weakest = Proof::claim;
-    for (const Part& part : parts) weakest = std::min(weakest, part.list ? part.list->proof : Proof::none);
-    return weakest;
-}
-
 Batch::Part Batch::canary_like(std::uint32_t slot) const {
     const auto [part, nonce] = at(slot);
     return {.range = {nonce, 1}, .target = 0, .list = part.list};  // No hash meets target 0.

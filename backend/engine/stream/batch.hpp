@@ -12,16 +12,17 @@
 
 namespace cnocl {
 
-/// What shows that a blob's hash is right, beside the verifier's checks. The weakest comes first.
-enum class Proof {
-    none,
-    twin,   ///< The blob is hashed in a second slot too.
-    claim,  ///< It is believed only if it equals the hash that was claimed for it.
+/// How a list of blobs is hashed. Only lists with the same method share a batch.
+struct Method {
+    bool is_audited = true;    ///< By the verifier, as nonces are. Otherwise the caller checks the hashes.
+    bool is_plainest = false;  ///< The plainest kernel hashes it, in place of the plan's.
+
+    bool operator==(const Method&) const = default;
 };
 
 /// Different blobs of one algorithm and height, which are hashed as they are.
 struct BlobList {
-    Proof proof = Proof::none;
+    Method method;
     std::vector<Bytes> blobs;
 };
 
@@ -65,9 +66,6 @@ struct Batch {
 
     [[nodiscard]] bool has_own_blobs() const;
 
-    /// The weakest among its parts.
-    [[nodiscard]] Proof proof() const;
-
     /// A part that hashes the same as the slot, for use as a canary.
     [[nodiscard]] Part canary_like(std::uint32_t slot) const;
 
@@ -79,6 +77,7 @@ struct Batch {
 
     std::shared_ptr<const Job> job;
     std::vector<Part> parts;
+    Method method;
     std::optional<Check> canary;
     std::vector<Check> audits;
     bool is_self_test = false;  ///< Its audits decide whether its kernels can be trusted at all.

@@ -8,8 +8,8 @@
 namespace cnocl {
 namespace {
 
-/// Enough for two workers at different heights, each with its next.
-constexpr std::size_t most_heights = 4;
+/// Enough for eight heights that are in use together, each with its next.
+constexpr std::size_t most_heights = 16;
 
 }  // namespace
 
@@ -17,11 +17,15 @@ std::optional<CompiledHeights::Entry> CompiledHeights::find(std::uint64_t height
     if (building_.valid() && building_.wait_for(std::chrono::seconds{0}) == std::future_status::ready) {
         entries_.push_back(building_.get());
     }
-    std::optional<Entry> found;
-    if (has(height)) found = *std::ranges::find(entries_, height, &Entry::height);
-    const std::uint64_t wanted = found ? height + 1 : height;
-    if (!building_.valid() && !has(wanted)) start_build(wanted);
-    return found;
+    const auto found = std::ranges::find(entries_, height, &Entry::height);
+    if (found == entries_.end()) {
+        if (!building_.valid()) start_build(height);
+        return std::nullopt;
+    }
+    std::rotate(found, found + 1, entries_.end());
+    const bool is_next_due = !building_.valid() && !std::exchange(entries_.back().has_built_next, true);
+    if (is_next_due && !has(height + 1)) start_build(height + 1);
+    return entries_.back();
 }
 
 void CompiledHeights::build(std::uint64_t height) {

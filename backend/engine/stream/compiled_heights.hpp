@@ -22,13 +22,14 @@ public:
     struct Entry {
         std::uint64_t height = 0;
         std::optional<cl::Kernel> kernel;  ///< Empty if the build failed, so that the interpreter must do.
+        bool has_built_next = false;
     };
 
     CompiledHeights(std::string device_label, Compile compile)
         : label_{std::move(device_label)}, compile_{std::move(compile)} {}
 
     /// Nothing while the height is yet to be built. Never blocks: it has the height built in the background, and after
-    /// that the next one.
+    /// that, once, the next one.
     [[nodiscard]] std::optional<Entry> find(std::uint64_t height);
 
     /// Builds a height now, for find() to find.
@@ -45,7 +46,7 @@ private:
     std::string label_;
     Compile compile_;
     LaunchSizer sizer_;
-    std::deque<Entry> entries_;
+    std::deque<Entry> entries_;    ///< The most recently used is last.
     std::future<Entry> building_;  ///< Last, so that a build ends before the members that it reads.
 };
 

@@ -149,15 +149,16 @@ typedef struct cnocl_blob {
  * other failure, nothing in `hashes` may be relied on. The library's own memory does not grow with the count. Blobs of
  * all the device's workers share batches, but for cn/r only those of the same height.
  *
- * Each blob is computed twice, in different slots, and the CPU settles a disagreement. With CNOCL_UNCHECKED it is
- * computed once, at twice the rate; an unstable card can then give a wrong hash that the spot checks miss, and one that
- * they find gives CNOCL_WRONG_RESULT. Since API 2. */
+ * Each blob is computed in two batches, once by the plainest kernel, and the CPU checks a sample of each batch. If the
+ * card is caught with a wrong hash, all that the call has not proved is done again; after a second catch, on the CPU.
+ * With CNOCL_UNCHECKED a blob is computed once; an unstable card can then give a wrong hash that the spot checks miss,
+ * and one that they find gives CNOCL_WRONG_RESULT. Since API 2. */
 CNOCL_API cnocl_status cnocl_hash_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs,
                                        size_t count, uint8_t* hashes);
 
 /* The same, where `claimed` has CNOCL_HASH_BYTES for each blob. It writes the true hashes to `hashes`, and a byte for
- * each blob to `valid`: 1 if the claim holds, else 0. A claim that holds costs one computation. No claim is refused on
- * one: the blob is then computed as cnocl_hash_many does by default. Since API 3. */
+ * each blob to `valid`: 1 if the claim holds, else 0. A claim that holds costs one computation. Only the CPU refuses
+ * one, on up to half of the cores. Since API 3. */
 CNOCL_API cnocl_status cnocl_verify_many(cnocl_worker* worker, const char* algorithm, const cnocl_blob* blobs,
                                          size_t count, const uint8_t* claimed, uint8_t* hashes, uint8_t* valid);
 

@@ -7,7 +7,7 @@
 #include <exception>
 #include <vector>
 
-#include "backend/engine/benchmark.hpp"
+#include "backend/measure/benchmark.hpp"
 #include "tests/faults/drivers.hpp"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "backend/engine/phases.hpp"
+#include "backend/measure/phases.hpp"
 
 #include <fmt/core.h>
 

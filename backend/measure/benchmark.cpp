@@ -1,4 +1,4 @@
-#include "backend/engine/benchmark.hpp"
+#include "backend/measure/benchmark.hpp"
 
 #include <fmt/core.h>
 
