@@ -78,7 +78,7 @@ using RoundKeys = std::array<Block, 10>;
 /// The first ten keys of the AES-256 schedule.
 [[nodiscard]] RoundKeys round_keys(std::span<const std::uint8_t, 32> key);
 
-/// The eight blocks that cn0 and cn2 work on. Loops over them are unrolled, so that they stay in registers.
+/// The eight blocks that cn0 and cn2 work on.
 using Text = std::array<Block, 8>;
 
 /// Ten rounds on each block.

@@ -1,5 +1,4 @@
 #include <bit>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -14,11 +13,12 @@
 namespace cnocl::reference {
 namespace {
 
-/// The main loop of every algorithm but cn/gpu.
+/// The main loop of every algorithm but cn/gpu. It is one long chain of dependent steps, so a block is kept as Halves
+/// if it leads to the next address, and as a Block if it does not.
 template <typename Cpu, Base base, Quirks quirks>
 class MainLoop {
 public:
-    MainLoop(const Job& job, const Lanes& h, Scratchpad scratchpad, Interpreter* interpreter)
+    MainLoop(const Job& job, const Lanes& h, Scratchpad scratchpad, const Interpreter& interpreter)
         : mask_{job.algorithm.mask},
           scratchpad_{scratchpad.data()},
           a_{h[0] ^ h[4], h[1] ^ h[5]},
@@ -26,7 +26,7 @@ public:
           p_{a_.lo & mask_},
           tweak_{base == Base::v1 ? h[24] ^ load<std::uint64_t>(&job.blob[35]) : 0},
           e_{h[8] ^ h[10], h[9] ^ h[11]},
-          quot_{h[12]},
+          quot_and_root_{h[12] ^ h[13] << 32},
           root_{low32(h[13])},
           interpreter_{interpreter},
           r_{h[12], h[13]} {}
@@ -52,7 +52,7 @@ private:
         Block x = read(p_);
         if (quirks.float_step) x = float_step(x, f_);
         c_ = quirks.tube ? tube_round<Cpu>(x, block_of(a_)) : aes_round<Cpu>(x, block_of(a_));
-        if (base == Base::v2) shuffle(p_, read(p_ ^ 16));
+        if (base == Base::v2) shuffle(p_);
         if (base == Base::v1) {
             write(p_, tweak_byte_11(halves_of(b_ ^ c_)));
         } else {
@@ -69,14 +69,13 @@ private:
         if (plain_v2) divide_and_root(c, d);
         if (quirks.program) program_step(d, g);
         Halves m = swapped_product(c.lo, d.lo);
-        if (base == Base::v2) {
-            Block u1 = read(q ^ 16);
-            if (plain_v2) {
-                u1 ^= block_of(m);
-                m = m ^ read_halves(q ^ 32);
-            }
-            shuffle(q, u1);
+        if (plain_v2) {
+            // Read first, or the compiler would take it out of the shuffle's vector, which comes later.
+            const Halves neighbour = read_halves(q ^ 32);
+            write(q ^ 16, read(q ^ 16) ^ block_of(m));
+            m = m ^ neighbour;
         }
+        if (base == Base::v2) shuffle(q);
         g = g + m;
         Halves y = g;
         if (base == Base::v1) y.hi ^= tweak_;
@@ -87,7 +86,8 @@ private:
     }
 
     /// Rewrites the other three blocks of the line that holds `s`.
-    void shuffle(std::uint64_t s, Block u1) {
+    void shuffle(std::uint64_t s) {
+        Block u1 = read(s ^ 16);
         const Block u2 = read(s ^ 32);
         Block u3 = read(s ^ 48);
         if (quirks.reverse) std::swap(u1, u3);
@@ -98,15 +98,16 @@ private:
     }
 
     void divide_and_root(Halves c, Halves& d) {
-        d.lo ^= quot_ ^ join(0, root_);
-        quot_ = packed_division(c.hi, (low32(c.lo) + 2 * root_) | 0x80000001);
-        root_ = sqrt33(c.lo + quot_);
+        d.lo ^= quot_and_root_;
+        const std::uint64_t quot = packed_division(c.hi, (low32(c.lo) + 2 * root_) | 0x80000001);
+        root_ = sqrt33(c.lo + quot);
+        quot_and_root_ = quot ^ join(0, root_);
     }
 
     void program_step(Halves& d, Halves& g) {
         d.lo ^= join(low32(r_.lo) + high32(r_.lo), low32(r_.hi) + high32(r_.hi));
-        r_ = interpreter_->run(r_, {low32(a_.lo), low32(a_.hi), low32(b_[0]), low32(e_[0]), low32(e_[1])});
-        g = g ^ Halves { r_.hi, r_.lo };
+        r_ = interpreter_.run(r_, {low32(a_.lo), low32(a_.hi), low32(b_[0]), low32(e_[0]), low32(e_[1])});
+        g = {g.lo ^ r_.hi, g.hi ^ r_.lo};
     }
 
     void division_step() {
@@ -124,24 +125,22 @@ private:
     Block b_;
     Block c_{};
     std::uint64_t p_;
-    std::uint64_t tweak_;  ///< Base 1.
-    Block e_;              ///< Base 2.
-    std::uint64_t quot_;   ///< Base 2 with no program.
+    std::uint64_t tweak_;          ///< Base 1.
+    Block e_;                      ///< Base 2.
+    std::uint64_t quot_and_root_;  ///< Base 2 with no program: what the next iteration XORs into d.
     std::uint32_t root_;
-    Interpreter* interpreter_;  ///< cn/r.
-    Halves r_;                  ///< R0 to R3.
-    Floats f_{};                ///< cn/ccx.
+    const Interpreter& interpreter_;  ///< cn/r.
+    Halves r_;                        ///< R0 to R3.
+    Floats f_{};                      ///< cn/ccx.
 };
 
 /// Runs the loop if the algorithm has just this base and these quirks.
 template <Base base, Quirks quirks = Quirks{}>
 bool run_as(InstructionSet set, const Job& job, const State& state, Scratchpad scratchpad) {
     if (job.algorithm.base != base || job.algorithm.quirks != quirks) return false;
-    std::optional<Interpreter> interpreter;
-    if (quirks.program) interpreter.emplace(generate_program(job.height));
+    const Interpreter interpreter{quirks.program ? generate_program(job.height) : Program{}};
     dispatch<InstructionSet::avx2>(set, [&]<typename Cpu>(Cpu) {
-        MainLoop<Cpu, base, quirks> loop{job, std::bit_cast<Lanes>(state), scratchpad,
-                                         interpreter ? &*interpreter : nullptr};
+        MainLoop<Cpu, base, quirks> loop{job, std::bit_cast<Lanes>(state), scratchpad, interpreter};
         for (std::uint32_t left = job.algorithm.iterations; left > 0; --left) loop.iterate();
     });
     return true;

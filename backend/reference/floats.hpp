@@ -1,13 +1,12 @@
 #pragma once
 
 #include <bit>
-#include <cfenv>
 #include <cfloat>
 #include <cstdint>
 #include <limits>
 
-#ifdef __MINGW64__
-#include <xmmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
 #endif
 
 #include "backend/reference/block.hpp"
@@ -26,9 +25,29 @@ using Floats = Vector<float, 16>;
 template <typename F>
 using WordsFor = Vector<std::uint32_t, sizeof(F)>;
 
+/// Alters the bit pattern of each element.
+template <typename F>
+[[gnu::always_inline]] inline void and_or(F& x, std::uint32_t keep, std::uint32_t set) {
+    x = as<F>((as<WordsFor<F>>(x) & keep) | set);
+}
+
+#ifdef __x86_64__
+/// GCC would choose the integer OR, whose result reaches the next sum a cycle later.
+[[gnu::target("avx")]] inline void and_or(Vector<float, 32>& x, std::uint32_t keep, std::uint32_t set) {
+    x = _mm256_or_ps(_mm256_and_ps(x, _mm256_set1_ps(as<float>(keep))), _mm256_set1_ps(as<float>(set)));
+}
+
+/// One instruction does both. Its last argument is the formula's truth table.
+[[gnu::target("avx512f")]] inline void and_or(Vector<float, 64>& x, std::uint32_t keep, std::uint32_t set) {
+    x = _mm512_castsi512_ps(_mm512_ternarylogic_epi32(_mm512_castps_si512(x), _mm512_set1_epi32(as<int>(keep)),
+                                                      _mm512_set1_epi32(as<int>(set)), (0xF0 & 0xCC) | 0xAA));
+}
+#endif
+
 template <typename F>
 [[nodiscard, gnu::always_inline]] inline F bits(std::uint32_t keep, std::uint32_t set, F x) {
-    return as<F>((as<WordsFor<F>>(x) & keep) | set);
+    and_or(x, keep, set);
+    return x;
 }
 
 /// Keeps the sign and the fraction; the magnitude is in [2, 4).
@@ -42,32 +61,10 @@ template <typename F>
     return __builtin_convertvector(as<Vector<std::int32_t, 16>>(x), Floats);
 }
 
-[[nodiscard]] inline Words to_words(Floats x) {
-    return as<Words>(__builtin_convertvector(x, Vector<std::int32_t, 16>));
+template <typename F>
+[[nodiscard, gnu::always_inline]] inline WordsFor<F> to_words(F x) {
+    using Signed = Vector<std::int32_t, sizeof(F)>;
+    return as<WordsFor<F>>(__builtin_convertvector(x, Signed));
 }
-
-/// Rounds to nearest while it lives. Miners leave their threads rounding down. The whole environment is saved because
-/// on x86 fegetround() does not see a mode that was set in the SSE unit alone.
-class NearestRounding {
-public:
-    NearestRounding() noexcept {
-        std::fegetenv(&callers_);
-        std::fesetenv(FE_DFL_ENV);
-    }
-    ~NearestRounding() { std::fesetenv(&callers_); }
-    NearestRounding(const NearestRounding&) = delete;
-    NearestRounding& operator=(const NearestRounding&) = delete;
-
-private:
-    std::fenv_t callers_{};
-#ifdef __MINGW64__
-    /// MinGW's fesetenv() leaves out the SSE unit, which does all the arithmetic.
-    struct SseDefaults {
-        unsigned callers = _mm_getcsr();
-        SseDefaults() noexcept { _mm_setcsr(_MM_MASK_MASK | _MM_ROUND_NEAREST); }
-        ~SseDefaults() { _mm_setcsr(callers); }
-    } sse_;
-#endif
-};
 
 }  // namespace cnocl::reference

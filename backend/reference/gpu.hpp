@@ -1,18 +1,19 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "backend/reference/floats.hpp"
-#include "backend/reference/instruction_set.hpp"
+#include "backend/reference/phases.hpp"
 
 namespace cnocl::reference {
 
-/// Four blocks of the scratchpad.
-using Line = std::array<Words, 4>;
+/// What one iteration of cn/gpu hands to the next.
+struct GpuCarry {
+    std::uint32_t address = 0;  ///< Not yet masked.
+    Floats back{};
+};
 
-/// One iteration of cn/gpu: updates the line and the feedback, and returns the next address, not yet masked. The thread
-/// must round to nearest.
-[[nodiscard]] std::uint32_t gpu_iteration(InstructionSet set, Line& line, Floats& back);
+/// The iterations of gpu_loop(), from any start.
+GpuCarry gpu_iterations(InstructionSet set, const Algorithm& algorithm, GpuCarry carry, Scratchpad scratchpad);
 
 }  // namespace cnocl::reference

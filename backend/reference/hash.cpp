@@ -2,9 +2,9 @@
 
 #include "backend/core/words.hpp"
 #include "backend/reference/final_hashes.hpp"
-#include "backend/reference/floats.hpp"
 #include "backend/reference/keccak.hpp"
 #include "backend/reference/phases.hpp"
+#include "backend/reference/rounding.hpp"
 #include "backend/reference/scratchpad_lease.hpp"
 
 namespace cnocl::reference {

@@ -43,10 +43,12 @@ CNOCL_IN_REGISTERS Halves finish(const Step* /*step*/, const Inputs& /*inputs*/,
     return {join(r0, r1), join(r2, r3)};
 }
 
-constexpr auto handlers = []<std::size_t... kind>(std::index_sequence<kind...>) {
-    return std::array<Interpreter::Handler, sizeof...(kind)>{execute<kind>...};
+template <std::size_t... kind>
+constexpr std::array<Interpreter::Handler, kinds> handlers_of(std::index_sequence<kind...> /*kinds*/) {
+    return {execute<kind>...};
 }
-(std::make_index_sequence<kinds>{});
+
+constexpr auto handlers = handlers_of(std::make_index_sequence<kinds>{});
 
 }  // namespace
 

@@ -12,7 +12,8 @@ struct VectorType {
 /// The compiler's own vector: operators work element by element, on any processor.
 ///
 /// How one of more than 16 bytes is passed depends on the instruction set, so every function that takes or returns one
-/// by value must be `always_inline`.
+/// by value must be `always_inline`. An array of vectors stays in registers only if the loops over it are unrolled,
+/// which GCC does when asked.
 template <typename T, std::size_t bytes>
 using Vector = typename VectorType<T, bytes>::Type;
 

@@ -121,11 +121,12 @@ TEST_CASE("the floating-point steps of cn/ccx and cn/gpu") {
     for (const Json& v : primitives("gpu_iteration")) {
         for (const InstructionSet set : supported_sets()) {
             INFO("instruction set ", static_cast<int>(set));
-            auto line = value<Line>(v, "line");
-            auto back = value<Floats>(v, "back");
-            CHECK((gpu_iteration(set, line, back) & 0x1FFFC0) == v.at("next_p").get<std::uint32_t>());
-            CHECK(hex(line) == field(v, "line_out"));
-            CHECK(hex(back) == field(v, "back_out"));
+            const Algorithm once = algorithm_named("cn/gpu").shrunken(1024, 1);
+            Bytes line = from_hex(field(v, "line"));
+            const GpuCarry next = gpu_iterations(set, once, {0, value<Floats>(v, "back")}, line);
+            CHECK((next.address & 0x1FFFC0) == v.at("next_p").get<std::uint32_t>());
+            CHECK(to_hex(line) == field(v, "line_out"));
+            CHECK(hex(next.back) == field(v, "back_out"));
         }
     }
 }
