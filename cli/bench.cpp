@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "autotune/children/miners.hpp"
 #include "backend/config/json.hpp"
 #include "backend/engine/stream/errors.hpp"
 #include "backend/gpus/limits.hpp"
@@ -221,6 +222,7 @@ void run_bench(const BenchOptions& options) {
     const bool several = chosen.size() * combinations.size() > 1;
     const SavedSettings settings = load_settings(options.choice);
     const std::vector<Card> cards = choose_cards(options.choice, settings);
+    for (const Card& card : cards) autotune::warn_of_miners(card.device.description);
     BenchResults results{options};
     for (const Algorithm& algorithm : chosen) {
         for (const ConfigEntry& flags : combinations) {

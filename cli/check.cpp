@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "autotune/children/miners.hpp"
 #include "backend/config/json.hpp"
 #include "cli/cards.hpp"
 #include "support/error.hpp"
@@ -104,7 +105,11 @@ void print_verdicts(const std::vector<CheckReport>& reports, std::uint32_t load_
 
 void run_check(const CheckOptions& options) {
     const CheckList list = list_for(options);
-    const std::vector<CheckReport> reports = check_cards(choose_cards(options.choice), list);
+    const std::vector<Card> cards = choose_cards(options.choice);
+    if (options.seconds > 0) {
+        for (const Card& card : cards) autotune::warn_of_miners(card.device.description);
+    }
+    const std::vector<CheckReport> reports = check_cards(cards, list);
     std::ptrdiff_t failures = 0;
     for (const CheckReport& report : reports)
         failures += std::ranges::count(report.rows, CheckResult::fail, &CheckRow::result);

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "autotune/children/miners.hpp"
 #include "autotune/children/saving.hpp"
 #include "autotune/children/supervisor.hpp"
 #include "autotune/search/tuning_run.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/gpus/sensors.hpp"
-#include "backend/mining/status_file.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
@@ -45,15 +45,6 @@ void add_task(std::vector<Task>& tasks, const Card& card, const Algorithm& algor
     const Space space{device, algorithm, candidate_of(start.streams), options.pins, plan.tuning.memory_bytes};
     if (options.goal.sweep) std::ignore = space.all();  // Refuses one that is too large, before it begins.
     tasks.push_back({{device}, space, plan});
-}
-
-void warn_of_miners(const opencl::Description& device) {
-    for (const CardStatus& status : read_statuses()) {
-        const bool same = device.pci.empty() ? status.index == device.index : status.pci == device.pci;
-        if (!same || !status.is_held()) continue;
-        log::warning("{} is in use by a miner (process {}), which spoils the measurements; stop it first",
-                     label(device), status.pid);
-    }
 }
 
 /// The keys that the config sets, and a tuned result therefore cannot.

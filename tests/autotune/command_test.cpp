@@ -12,10 +12,12 @@
 
 #include "autotune/children/child.hpp"
 #include "autotune/search/journal.hpp"
+#include "backend/mining/status_file.hpp"
 #include "backend/plan/tuned.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 #include "tests/autotune/fixtures.hpp"
+#include "tests/support/device.hpp"
 
 namespace cnocl::autotune::test {
 namespace {
@@ -145,6 +147,19 @@ TEST_CASE("bad arguments are refused before any trial") {
         CHECK_MESSAGE(child.output().find(message) != std::string::npos, child.output());
     }
     CHECK(user.trials().empty());
+}
+
+TEST_CASE("bench and check --seconds warn of a miner that holds the card" * doctest::test_suite("slow")) {
+    const User user{};
+    const StatusFile miner{user.home / "cnocl" / "status"};
+    const auto warns = [&](const std::string& arguments) {
+        miner.write({status_of(cnocl::test::test_device().description, "mining", "")});
+        os::Child command = user.start(arguments + " --algo cn/upx2");
+        REQUIRE_MESSAGE(command.wait(long_enough) == 0, command.output());
+        return command.output().find("is in use by a miner") != std::string::npos;
+    };
+    CHECK(warns("bench --seconds 0.1"));
+    CHECK(warns("check --seconds 1"));
 }
 
 TEST_CASE("a trial never runs on another device that has taken its card's index") {
