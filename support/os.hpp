@@ -19,7 +19,8 @@ namespace cnocl::os {
 /// miner may change to another as it goes into the background.
 [[nodiscard]] inline std::optional<std::filesystem::path> file_from_environment(const char* name) {
     std::error_code ignored;
-    static const std::filesystem::path first_folder = std::filesystem::current_path(ignored);
+    // Never destroyed, since the log may outlast main().
+    static const auto& first_folder = *new std::filesystem::path{std::filesystem::current_path(ignored)};
     const std::optional<std::string> file = environment(name);
     return file ? std::optional{first_folder / utf8_path(*file)} : std::nullopt;
 }

@@ -54,6 +54,11 @@ private:
 /// Ends the process without running its exit handlers or those of its libraries, which a broken driver can hang.
 [[noreturn]] void exit_at_once(int status);
 
+/// Has the process end at once when it exits, with its status and its output flushed, if the condition then holds. That
+/// skips the exit handlers that exist now, which would pull a driver's libraries from under a thread that is in them.
+/// Windows ends all other threads first, and so needs none of this.
+void skip_exit_handlers_if(bool (*condition)());
+
 /// Later children get the environment as it is now, whatever a library does to this process's own.
 void freeze_environment();
 

@@ -14,7 +14,9 @@
 #include <set>
 #include <system_error>
 #include <thread>
+#include <utility>
 
+#include "support/os.hpp"
 #include "support/process.hpp"
 
 namespace cnocl::os {
@@ -41,12 +43,27 @@ std::vector<std::string> current_environment() {
     return entries;
 }
 
+/// Neither end has the number of a standard stream, which the host may have closed and a driver may still write to.
+bool open_pipe(std::array<int, 2>& ends) {
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+    for (int& end : ends) close(std::exchange(end, fcntl(end, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+    if (ends[0] >= 0 && ends[1] >= 0) return true;
+    for (const int end : ends) close(end);
+    return false;
+}
+
+/// A child ends with its parent, and dumps no core: that would hold the host's secrets, or gigabytes of scratchpads.
+void settle_in_child() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    prctl(PR_SET_DUMPABLE, 0);  // The limit alone does not stop a dump into a program, such as systemd's.
+}
+
 /// Runs between fork and exec, where only async-signal-safe calls are allowed.
 [[noreturn]] void become(char* const* argv, char* const* environment, int output, pid_t parent) {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const rlimit no_core{};  // A dump of gigabytes of scratchpads would take minutes.
-    setrlimit(RLIMIT_CORE, &no_core);
+    settle_in_child();
     if (getppid() == parent && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0) {
         execve(argv[0], argv, environment);
     }
@@ -64,7 +81,8 @@ void kill_and_reap(pid_t process) {
 
 /// A zero byte marks the end of the answer. The process then waits to be killed, so that its id stays its own.
 [[noreturn]] void answer_and_wait(const std::function<std::string()>& task, int output) noexcept {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    settle_in_child();
+    reserve_standard_streams();
     try {
         const std::string answer = task() + '\0';
         for (std::string_view rest = answer; !rest.empty();) {
@@ -95,7 +113,7 @@ Child::Child(const std::filesystem::path& program, const std::vector<std::string
     const std::vector<char*> environment = pointers_to(entries);
 
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error{errno, std::generic_category(), "pipe"};
+    if (!open_pipe(ends)) throw std::system_error{errno, std::generic_category(), "pipe"};
     std::signal(SIGCHLD, SIG_DFL);  // An inherited SIG_IGN would discard the exit status.
     const pid_t parent = getpid();
     *handles_ = {.process = fork(), .pipe = ends[0]};
@@ -136,7 +154,7 @@ std::optional<int> Child::wait(std::chrono::milliseconds limit) {
 
 std::optional<std::string> run_in_fork(const std::function<std::string()>& task, std::chrono::seconds limit) {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+    if (!open_pipe(ends)) return std::nullopt;
     const pid_t child = fork();
     if (child == 0) answer_and_wait(task, ends[1]);
     close(ends[1]);
@@ -175,6 +193,15 @@ std::size_t count_definitions(const char* function) {
 
 void exit_at_once(int status) {
     _exit(status);
+}
+
+void skip_exit_handlers_if(bool (*condition)()) {
+    const auto handler = [](int status, void* holds) {
+        if (!reinterpret_cast<bool (*)()>(holds)()) return;
+        std::fflush(stdout);
+        _exit(status);
+    };
+    on_exit(handler, reinterpret_cast<void*>(condition));
 }
 
 void freeze_environment() {

@@ -134,6 +134,8 @@ void exit_at_once(int status) {
     std::_Exit(status);
 }
 
+void skip_exit_handlers_if(bool (* /*condition*/)()) {}
+
 // Children inherit the system's copy, which no reader of a variable can write into.
 void freeze_environment() {}
 

@@ -28,7 +28,7 @@ constexpr auto transitions() {
         {cooled,         {cooling},                                                    starting},
         {turned_off,     {starting, working, resting, cooling, recovering, lost},      off},
         {turned_on,      {off},                                                        starting},
-        {trial_failed,   {working},                                                    starting},
+        {starts_over,    {working},                                                    starting},
         {fault,          {starting, working, resting},                                 recovering},
         {given_up,       {recovering},                                                 lost},
         {hang,           {starting, working, resting, cooling, off, recovering, lost}, hung},

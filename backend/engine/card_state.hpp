@@ -27,7 +27,7 @@ enum class CardEvent {
     cooled,
     turned_off,
     turned_on,
-    trial_failed,
+    starts_over,  ///< With another algorithm, or after settings on trial have failed.
     fault,
     given_up,
     hang,

@@ -105,6 +105,8 @@ std::optional<Algorithm> DeviceLoop::due_algorithm() {
 }
 
 void DeviceLoop::mine() {
+    if (!state_.queue.is_in_use()) return rest();
+    state_.is_at_rest = false;
     if (running_) state_.watchdog.expect_device_by(scheduler_.deadline());
     const std::optional<Algorithm> due = due_algorithm();
     if (!due && !running_) {
@@ -135,6 +137,21 @@ void DeviceLoop::mine() {
     scheduler_.feed();
 }
 
+/// Leaves the card to other programs. Unfinished batches go back to the queue, so a pause loses no nonce.
+void DeviceLoop::rest() {
+    if (state_.card.state() == CardState::cooling) std::ignore = pauses();
+    if (!state_.is_at_rest) state_.is_at_rest = free_card() && scheduler_.free_streams_set_aside();
+}
+
+/// Call until it is true.
+bool DeviceLoop::free_card() {
+    if (!drop_context()) return false;
+    running_.reset();
+    next_.reset();
+    set_trial(nullptr);
+    return true;
+}
+
 void DeviceLoop::set_algorithm(const Algorithm& algorithm) {
     if (std::exchange(algorithm_, algorithm) == algorithm) return;
     state_.statistics.update([&](Statistics& totals) { totals.algorithm = algorithm; });
@@ -160,10 +177,7 @@ SharedPlan DeviceLoop::plan_for(const Algorithm& algorithm) {
         if (state_.card.apply(CardEvent::turned_off, error.what()) && is_awaited) {
             log::warning("{}; the card rests meanwhile", error.what());
         }
-        if (running_ && drop_context()) {
-            running_.reset();
-            set_trial(nullptr);
-        }
+        if (running_) std::ignore = free_card();
         return nullptr;
     }
 }
@@ -227,6 +241,7 @@ bool DeviceLoop::is_ready(const Algorithm& algorithm, const SharedPlan& plan) {
     };
     if (!next_ || !next_->is_for(algorithm, *plan) || next_->is_spread != spreads_) {
         state_.watchdog.expect_device_by(state_.now() + longest_build);
+        if (!running_ || algorithm != algorithm_) state_.card.apply(CardEvent::starts_over);
         next_ = {algorithm, plan->settings(), plan, spreads_};
         next_->tested = std::make_shared<const Plan>(tested(*plan));
         next_->scheduled = spreads_ ? tested(spread(state_.device, algorithm, *plan)) : *next_->tested;
@@ -266,7 +281,7 @@ void DeviceLoop::note_fault(const Error& fault, bool is_counted) {
     blames_candidate_ = next_candidate_ || runs_candidate_;
     const std::shared_ptr<PlanTrial> trial = next_candidate_ ? std::exchange(next_candidate_, nullptr) : trial_;
     state_.statistics.count(&Statistics::interruptions);
-    state_.card.apply(blames_candidate_ ? CardEvent::trial_failed : CardEvent::fault,
+    state_.card.apply(blames_candidate_ ? CardEvent::starts_over : CardEvent::fault,
                       blames_candidate_ ? "" : fault.what());
     // A candidate that fails before it has handed on a hash says nothing about the card.
     if (!is_counted && (!blames_candidate_ || trial->report().hashes > 0)) state_.count_fault(fault.status());
@@ -344,7 +359,9 @@ void DeviceLoop::take_stock(Clock::duration passed) {
     if (now - busy_at_ >= idle_sleep) state_.card.apply(CardEvent::work_ran_out);
     if (trial_) trial_->follow(state_.statistics.get(), steady ? std::chrono::duration<double>{passed}.count() : 0);
 
-    if (!running_ || fault_ || now - asked_memory_at_ < free_memory_period) return;
+    // During a pause too, so that the plan fits beside a game that has started meanwhile.
+    const bool is_paused = state_.is_at_rest && !state_.queue.released_at() && state_.statistics.get().plan;
+    if (!(running_ || is_paused) || fault_ || now - asked_memory_at_ < free_memory_period) return;
     asked_memory_at_ = now;
     const std::uint64_t free_bytes = driver_->reported_free_memory();
     if (free_bytes == 0) return;
@@ -355,10 +372,14 @@ void DeviceLoop::log_status() {
     const Clock::time_point now = state_.now();
     if (now - logged_at_ < status_period) return;
     const Statistics totals = state_.statistics.get();
-    if (!algorithm_.name.empty()) {
-        log::info("{}: {}, {} at {:.1f} H/s; {} wrong hashes in {} checks, {} driver errors", label(state_.device),
+    if (!algorithm_.name.empty() && !state_.queue.released_at()) {
+        const Readings readings = state_.sensors->get(now);
+        std::string sensors;
+        if (readings.celsius[core]) sensors += fmt::format(", {:.0f} C", *readings.celsius[core]);
+        if (readings.watts) sensors += fmt::format(", {:.0f} W", *readings.watts);
+        log::info("{}: {}, {} at {:.1f} H/s{}; {} wrong hashes in {} checks, {} driver errors", label(state_.device),
                   status_word(state_.card.state(), totals.on_trial), algorithm_.name,
-                  static_cast<double>(totals.hashes - logged_hashes_) / seconds_between(logged_at_, now),
+                  static_cast<double>(totals.hashes - logged_hashes_) / seconds_between(logged_at_, now), sensors,
                   totals.wrong_results, totals.checks, totals.driver_errors());
     }
     logged_at_ = now;

@@ -47,6 +47,8 @@ private:
     [[nodiscard]] Clock::duration work();
     [[nodiscard]] std::optional<Algorithm> due_algorithm();
     void mine();
+    void rest();
+    [[nodiscard]] bool free_card();
     void set_algorithm(const Algorithm& algorithm);
     [[nodiscard]] SharedPlan plan_for(const Algorithm& algorithm);
     [[nodiscard]] bool pauses();

@@ -49,6 +49,7 @@ public:
     const TimeSource now;
     const std::shared_ptr<PlanTable> plans;
     const std::shared_ptr<const RecentReadings> sensors;
+    std::atomic<bool> is_at_rest = true;  ///< The card holds nothing of ours, and the driver has nothing to do.
     CardStateMachine card;
     SharedStatistics statistics;
     os::Wakeup wakeup;  ///< Of the device's thread.

@@ -24,10 +24,12 @@ struct Marks {
 Marks marks_for(Spot spot, const Readings& readings, const RunLimits& limits) {
     constexpr double usual_critical = 105;  // For a driver that names no mark, or one that cannot be meant.
     constexpr double gap = 10;
-    if (spot == core) return {static_cast<double>(limits.stop_celsius), static_cast<double>(limits.resume_celsius)};
     const double named = readings.critical_celsius[spot].value_or(0);
     const double critical = named > 60 ? named : usual_critical;
-    return {critical, critical - gap};
+    if (spot != core) return {critical, critical - gap};
+    const Marks configured{static_cast<double>(limits.stop_celsius), static_cast<double>(limits.resume_celsius)};
+    if (limits.stop_is_set || configured.stop <= critical) return configured;
+    return {critical, std::min(configured.resume, critical - gap)};
 }
 
 }  // namespace
@@ -84,7 +86,7 @@ void HeatGuard::mention_missing_sensor(const RunLimits& limits) {
         std::mutex mutex;
         std::set<std::uint32_t> indexes;
     };
-    if (device_.device_type != "GPU" && limits.stop_celsius == RunLimits{}.stop_celsius) return;
+    if (device_.device_type != "GPU" && !limits.stop_is_set) return;
     auto& told = per_process<Told>([](const Told*) { return new Told; });
     const std::scoped_lock lock{told.mutex};
     if (!told.indexes.insert(device_.index).second) return;

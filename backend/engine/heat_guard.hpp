@@ -10,8 +10,9 @@
 
 namespace cnocl {
 
-/// Decides from a card's temperatures when it pauses and when it goes on, and logs both. The core has the config's
-/// limits. The hot spot and the memory pause at the driver's critical marks, and go on 10 degrees below them.
+/// Decides from a card's temperatures when it pauses and when it goes on, and logs both. The hot spot and the
+/// memory pause at the driver's critical marks, and go on 10 degrees below them. The core has the config's limits, or
+/// else the lower of the default and the driver's mark.
 /// Everything that loads a card asks a guard before it launches more. For use by one thread.
 class HeatGuard {
 public:

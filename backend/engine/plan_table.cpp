@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/error.hpp"
+#include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {
@@ -25,24 +25,34 @@ SharedPlan PlanTable::get(const Algorithm& algorithm) {
     return plan;
 }
 
+Plan PlanTable::get_or_empty(const Algorithm& algorithm) {
+    return plan_or_nothing([this](const Algorithm& each) { return *get(each); }, algorithm);
+}
+
 Planner PlanTable::planner() {
     const std::scoped_lock lock{mutex_};
     return planner_;
 }
 
-void PlanTable::set_planner(Planner planner) {
+std::vector<Error> PlanTable::set_planner(Planner planner, const std::function<RunLimits(const Algorithm&)>& limits) {
+    std::vector<Error> misfits;
     std::vector<SharedPlan> changed;
-    {
-        const std::scoped_lock lock{mutex_};
-        Entries entries = entries_;
-        for (auto& [algorithm, plan] : entries) {
-            const SharedPlan old = std::exchange(plan, std::make_shared<const Plan>(planner(algorithm)));
-            if (plan->streams != old->streams || plan->limits != old->limits) changed.push_back(plan);
+    std::unique_lock lock{mutex_};
+    planner_ = std::move(planner);
+    for (auto& [algorithm, plan] : entries_) {
+        Plan next = *plan;
+        try {
+            next = planner_(algorithm);
+        } catch (const Error& error) {
+            misfits.push_back(error);
+            if (limits) next.limits = limits(algorithm);
         }
-        entries_ = std::move(entries);
-        planner_ = std::move(planner);
+        const SharedPlan old = std::exchange(plan, std::make_shared<const Plan>(std::move(next)));
+        if (plan->streams != old->streams || plan->limits != old->limits) changed.push_back(plan);
     }
+    lock.unlock();
     for (const SharedPlan& plan : changed) announce(*plan);
+    return misfits;
 }
 
 }  // namespace cnocl

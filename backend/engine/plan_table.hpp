@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/plan/plan.hpp"
+#include "support/error.hpp"
 
 namespace cnocl {
 
@@ -23,12 +24,15 @@ public:
     /// streams.
     [[nodiscard]] SharedPlan get(const Algorithm& algorithm);
 
+    /// A copy of that, or a plan with no streams where get() throws.
+    [[nodiscard]] Plan get_or_empty(const Algorithm& algorithm);
+
     /// For plans that are only looked at, and so are neither logged nor kept.
     [[nodiscard]] Planner planner();
 
-    /// Makes the plans again, and logs those that have changed. If the planner throws for one of the algorithms that
-    /// have been used, so does this, and nothing changes.
-    void set_planner(Planner planner);
+    /// Makes the plans again, and logs those that have changed. An algorithm that is in use and for which the planner
+    /// throws keeps its streams, with the limits that `limits` gives. Returns what was thrown.
+    std::vector<Error> set_planner(Planner planner, const std::function<RunLimits(const Algorithm&)>& limits = {});
 
 private:
     using Entries = std::vector<std::pair<Algorithm, SharedPlan>>;

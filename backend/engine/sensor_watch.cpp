@@ -10,8 +10,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A Radeon that has dropped off the bus reports 511 C. It is lost, and would never cool.
-constexpr double hottest_believable = 200;
+/// A broken sensor stays at 0 or below. A Radeon that has dropped off the bus reports 511 C, and would never cool.
+bool is_believable(double celsius) {
+    return celsius > 0 && celsius <= 200;
+}
 
 struct SensorWatch {
     explicit SensorWatch(const std::string& pci)
@@ -38,7 +40,10 @@ struct SensorWatches {
 void RecentReadings::add(Readings readings, Clock::time_point now) {
     const std::scoped_lock lock{mutex_};
     for (const Spot spot : {core, hot_spot, memory_chips}) {
-        if (readings.celsius[spot] > hottest_believable) readings.celsius[spot].reset();
+        if (readings.celsius[spot] && !is_believable(*readings.celsius[spot])) {
+            readings.celsius[spot].reset();
+            if (spot == core && !readings_.celsius[core]) readings.has_thermometer = false;
+        }
         if (readings.celsius[spot]) read_at_[spot] = now;
         if (!readings.celsius[spot]) readings.celsius[spot] = readings_.celsius[spot];
         if (!readings.critical_celsius[spot]) readings.critical_celsius[spot] = readings_.critical_celsius[spot];

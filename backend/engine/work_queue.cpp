@@ -4,6 +4,11 @@
 #include <utility>
 
 namespace cnocl {
+namespace {
+
+constexpr std::uint64_t most_calls_piled_up = std::chrono::minutes{1} / WorkQueue::longest_idle_wait;
+
+}  // namespace
 
 bool WorkQueue::Client::is_older_than(const Client* other) const {
     return other == nullptr || pending.front().range_id < other->pending.front().range_id;
@@ -28,12 +33,29 @@ void WorkQueue::Client::drop_ranges() {
 
 WorkQueue::WorkerId WorkQueue::add_worker(Patience patience) {
     const std::scoped_lock lock{mutex_};
+    released_at_.reset();
     return clients_.try_emplace(++last_id_, Client{patience}).first->first;
 }
 
 void WorkQueue::remove_worker(WorkerId id) {
     const std::scoped_lock lock{mutex_};
-    clients_.erase(id);
+    const auto client = clients_.extract(id);
+    waited_at_ = now_();
+    if (client.mapped().patience != Patience::endless || !clients_.empty()) return;
+    released_at_ = waited_at_;
+    device_.notify();
+}
+
+std::optional<Clock::time_point> WorkQueue::released_at() {
+    const std::scoped_lock lock{mutex_};
+    return released_at_;
+}
+
+bool WorkQueue::is_in_use() {
+    const std::scoped_lock lock{mutex_};
+    const bool is_awaited =
+        std::ranges::any_of(clients_, [](const auto& entry) { return entry.second.waiting.has_value(); });
+    return is_awaited || (!released_at_ && now_() - waited_at_ < longest_pause);
 }
 
 void WorkQueue::set_job(WorkerId id, std::shared_ptr<const Job> job) {
@@ -59,6 +81,7 @@ void WorkQueue::post(WorkerId id, Range range, std::optional<std::uint64_t> targ
     }
     client.waiting = wait;
     client.waiting_since = posted_at_ = now_();
+    client.finished_before_wait = client.finished;
     if (!may_return(client)) device_.notify();
 }
 
@@ -70,8 +93,12 @@ bool WorkQueue::is_full(const Client& client) const {
 
 bool WorkQueue::may_return(const Client& client) const {
     if (client.error) return true;
-    if (client.patience == Patience::endless && is_down(card_.state())) {
-        return now_() - client.waiting_since >= longest_wait_while_down;
+    if (client.patience == Patience::endless) {
+        // The ranges of such calls pile up. While the card works them off, it must finish more than each call adds.
+        const bool is_catching_up = client.finished - client.finished_before_wait >= 2 * client.range_size;
+        const bool is_long = now_() - client.waiting_since >= longest_idle_wait;
+        if (is_long && (card_.state() != CardState::working || is_catching_up)) return true;
+        if (is_down(card_.state())) return false;
     }
     if (client.unfinished.empty()) return true;
     return client.waiting == Wait::for_room && client.pending_nonces < client.wanted_nonces && !is_full(client);
@@ -84,7 +111,9 @@ std::optional<WorkQueue::Delivery> WorkQueue::collect(WorkerId id, Clock::durati
     if (!is_over() && (longest == Clock::duration{} || !for_workers_.wait_for(lock, longest, is_over)))
         return std::nullopt;
     client.waiting.reset();
-    if (is_full(client)) client.drop_ranges();
+    waited_at_ = now_();
+    client.calls_while_down = is_down(card_.state()) ? client.calls_while_down + 1 : 0;
+    if (client.calls_while_down % most_calls_piled_up == most_calls_piled_up - 1) client.drop_ranges();
     if (const std::optional<Error> error = std::exchange(client.error, std::nullopt)) throw Error{*error};
     client.delivery.ranges_left = client.unfinished.size();
     return std::exchange(client.delivery, {});

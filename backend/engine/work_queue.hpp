@@ -33,11 +33,16 @@ public:
     /// What a worker does about a card that is down.
     enum class Patience {
         bounded,  ///< Its wait throws once the card has stayed down for a while.
-        endless,  ///< Its wait returns after longest_wait_while_down, and throws only for what waiting cannot cure.
+        endless,  ///< A miner's. Its wait returns after longest_idle_wait, and throws only for what waiting cannot
+                  ///< cure.
     };
 
-    /// XMRig shows no rate for the whole rig if one call takes 8 s, and counts every call as a full batch of hashes.
-    static constexpr std::chrono::seconds longest_wait_while_down{7};
+    /// How long a miner's call takes while the card is down or compiles. XMRig counts every call as a full batch of
+    /// hashes, so it should be long. But XMRig cannot stop before the call returns.
+    static constexpr std::chrono::milliseconds longest_idle_wait{3500};
+
+    /// Once no worker has waited for this long, the card's memory is freed.
+    static constexpr std::chrono::seconds longest_pause{60};
 
     /// A worker has at most this many ranges in flight, unless it takes more of them to fill the device's streams.
     static constexpr std::uint64_t usual_ranges_in_flight = 8;
@@ -74,7 +79,7 @@ public:
               std::shared_ptr<const BlobList> list = nullptr);
 
     /// Nothing if the worker's wait is not over within `longest`. Throws Error if its ranges were cancelled or given
-    /// up. While the card is down, a patient worker's ranges are dropped whenever it has as many as may be in flight.
+    /// up. While the card is down, a patient worker's ranges are dropped about once a minute.
     [[nodiscard]] std::optional<Delivery> collect(WorkerId id, Clock::duration longest);
 
     /// Drops the worker's ranges. If it is waiting for any, its collect() throws.
@@ -83,7 +88,13 @@ public:
     /// How many of the worker's nonces have been hashed, over all its jobs.
     [[nodiscard]] std::uint64_t finished(WorkerId id);
 
+    /// When a miner removed its last worker, unless there are workers again.
+    [[nodiscard]] std::optional<Clock::time_point> released_at();
+
     // The device's side.
+
+    /// False once the card has been released, or its workers have paused for long.
+    [[nodiscard]] bool is_in_use();
 
     /// When a worker last added a range.
     [[nodiscard]] Clock::time_point posted_at();
@@ -138,6 +149,8 @@ private:
         std::optional<Error> error;  ///< For the worker's present or next wait.
         std::optional<Wait> waiting;
         Clock::time_point waiting_since;
+        std::uint64_t finished_before_wait = 0;
+        std::uint64_t calls_while_down = 0;  ///< In a row.
     };
 
     [[nodiscard]] Client* owner_of(const Batch::Part& part);
@@ -153,6 +166,8 @@ private:
     std::uint64_t last_id_ = 0;  ///< Of workers, ranges and batches. Ids rise with time.
     std::uint64_t total_ = 0;    ///< As take() was last told.
     Clock::time_point posted_at_;
+    Clock::time_point waited_at_;  ///< When a wait last ended.
+    std::optional<Clock::time_point> released_at_;
 };
 
 }  // namespace cnocl

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <utility>
 
+#include "backend/gpus/display_adapter.hpp"
 #include "support/clock.hpp"
 #include "support/process.hpp"
 
@@ -48,6 +49,7 @@ Sensor nvml_memory_sensor(const std::string& library, void* device) {
 
 std::optional<Sensors> nvml_sensors(const std::string& pci, const std::string& library) {
     constexpr unsigned core_sensor = 0;
+    constexpr unsigned slowdown_threshold = 1;
     constexpr unsigned memory_threshold = 2;
     const auto initialise = nvml_function<>(library, "nvmlInit_v2");
     const auto find = nvml_function<const char*, void**>(library, "nvmlDeviceGetHandleByPciBusId_v2");
@@ -57,6 +59,8 @@ std::optional<Sensors> nvml_sensors(const std::string& pci, const std::string& l
                     .fan_percent = nvml_sensor(library, "nvmlDeviceGetFanSpeed", 1, device)};
     sensors.celsius[core] = nvml_sensor(library, "nvmlDeviceGetTemperature", 1, device, core_sensor);
     sensors.celsius[memory_chips] = nvml_memory_sensor(library, device);
+    sensors.critical_celsius[core] =
+        nvml_sensor(library, "nvmlDeviceGetTemperatureThreshold", 1, device, slowdown_threshold);
     sensors.critical_celsius[memory_chips] =
         nvml_sensor(library, "nvmlDeviceGetTemperatureThreshold", 1, device, memory_threshold);
     return sensors;
@@ -130,7 +134,7 @@ Sensors find_sensors(const std::string& pci, const SensorSources& sources) {
     for (const std::string& library : sources.nvml) {
         if (const std::optional<Sensors> sensors = nvml_sensors(pci, library)) return *sensors;
     }
-    return {};
+    return sources.display_library.empty() ? Sensors{} : display_adapter_sensors(pci, sources.display_library);
 }
 
 }  // namespace cnocl

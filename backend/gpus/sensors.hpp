@@ -54,9 +54,14 @@ struct SensorSources {
     std::vector<std::string> nvml{"libnvidia-ml.so.1"};
 #endif
     std::filesystem::path pci_devices = os::pci_devices_folder();
+#ifdef _WIN32
+    std::string display_library = "gdi32.dll";
+#else
+    std::string display_library;
+#endif
 };
 
-/// The sensors of the card at this PCI address, from Linux's hwmon or else from NVIDIA's NVML.
+/// The sensors of the card at this PCI address, from Linux's hwmon, NVIDIA's NVML or Windows, in that order.
 [[nodiscard]] Sensors find_sensors(const std::string& pci, const SensorSources& sources = {});
 
 }  // namespace cnocl

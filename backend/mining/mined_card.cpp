@@ -9,11 +9,24 @@
 
 #include "autotune/search/mining_tuner.hpp"
 #include "backend/engine/stream/errors.hpp"
-#include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
 #include "support/wakeup.hpp"
 
 namespace cnocl {
+
+namespace {
+
+/// True also if the plan is to leave the card off.
+bool can_plan(const Planner& planner, const Algorithm& algorithm) {
+    try {
+        std::ignore = planner(algorithm);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+}  // namespace
 
 /// An engine with the thread that tunes it.
 struct MinedCard::Running {
@@ -61,12 +74,7 @@ std::shared_ptr<Engine> MinedCard::engine(Autotune autotune) {
     std::shared_ptr<Running> running = running_.lock();
     if (!running) {
         running_ = running = translating_errors([&] { return std::make_shared<Running>(device_, plans_); });
-        if (const std::shared_ptr<EngineState> ended = std::exchange(engine_, running->engine.state())) {
-            const Statistics totals = ended->statistics.get();
-            earlier_wrong_hashes_ += totals.wrong_results;
-            earlier_driver_errors_ += totals.driver_errors();
-        }
-        progress_.clear();
+        engine_ = running->engine.state();
     }
     running->autotune = std::max(running->autotune.load(), autotune);
     return {running, &running->engine};
@@ -81,17 +89,20 @@ Planner MinedCard::planner_for(const SavedSettings& settings) const {
 
 void MinedCard::follow(const SavedSettings& settings) {
     const std::scoped_lock lock{mutex_};
-    try {
-        plans_->set_planner(planner_for(settings));
-        config_ = settings.config;
-        config_problem_.clear();
-    } catch (const Error& error) {
-        if (std::exchange(config_problem_, error.what()) != error.what()) {
-            log::write_lines(log::Level::error, error.what());
-            log::warning("{} keeps its settings until the config is mended", label(planned_for_));
-        }
-        plans_->set_planner(planner_for({config_, settings.tuned}));
+    const auto limits = [&](const Algorithm& algorithm) {
+        const std::vector<ConfigEntry> entries = entries_for(settings.config, planned_for_, algorithm);
+        RunLimits wanted = run_limits(entries.empty() ? ConfigEntry{} : entries.front());
+        wanted.exit_when_lost = settings.config.exit_on_lost_device;
+        return wanted;
+    };
+    std::string problem;
+    for (const Error& misfit : plans_->set_planner(planner_for(settings), limits)) {
+        if (misfit.status() == Status::bad_input) problem = misfit.what();
     }
+    if (std::exchange(config_problem_, problem) == problem || problem.empty()) return;
+    log::write_lines(log::Level::error, problem);
+    log::warning("{} obeys the new limits, but keeps its other settings for that algorithm until the config is mended",
+                 label(planned_for_));
 }
 
 void MinedCard::hold_back(const Error& error) {
@@ -105,15 +116,19 @@ void MinedCard::describe_anew(const opencl::Description& device) {
 
 bool MinedCard::has_more_memory() {
     const std::scoped_lock lock{mutex_};
-    const std::uint64_t available = engine_ ? engine_->statistics.get().available_bytes : 0;
-    if (planned_for_.free_mem == 0 || available <= planned_for_.free_mem + planned_for_.free_mem / 16) return false;
+    const Statistics totals = engine_ ? engine_->statistics.get() : Statistics{};
+    const std::uint64_t available = totals.available_bytes;
+    const std::uint64_t margin = planned_for_.free_mem / 16;
+    const bool has_more = available > planned_for_.free_mem + margin;
+    const bool has_less = available < planned_for_.free_mem - margin && totals.memory_bytes == 0;
+    if (planned_for_.free_mem == 0 || available == 0 || !(has_more || has_less)) return false;
     planned_for_.free_mem = available;
     return true;
 }
 
 std::optional<CardStatus> MinedCard::status() {
     const std::scoped_lock lock{mutex_};
-    if (running_.expired()) return std::nullopt;
+    if (running_.expired() || engine_->queue.released_at()) return std::nullopt;
     const Statistics totals = engine_->statistics.get();
     const CardState state = engine_->card.state();
     const Readings readings = engine_->sensors->get(engine_->now());
@@ -121,13 +136,12 @@ std::optional<CardStatus> MinedCard::status() {
 
     CardStatus status = status_of(description(), status_word(state, totals.on_trial), engine_->card.problem());
     if (status.problem.empty()) status.problem = config_problem_;
-    if (state == CardState::off && plan_or_nothing(planner(), totals.algorithm).summary.empty())
-        status.state = "unused";
+    if (state == CardState::off && !can_plan(planner(), totals.algorithm)) status.state = "unused";
     status.algo = totals.algorithm.name;
     status.hashes_per_s = state == CardState::working ? recent_rate(totals) : 0;
     status.memory_bytes = totals.memory_bytes;
-    status.wrong_hashes = earlier_wrong_hashes_ + totals.wrong_results;
-    status.driver_errors = earlier_driver_errors_ + totals.driver_errors();
+    status.wrong_hashes = totals.wrong_results;
+    status.driver_errors = totals.driver_errors();
     status.celsius = readings.celsius[core];
     status.hotspot_celsius = readings.celsius[hot_spot];
     status.memory_celsius = readings.celsius[memory_chips];

@@ -31,7 +31,8 @@ public:
     /// The card's one engine. It and its memory go with its last user.
     [[nodiscard]] std::shared_ptr<Engine> engine(Autotune autotune);
 
-    /// Plans by these settings from now on. A config that does not fit the card is logged, and the one before it stays.
+    /// Plans by these settings from now on. An algorithm in use that they do not fit is logged, and takes only their
+    /// limits.
     void follow(const SavedSettings& settings);
 
     /// Has every plan fail with this error, so that the card rests and nothing touches its driver, until follow().
@@ -40,10 +41,11 @@ public:
     /// Replaces the description that an earlier run stored with the driver's own. It counts from the next follow().
     void describe_anew(const opencl::Description& device);
 
-    /// Whether another program has freed so much memory since follow() that the plans should be made again.
+    /// Whether the plans should be made again: another program has freed much memory since follow(), or has taken much
+    /// while the card held none.
     [[nodiscard]] bool has_more_memory();
 
-    /// Nothing while the card has no engine.
+    /// Nothing while the card has no engine, or the miner has released it.
     [[nodiscard]] std::optional<CardStatus> status();
 
 private:
@@ -62,11 +64,8 @@ private:
     const std::shared_ptr<PlanTable> plans_;
     std::mutex mutex_;
     std::weak_ptr<Running> running_;
-    std::shared_ptr<EngineState> engine_;     ///< Of the latest engine, which may have ended.
-    std::uint64_t earlier_wrong_hashes_ = 0;  ///< XMRig ends the engine when it changes the algorithm.
-    std::uint64_t earlier_driver_errors_ = 0;
+    std::shared_ptr<EngineState> engine_;  ///< Null before the first work.
     opencl::Description planned_for_;
-    Config config_;               ///< The last config that fitted the card.
     std::string config_problem_;  ///< Why the latest config does not fit, if it does not.
     std::deque<Progress> progress_;
 };

@@ -183,16 +183,11 @@ opencl::Description without_assumed_memory(opencl::Description device, const ope
     return device;
 }
 
-RunLimits limits_from(const ConfigEntry& entry) {
-    constexpr std::uint32_t usual_gap = 10;
-    RunLimits limits{.load_percent = entry.option("load_percent").value_or(100)};
-    limits.stop_celsius = entry.option("stop_celsius").value_or(limits.stop_celsius);
-    limits.resume_celsius =
-        entry.option("resume_celsius").value_or(limits.stop_celsius - std::min(limits.stop_celsius, usual_gap));
-    if (limits.resume_celsius < limits.stop_celsius) return limits;
-    throw Error{Status::bad_input,
-                fmt::format("{} is {}, but must be below stop_celsius, which is {}", entry.place("resume_celsius"),
-                            limits.resume_celsius, limits.stop_celsius)};
+void check_limits(const ConfigEntry& entry, const RunLimits& limits) {
+    const std::optional<std::uint32_t> resume = entry.option("resume_celsius");
+    if (!resume || *resume < limits.stop_celsius) return;
+    throw Error{Status::bad_input, fmt::format("{} is {}, but must be below stop_celsius, which is {}",
+                                               entry.place("resume_celsius"), *resume, limits.stop_celsius)};
 }
 
 /// What keeps the device from all the memory that automatic settings may take on a card like it.
@@ -240,6 +235,16 @@ std::uint64_t Plan::hashes_in_flight() const {
     std::uint64_t hashes = 0;
     for (const StreamPlan& stream : streams) hashes += stream.settings.intensity;
     return hashes;
+}
+
+RunLimits run_limits(const ConfigEntry& entry) {
+    constexpr std::uint32_t usual_gap = 10;
+    RunLimits limits{.load_percent = entry.option("load_percent").value_or(100)};
+    limits.stop_is_set = entry.option("stop_celsius").has_value();
+    const std::uint32_t stop = limits.stop_celsius = entry.option("stop_celsius").value_or(limits.stop_celsius);
+    const std::uint32_t resume = entry.option("resume_celsius").value_or(stop);
+    limits.resume_celsius = resume < stop ? resume : stop - std::min(stop, usual_gap);
+    return limits;
 }
 
 std::uint64_t plan_bytes(const Algorithm& algorithm, const Plan& plan) {
@@ -292,7 +297,8 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
     add_speed_notes(device, algorithm, plan);
     plan.reasons = profile.reasons;
-    plan.limits = limits_from(entries.front());
+    plan.limits = run_limits(entries.front());
+    check_limits(entries.front(), plan.limits);
     const bool measured = is_measured(device, profile);
     plan.tuning.is_needed = !measured && !tuned;
     plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan),

@@ -20,6 +20,7 @@ struct RunLimits {
     std::uint32_t load_percent = 100;
     std::uint32_t stop_celsius = 90;
     std::uint32_t resume_celsius = 80;
+    bool stop_is_set = false;  ///< By the config. Otherwise the driver's critical mark counts too.
     bool exit_when_lost = false;
 
     bool operator==(const RunLimits&) const = default;
@@ -65,6 +66,9 @@ struct PlanSources {
     std::span<const TunedResult> tuned;
     bool generic_profile = false;  ///< In place of the family's own.
 };
+
+/// The limits in a card's config entry, even if no plan can be made from the rest of it.
+[[nodiscard]] RunLimits run_limits(const ConfigEntry& entry);
 
 /// The device memory of all its streams.
 [[nodiscard]] std::uint64_t plan_bytes(const Algorithm& algorithm, const Plan& plan);

@@ -5,7 +5,6 @@
 #include <set>
 #include <utility>
 
-#include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
 
 namespace cnocl {
@@ -79,8 +78,7 @@ void ShareHasher::poll() {
 
 // A list is as long as the plan holds hashes, so that the engine sees from the first one that the load is heavy.
 void ShareHasher::size_lists_for(const Algorithm& algorithm) {
-    const Plan plan = plan_or_nothing([&](const Algorithm& each) { return *engine_.plans->get(each); }, algorithm);
-    list_size_ = std::max<std::size_t>(plan.hashes_in_flight(), 1);
+    list_size_ = std::max<std::size_t>(engine_.plans->get_or_empty(algorithm).hashes_in_flight(), 1);
 }
 
 // An honest share that the card has spoiled should not wait behind a flood of bad ones. But the flood must not slow the

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "backend/core/other_algorithms.hpp"
+#include "backend/mining/lasting_engines.hpp"
 #include "backend/xmrig/rig.hpp"
 #include "support/error.hpp"
 
@@ -90,7 +91,9 @@ void Context::configure(std::int32_t blocks, std::int32_t threads, std::uint32_t
 void Context::start() {
     if (batch_.nonces() == 0)
         throw Error{Status::bad_input, "there is no batch size; call deviceInfo before deviceInit"};
-    thread_.emplace(card()->engine(Autotune::gpus), batch_.nonces());
+    const std::shared_ptr<Engine> engine = card()->engine(Autotune::gpus);
+    LastingEngines::get().keep(engine);
+    thread_.emplace(engine, batch_.nonces());
 }
 
 MiningThread& Context::thread() {

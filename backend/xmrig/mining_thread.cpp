@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "backend/plan/host_batch.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
@@ -55,7 +54,7 @@ std::uint32_t MiningThread::hash(std::uint32_t first_nonce, std::uint64_t height
 void MiningThread::exit_if_lost(const Algorithm& algorithm) const {
     EngineState& engine = *worker_.engine().state();
     if (!is_faulty(engine.card.state()) || engine.watchdog.down_time() < std::chrono::minutes{2}) return;
-    if (!plan_or_nothing(engine.plans->planner(), algorithm).limits.exit_when_lost) return;
+    if (!engine.plans->get_or_empty(algorithm).limits.exit_when_lost) return;
     log::error("{} has been down for two minutes; ending the miner, as on_lost_device says", label(engine.device));
     os::exit_at_once(1);
 }

@@ -29,7 +29,7 @@ public:
     void forget_job() { announced_.reset(); }
 
     /// Hands over one batch. Returns how many winners, of this or earlier batches of the job, it put into `nonces`.
-    /// While the card is down, it takes 7 s and hashes nothing. It throws only for what waiting cannot cure.
+    /// While the card is down, it takes 3.5 s and hashes nothing. It throws only for what waiting cannot cure.
     std::uint32_t hash(std::uint32_t first_nonce, std::uint64_t height, std::uint64_t target,
                        std::span<std::uint32_t, most_nonces_per_call> nonces);
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "backend/mining/lasting_engines.hpp"
 #include "backend/xmrig/context.hpp"
 #include "backend/xmrig/rig.hpp"
 #include "support/error.hpp"
@@ -96,7 +97,11 @@ XmrigContext* alloc(std::uint32_t device, std::int32_t bfactor, std::int32_t bsl
 }
 
 void release(XmrigContext* handle) {
-    ContextHandles::all().remove(handle);
+    try {
+        if (ContextHandles::all().remove(handle)) LastingEngines::get().settle();
+    } catch (const std::exception& error) {
+        log::write(log::Level::error, error.what());
+    }
 }
 
 const char* lastError(XmrigContext* handle) {
@@ -146,7 +151,7 @@ bool cnHash(XmrigContext* handle, std::uint32_t first_nonce, std::uint64_t heigh
         } catch (const std::bad_alloc&) {
             // That may pass, and XMRig never starts a thread again that has failed.
             log::write(log::Level::error, "the computer is short of memory; close other programs");
-            std::this_thread::sleep_for(WorkQueue::longest_wait_while_down);
+            std::this_thread::sleep_for(WorkQueue::longest_idle_wait);
         }
     });
 }

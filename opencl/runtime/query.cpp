@@ -97,7 +97,7 @@ std::string board_name(const Extensions& extensions) {
 /// The first answer stands, since later ones would leave out what this process has taken and can use again.
 std::uint64_t first_free_memory(const cl::Device& device) {
     static std::mutex mutex;
-    static std::map<cl_device_id, std::uint64_t> first_answers;
+    static auto& first_answers = *new std::map<cl_device_id, std::uint64_t>;  // Mining may outlast main().
     const std::uint64_t bytes = free_memory(device);
     const std::scoped_lock lock{mutex};
     return bytes == 0 ? 0 : first_answers.try_emplace(device(), bytes).first->second;

@@ -64,6 +64,22 @@ TEST_CASE("nothing but the end of its cause brings a card out of cooling, off or
     CHECK_FALSE(next_state(CardState::cooling, turned_on));
 }
 
+TEST_CASE("the core's default limit is the lower of 90 and the driver's mark, and the config's goes before both") {
+    const auto lowest_too_hot = [](std::optional<double> mark, const RunLimits& limits) {
+        const auto readings = std::make_shared<RecentReadings>();
+        HeatGuard guard{small_card(), readings};
+        for (int celsius = 1;; ++celsius) {
+            readings->add({.has_thermometer = true, .celsius = {celsius}, .critical_celsius = {mark}}, Clock::now());
+            if (guard.find_heat(limits, Clock::now(), true)) return celsius;
+        }
+    };
+    CHECK(lowest_too_hot(85, {}) == 85);
+    CHECK(lowest_too_hot(100, {}) == 90);
+    CHECK(lowest_too_hot(0, {}) == 90);
+    CHECK(lowest_too_hot(std::nullopt, {}) == 90);
+    CHECK(lowest_too_hot(85, {.stop_celsius = 90, .stop_is_set = true}) == 90);
+}
+
 TEST_CASE("the heat guard stops at one temperature, goes on at the other, and never waits for a sleeping sensor") {
     const auto readings = std::make_shared<RecentReadings>();
     HeatGuard guard{small_card(), readings};

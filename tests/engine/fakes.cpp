@@ -253,6 +253,22 @@ void FakeHost::set_job(const Job& job) {
     engine_.state.queue.set_job(worker_, std::make_shared<const Job>(job));
 }
 
+void FakeHost::pause_for(Clock::duration time) {
+    std::ranges::copy(engine_.wait(worker_).winners, std::back_inserter(winners));
+    for (const Clock::time_point end = engine_.clock.now() + time; engine_.clock.now() < end;) engine_.step();
+    called_at_ = engine_.clock.now();
+    engine_.state.queue.post(worker_, {next_nonce, range_size_}, target, WorkQueue::Wait::for_room);
+    next_nonce += range_size_;
+}
+
+void FakeHost::restart(const Job& job) {
+    engine_.state.queue.remove_worker(worker_);
+    for (int step = 0; step < 30 && !engine_.state.is_at_rest; ++step) engine_.step();
+    worker_ = engine_.add_worker(job, WorkQueue::Patience::endless);
+    called_at_ = engine_.clock.now();
+    gave_up_ranges = true;
+}
+
 std::vector<Winner> FakeHost::finish() {
     do std::ranges::copy(engine_.scan(worker_, {next_nonce, 0}), std::back_inserter(winners));
     while (engine_.state.queue.has_ranges());

@@ -110,6 +110,13 @@ public:
 
     void set_job(const Job& job);
 
+    /// As XMRig does for another scratchpad size: releases its worker, and starts another on this job after a moment.
+    /// The ranges in flight are given up, and the nonces go on where they were.
+    void restart(const Job& job);
+
+    /// Lets the present call return, and makes no other for this long.
+    void pause_for(Clock::duration time);
+
     /// Waits for what is in flight, and returns all winners in rising order.
     [[nodiscard]] std::vector<Winner> finish();
 
@@ -117,7 +124,7 @@ public:
     std::uint32_t next_nonce = 0;
     std::vector<Winner> winners;
     std::vector<Clock::duration> call_times;
-    bool gave_up_ranges = false;  ///< The card was down for so long that some nonces were never hashed.
+    bool gave_up_ranges = false;  ///< After a restart or a long time down, some nonces were never hashed.
 
 private:
     FakeEngine& engine_;

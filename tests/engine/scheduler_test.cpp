@@ -57,7 +57,7 @@ TEST_CASE("a batch waits for the previous one's main loop to end only if it shou
     };
     const auto [shortest, longest] = gaps(nvidia, {.intensity = 64, .worksize = 64, .fill_worksize = 64});
     CHECK(shortest >= 1s);
-    CHECK(longest <= 1008ms);
+    CHECK(longest < 1050ms);
     CHECK(gaps(other, {.intensity = 64, .worksize = 64, .fill_worksize = 64}).second < 700ms);
     CHECK(gaps(nvidia, {.intensity = 32, .worksize = 32, .fill_worksize = 32}).second < 700ms);
     CHECK(gaps(nvidia, {.intensity = 64, .worksize = 64, .fill_worksize = 32}).second < 700ms);

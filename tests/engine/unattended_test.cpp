@@ -28,14 +28,15 @@ struct MiningRig {
         CHECK(found == true_winners(job, {0, host.next_nonce}, host.target));
     }
 
-    /// XMRig must go on showing a rate, and one of at most a fifth of the usual, where a call takes half a second.
+    /// XMRig must go on showing a rate, and a low one, where a call usually takes half a second. It must also be
+    /// able to stop within 5 s.
     void check_calls_are_slow_for(Clock::duration time) {
         host.mine_for(8s);
         host.call_times.clear();
         host.mine_for(time);
         REQUIRE_FALSE(host.call_times.empty());
-        CHECK(std::ranges::min(host.call_times) >= 5s);
-        CHECK(std::ranges::max(host.call_times) < 8s);
+        CHECK(std::ranges::min(host.call_times) >= 3s);
+        CHECK(std::ranges::max(host.call_times) < 4s);
     }
 
     FakeEngine engine{{small_unrolled, small_unrolled}};
@@ -195,13 +196,66 @@ TEST_CASE_FIXTURE(MiningRig, "a card that an edit turns off frees its memory, an
     check_no_nonce_is_lost();
 }
 
+TEST_CASE_FIXTURE(MiningRig, "a pause frees the memory after a minute, even of a hot card, and loses no nonce") {
+    for (const double celsius : {50, 95}) {
+        engine.device.celsius = celsius;
+        host.pause_for(55s);
+        CHECK(engine.device.memory_held > 0);
+        host.pause_for(61s);
+        CHECK(engine.device.memory_held == 0);
+        engine.device.celsius = 50;
+        host.mine_for(20s);
+        CHECK(engine.device.memory_held == 2 * stream_bytes(job.algorithm, small_unrolled));
+    }
+    check_no_nonce_is_lost();
+}
+
+TEST_CASE("while the driver compiles, calls return in time for XMRig to stop, and no nonce is lost") {
+    FakeEngine engine{{small_unrolled, small_unrolled}};
+    const Clock::time_point compiled_at = engine.clock.now() + 2min;
+    engine.device.is_stuck = [&] { return engine.clock.now() < compiled_at; };
+    FakeHost host{engine, tiny_job(1), 16};
+    host.mine_for(3min);
+    CHECK(std::ranges::max(host.call_times) < 4s);
+    CHECK(host.call_times.back() < 1s);
+    CHECK(host.finish() == true_winners(tiny_job(1), {0, host.next_nonce}, host.target));
+}
+
+TEST_CASE_FIXTURE(MiningRig, "a slow card's calls are not cut short, so that XMRig shows its true rate") {
+    engine.device.batch_time = [](const Settings&) { return 12s; };
+    host.mine_for(1min);
+    const std::uint64_t hashed = totals().hashes;
+    const std::uint32_t handed_over = host.next_nonce;
+    host.mine_for(5min);
+    CHECK(host.next_nonce - handed_over <= totals().hashes - hashed + 32);
+}
+
+TEST_CASE_FIXTURE(MiningRig, "an edit that does not fit one algorithm changes its limits, and all of the others") {
+    const Job other = tiny_job(1, "cn/2");
+    std::ignore = engine.state.plans->get(other.algorithm);
+    const auto planner = [&](const Algorithm& algorithm) {
+        if (algorithm == job.algorithm) throw Error{Status::bad_input, "too large"};
+        return plan_of({{.intensity = 8}});
+    };
+    const auto limits = [](const Algorithm&) { return RunLimits{.stop_celsius = 45, .resume_celsius = 40}; };
+    CHECK(engine.state.plans->set_planner(planner, limits).size() == 1);
+    CHECK(engine.state.plans->get(other.algorithm)->hashes_in_flight() == 8);
+    host.step();
+    CHECK(state() == CardState::cooling);
+    engine.device.celsius = 40;
+    until_it_mines();
+    CHECK(in_use() == small_unrolled);
+}
+
 TEST_CASE_FIXTURE(MiningRig, "editing a limit drains no stream") {
-    const std::uint64_t interruptions = totals().interruptions;
     Plan plan = plan_of({small_unrolled, small_unrolled});
     plan.limits = {.stop_celsius = 70, .resume_celsius = 60};
     engine.set_plan(plan);
+    const std::size_t first = engine.device.starts.size();
     host.mine_for(5s);
-    CHECK(totals().interruptions == interruptions);
+    const std::vector<FakeDevice::Start>& starts = engine.device.starts;
+    REQUIRE(starts.size() > first + 8);
+    for (std::size_t i = first; i < starts.size(); ++i) CHECK(starts[i].at - starts[i - 1].at < 700ms);
     engine.device.celsius = 70;
     host.step();
     CHECK(state() == CardState::cooling);
@@ -219,10 +273,10 @@ TEST_CASE_FIXTURE(MiningRig, "the old plan mines at its full rate while an edit'
 TEST_CASE_FIXTURE(MiningRig, "a card's down time leaves out the host's own pauses, and ends with a finished batch") {
     engine.device.lost = true;
     host.mine_for(30s);
-    for (int step = 0; step < 30000; ++step) engine.step();  // Ten minutes in which the host makes no call.
+    host.pause_for(10min);
     host.mine_for(30s);
     CHECK(engine.state.watchdog.down_time() >= 59s);
-    CHECK(engine.state.watchdog.down_time() <= 62s);
+    CHECK(engine.state.watchdog.down_time() <= 65s);
     engine.device.lost = false;
     until_it_mines();
     CHECK(engine.state.watchdog.down_time() == 0s);

@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include <functional>
 #include <map>
 #include <set>
@@ -7,30 +5,12 @@
 
 #include "backend/engine/stream/compiled_heights.hpp"
 #include "backend/engine/worker.hpp"
-#include "support/files.hpp"
+#include "tests/faults/live_things.hpp"
 #include "tests/faults/scenario.hpp"
 #include "tests/support/winners.hpp"
 
 namespace cnocl::test {
 namespace {
-
-std::map<std::string, long> live_things() {
-    std::map<std::string, long> counts{{"threads", std::ssize(files_in("/proc/self/task"))}};
-    for (const char* const kind : {"contexts", "queues", "programs", "kernels", "buffers", "events"}) {
-        counts[kind] = fault_layer_count(kind);
-    }
-    return counts;
-}
-
-void check_no_growth(const std::map<std::string, long>& before, long slack) {
-    for (const auto& now : live_things()) CHECK_MESSAGE(now.second <= before.at(now.first) + slack, now.first);
-}
-
-/// In use on the heap, the driver's included.
-long heap_kibibytes() {
-    const struct mallinfo2 heap = mallinfo2();
-    return static_cast<long>((heap.uordblks + heap.hblkhd) >> 10);
-}
 
 TEST_CASE_FIXTURE(Scenario, "1,000 open-and-close cycles leave nothing behind" * doctest::test_suite("slow")) {
     const auto cycles = [](int count) {

@@ -8,6 +8,7 @@
 #include <ostream>
 #include <utility>
 
+#include "backend/engine/work_queue.hpp"
 #include "support/os.hpp"
 #include "support/process.hpp"
 #include "tests/support/winners.hpp"
@@ -67,8 +68,13 @@ std::size_t MiningThread::hash(std::uint32_t first, std::uint32_t batches, std::
 
 Nonces MiningThread::flush() {
     std::size_t returned = 0;
-    for (std::uint32_t call = 0; call < calls_in_flight_ || returned == 16; ++call, spare_nonce_ += batch_)
+    for (std::uint32_t call = 0; call < calls_in_flight_ || returned == 16; spare_nonce_ += batch_) {
+        const Clock::time_point start = Clock::now();
         returned = hash(spare_nonce_, 1, 0);
+        // While the driver compiles, a call ends after this time with nothing done.
+        const Clock::duration late = Clock::now() - start - WorkQueue::longest_idle_wait;
+        if (late < Clock::duration{} || late > std::chrono::seconds{1}) ++call;
+    }
     return take();
 }
 

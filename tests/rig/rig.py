@@ -122,6 +122,12 @@ class Rig:
         self.thread = threading.Thread(target=self.mine, daemon=True)
         self.thread.start()
 
+    def restart(self):
+        """As XMRig does for another scratchpad size."""
+        self.pause()
+        self.plugin.release(self.context)
+        self.start(self.batch)
+
     def call(self):
         count, nonces = c_uint32(), (c_uint32 * 16)()
         start = time.monotonic()
@@ -149,6 +155,6 @@ class Rig:
         for _ in range(8):
             self.call()
         self.plugin.release(self.context)
+        wait_until(lambda: self.count("contexts") == 0, "the card is free")
         assert self.failure is None, self.failure
         assert sorted(self.winners) == [n for n in (range(end) if whole else sorted({*self.winners})) if self.wins(n)]
-        assert self.count("contexts") == 0

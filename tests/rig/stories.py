@@ -30,7 +30,7 @@ def run_story(name):
         with open(f"{folder}/log") as file:
             log = file.read()
         passed = result.returncode == 0
-        if name == "the_host_is_ended":
+        if name.startswith("the_host_is_ended"):
             passed = result.returncode == 1 and "has been down for two minutes" in log
             passed = passed and time.monotonic() - start >= 120
         # That process died with its status file in place.

@@ -24,7 +24,9 @@ def a_lost_card_is_tried_for_ever(rig):
     card = rig.status()
     assert (card["hashes_per_s"], card["wrong_hashes"], card["pci"]) == (0, 0, "0000:03:00.0"), card
     assert card["driver_errors"] > 0
-    assert min(rig.call_seconds[-2:]) >= 5
+    assert min(rig.call_seconds[-2:]) >= 3
+    rig.restart()
+    rig.wait_for_state("lost")
     rig.play()
     rig.wait_for_state("mining")
     rig.wait_for_winners()
@@ -96,6 +98,43 @@ def a_radeon_that_started_beside_a_game_grows(rig):
     rig.play()
     wait_until(lambda: rig.status()["memory_bytes"] > 8 << 20, "all the memory is in use")
     rig.finish()
+
+
+@story
+def a_pause_leaves_the_memory_to_a_game(rig):
+    rig.configure(max_memory_mib=9)
+    rig.cards = [dict(CARD, free_mem=1 << 30)]
+    rig.play()
+    rig.start(batch=16)
+    wait_until(lambda: rig.status()["memory_bytes"] > 8 << 20, "all the memory is in use")
+    rig.pause()
+    wait_until(lambda: rig.count("contexts") == 0, "the card is free")
+    plans = rig.log().count("cn/upx2 on device 0")
+    rig.cards = [dict(CARD, free_mem=3 << 20)]
+    rig.play()
+    wait_until(lambda: rig.log().count("cn/upx2 on device 0") > plans, "the plan fits beside the game")
+    rig.resume()
+    rig.wait_for_winners()
+    assert rig.status()["memory_bytes"] <= 3 << 20
+    rig.cards = [dict(CARD, free_mem=1 << 30)]
+    rig.play()
+    wait_until(lambda: rig.status()["memory_bytes"] > 8 << 20, "all the memory is in use again")
+    rig.finish()
+
+
+@story
+def the_host_can_exit_while_the_driver_compiles(rig):
+    os.environ["XDG_CACHE_HOME"] = str(rig.folder)
+    rig.configure(intensity=8)
+    rig.play({"call": "clBuildProgram", "effect": "hang"})
+    rig.start()
+    wait_until(lambda: rig.count("strikes") > 0, "the compiler hangs")
+    # It stands for the destructors of a driver's libraries, which must not run under the compiler.
+    libc = ctypes.CDLL(None)
+    libc["__cxa_atexit"](libc.abort, None, None)
+    rig.pause()
+    rig.plugin.release(rig.context)
+    assert rig.failure is None, rig.failure
 
 
 @story
@@ -274,6 +313,36 @@ def the_heat_guard_waits_for_no_disk_and_no_other_cards_sensor(rig):
 
 
 @story
+def a_limit_takes_effect_though_the_rest_of_the_edit_does_not_fit(rig):
+    rig.set_sensors(temp1_input=50000)
+    start_mining(rig)
+    rig.configure(intensity=4000000, stop_celsius=70, resume_celsius=80)
+    rig.wait_for_log("obeys the new limits")
+    rig.restart()
+    check_core_pauses(rig)
+    rig.finish(whole=False)
+
+
+@story
+def the_core_pauses_at_a_low_critical_mark_and_the_log_has_heat_and_watts(rig):
+    rig.set_sensors(temp1_label="edge", temp1_input=63000, temp1_crit=85000, power1_average=115000000)
+    start_mining(rig)
+    check_pauses(rig, "is at 88 C, and pauses until it has cooled to 75 C", {"temp1_input": 88000}, {"temp1_input": 63000})
+    rig.wait_for_log("H/s, 63 C, 115 W; 0 wrong hashes")
+    rig.finish(whole=False)
+
+
+@story
+def a_sensor_that_is_stuck_at_zero_counts_as_none(rig):
+    rig.set_sensors(temp1_label="edge", temp1_input=0)
+    start_mining(rig)
+    rig.wait_for_log("has no temperature sensor")
+    rig.wait_for_state("mining")
+    assert rig.status()["celsius"] is None
+    rig.finish()
+
+
+@story
 def the_limits_outlast_a_deleted_config(rig):
     os.environ.update(CNOCL_CONFIG="", XDG_CONFIG_HOME=str(rig.folder))
     rig.config = rig.folder / "cnocl/config.json"
@@ -366,12 +435,26 @@ def the_hosts_own_pause_does_not_end_it(rig):
     rig.finish(whole=False)
 
 
+def restart_for_long(rig):
+    for _ in range(40):
+        time.sleep(10)
+        rig.restart()
+
+
 @story
 def the_host_is_ended(rig):
     start_mining(rig, {"on_lost_device": "exit"})
     rig.wait_for_state("mining")
     rig.play(*GONE)
-    time.sleep(400)
+    restart_for_long(rig)
+
+
+@story
+def the_host_is_ended_for_a_card_that_never_worked(rig):
+    rig.configure({"on_lost_device": "exit"}, intensity=8)
+    rig.play({"call": LAUNCH, "effect": "skip"})
+    rig.start()
+    restart_for_long(rig)
 
 
 main("the_config_is_edited_while_mining")

@@ -4,16 +4,16 @@
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <future>
 
 #include "backend/core/knob_values.hpp"
 #include "support/clock.hpp"
 #include "support/os.hpp"
+#include "support/wakeup.hpp"
+#include "tests/faults/live_things.hpp"
 #include "tests/host/host.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/winners.hpp"
@@ -21,16 +21,10 @@
 namespace cnocl::test {
 namespace {
 
-constexpr int rounds = 4;
+constexpr int rounds = 9;
+constexpr int warm_up_rounds = 2;
+constexpr long most_kibibytes_a_round = 8;
 constexpr std::uint32_t winners_per_call = 2;
-
-double resident_mebibytes() {
-    double size = 0;
-    double resident = 0;
-    std::ifstream{"/proc/self/statm"} >> size >> resident;
-    REQUIRE(resident > 0);
-    return resident * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1U << 20U);
-}
 
 /// How many of a job's sorted winners are repeated, or are none by the reference.
 std::ptrdiff_t count_false(const Job& job, const Nonces& winners, std::uint64_t target) {
@@ -64,9 +58,15 @@ public:
         verdicts_.push_back(std::async(std::launch::async, count_false, job, winners, target));
     }
 
-    void await_verdicts() {
+    /// Releases the card, and waits for the verdicts on its winners.
+    void come_to_rest() {
+        thread_.reset();
+        batch_ = 0;
         for (std::future<std::ptrdiff_t>& verdict : verdicts_) CHECK(verdict.get() == 0);
         verdicts_.clear();
+        const double limit = seconds_now() + 120;
+        while (fault_layer_count("contexts") > 0 && seconds_now() < limit) os::sleep_for(std::chrono::milliseconds{10});
+        CHECK(fault_layer_count("contexts") == 0);
     }
 
     void check_count() const {
@@ -105,24 +105,34 @@ private:
     std::vector<std::future<std::ptrdiff_t>> verdicts_;
 };
 
-TEST_CASE("every winner is true, their count fits the target, and memory stays flat") {
+TEST_CASE("every winner is true, their count fits the target, and nothing grows") {
+    set_variable("OPENCL_LAYERS", CNOCL_FAULT_LAYER);
     const double seconds = std::stod(os::environment("CNOCL_SOAK_SECONDS").value_or("30"));
     const std::string names = os::environment("CNOCL_SOAK_ALGOS").value_or("cn/upx2 cn-pico");
     const std::vector<std::string_view> algorithms = split_words(names);
     const double job_seconds = seconds / static_cast<double>(2 * algorithms.size() * rounds);
 
     Soak soak;
-    std::vector<double> memory;
+    std::map<std::string, long> warm;
+    std::vector<long> growth;
+    long heap = 0;
     double until = seconds_now();
     for (int round = 1; round <= rounds; ++round) {
         for (const std::string_view algorithm : algorithms) {
             for (const bool counted : {false, true}) soak.mine(algorithm, until += job_seconds, counted);
         }
-        soak.await_verdicts();
-        fmt::print("after round {}: {:.1f} MiB resident\n", round, memory.emplace_back(resident_mebibytes()));
+        soak.come_to_rest();
+        const long before = std::exchange(heap, heap_kibibytes());
+        fmt::print("after round {}: {} threads, {} KiB of heap\n", round, live_things().at("threads"), heap);
+        if (round <= warm_up_rounds) warm = live_things();
+        if (round > warm_up_rounds) growth.push_back(heap - before);
     }
     soak.check_count();
-    CHECK(memory.back() - memory.at(1) < 32);  // The first round compiles.
+    REQUIRE_MESSAGE(fault_layer_count("clCreateContext") > 0, "this OpenCL loader ignores layers");
+    check_no_growth(warm, 0);
+    // A leak shows in every round. A driver's late compile, or a new arena of the allocator, shows in only a few.
+    std::ranges::sort(growth);
+    CHECK(growth.at(growth.size() / 2) <= most_kibibytes_a_round);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@
 #include "opencl/runtime/wait.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
+#include "support/per_process.hpp"
 
 namespace cnocl {
 namespace {
@@ -76,7 +77,7 @@ bool every_item_passes(const cl::Context& context, const opencl::Device& device,
 
 bool passes_trial(const cl::Context& context, const opencl::Device& device, const Algorithm& algorithm,
                   const Settings& settings, const Feature& feature) {
-    static TrialVerdicts verdicts;
+    auto& verdicts = per_process<TrialVerdicts>([](const TrialVerdicts*) { return new TrialVerdicts; });
     const std::string source = trial_source(device.description, algorithm, feature);
     const TrialVerdicts::Key key{device.handle(), source};
     if (const std::optional<bool> known = verdicts.find(key)) return *known;

@@ -1,0 +1,10 @@
+cnocl_doctest(sensors)
+
+add_library(fake_gdi32 MODULE stand_in/fake_gdi32.cpp)
+set_target_properties(fake_gdi32 PROPERTIES CXX_VISIBILITY_PRESET default PREFIX "")
+add_dependencies(test_sensors fake_gdi32)
+if(WIN32)
+    target_compile_definitions(test_sensors PRIVATE FAKE_GDI32="$<TARGET_FILE_NAME:fake_gdi32>")
+else()
+    target_compile_definitions(test_sensors PRIVATE FAKE_GDI32="$<TARGET_FILE:fake_gdi32>")
+endif()
