@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 std::vector<fs::path> release_folders() {
     const fs::path samples = CNOCL_SOURCE_DIR "/tests/samples";
-    return {samples / "release-0.1.0", samples / "release-0.2.0"};
+    return {samples / "release-0.1.0", samples / "release-0.2.0", samples / "release-0.3.0"};
 }
 
 fs::path journal_in(const fs::path& folder) {
