@@ -49,7 +49,9 @@ CLI::Option* add_path_option(CLI::App& command, const std::string& name, Path& p
 }
 
 void add_device_options(CLI::App& command, DeviceChoice& choice) {
-    command.add_option("--device", choice.devices, "Index, PCI address, part of a name, or all; several with commas")
+    command
+        .add_option("--device", choice.devices,
+                    "Index, PCI address, family, part of a name, or all; several with commas")
         ->delimiter(',')
         ->allow_extra_args(false);
     add_path_option(command, "--config", choice.config, "cnocl's own config file, in place of the usual one");
@@ -121,18 +123,34 @@ void declare_algos(CLI::App& app) {
 
 void declare_setup(CLI::App& app) {
     const auto options = std::make_shared<SetupOptions>();
-    CLI::App& command =
-        add_command(app, "setup", "Bring XMRig's config up to date, so that it mines through cnocl on every card",
-                    "cnocl setup xmrig/config.json --miner xmrig/xmrig", options->json);
+    CLI::App& command = add_command(
+        app, "setup", "Make or renew XMRig's config, so that it mines through cnocl",
+        "cnocl setup xmrig/config.json --pool HOST:PORT --wallet ADDRESS --algo conceal --miner xmrig/xmrig",
+        options->json);
+    const auto pool = std::make_shared<NewPool>();
     add_path_option(command, "XMRIG_CONFIG", options->config, "XMRig's config.json")->required();
     add_path_option(command, "MINER,--miner", options->miner, "XMRig itself, to learn whether it can load cnocl");
+    CLI::Option* const url =
+        command.add_option("--pool", pool->url, "Put this pool first, and make the file if there is none")
+            ->type_name("HOST:PORT");
+    url->needs(command.add_option("--wallet", pool->wallet, "The address that the pool pays")->needs(url));
+    command.add_option("-a,--algo", pool->algo, "The pool's algorithm or coin; leave it out if the pool chooses")
+        ->needs(url);
+    command.add_flag("--tls", pool->tls, "The pool's port is encrypted")->needs(url);
+    command
+        .add_option("--device", options->devices,
+                    "Mine on these cards only; all turns on those that were left out. Several with commas")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     add_library_option(command, options->library);
     command.add_flag("--dry-run", options->dry_run, "Say what would change, and write nothing");
     command.add_flag("--undo", options->undo, "Take back setup's own changes, and keep later ones")
-        ->excludes("--miner");
-    command.add_flag("--force", options->force,
-                     "Go on if no card is found, or the pools' coin is not CryptoNight; forget missing cards");
-    command.callback([options] { run_setup(*options); });
+        ->excludes("--miner", "--pool", "--device");
+    command.add_flag("--force", options->force, "Go on if no card is found, or no pool can work; forget missing cards");
+    command.callback([options, pool, url] {
+        if (url->count() > 0) options->pool = *pool;
+        run_setup(*options);
+    });
 }
 
 void declare_status(CLI::App& app) {
@@ -168,7 +186,7 @@ void declare_devices(CLI::App& app) {
     const auto options = std::make_shared<DevicesOptions>();
     CLI::App& command = add_command(app, "devices", "List the OpenCL devices, their families and their limits",
                                     "cnocl devices --json > rig.json", options->json);
-    command.add_option("--device", options->devices, "Only these: index, PCI address or part of a name")
+    command.add_option("--device", options->devices, "Only these: index, PCI address, family or part of a name")
         ->delimiter(',');
     command.callback([options] { run_devices(*options); });
 }
@@ -273,9 +291,11 @@ void declare_config(CLI::App& app) {
     add_path_option(checker, "--describe", options->describe, "Check against the devices in this file, not those here");
     checker.callback([options] { run_config_check(*options); });
 
-    CLI::App& importer = add_command(config, "import", "Turn the GPU settings of xmr-stak or XMRig into a cnocl config",
-                                     "cnocl config import amd.txt -o ~/.config/cnocl/config.json", options->json);
-    add_path_option(importer, "file", options->file, "amd.txt, nvidia.txt or config.json")->required();
+    CLI::App& importer =
+        add_command(config, "import", "Turn the GPU settings of xmr-stak or XMRig into a cnocl config",
+                    "cnocl config import amd.txt nvidia.txt -o ~/.config/cnocl/config.json", options->json);
+    importer.add_option("file", options->imports, "amd.txt, nvidia.txt or config.json; several of one rig are merged")
+        ->required();
     add_output_options(importer, options->output);
     importer.callback([options] { run_config_import(*options); });
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/config/json.hpp"
+#include "backend/config/xmrig/setup.hpp"
 #include "backend/plan/host_batch.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"

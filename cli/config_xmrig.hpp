@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "backend/config/xmrig/setup.hpp"
+#include "backend/config/xmrig/lists.hpp"
 #include "backend/plan/device_selection.hpp"
 #include "cli/output.hpp"
 

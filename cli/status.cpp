@@ -5,17 +5,49 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "backend/config/xmrig/card_choice.hpp"
 #include "backend/gpus/limits.hpp"
 #include "backend/mining/status_file.hpp"
 #include "cli/cards.hpp"
 #include "cli/output.hpp"
+#include "cli/setup_files.hpp"
+#include "support/files.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
+#include "support/utf8_path.hpp"
 
 namespace cnocl::cli {
 namespace {
 
 using Statuses = std::vector<CardStatus>;
+
+/// As the config that setup last ran on has them now; none if that cannot be read.
+std::vector<KnownCard> cards_of_last_setup() {
+    try {
+        const SetupFiles files{utf8_path(read_file(last_setup_file(), most_document_bytes))};
+        return cards_after_edits(files.open(files.read()));
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+/// The library cannot tell a card that its owner has left out from one that XMRig's config has yet to learn of.
+void mark_left_out(Statuses& cards) {
+    if (std::ranges::count(cards, "unused", &CardStatus::state) == 0) return;
+    const std::vector<KnownCard> known = cards_of_last_setup();
+    for (CardStatus& card : cards) {
+        const auto is_left_out = [&](const KnownCard& each) {
+            const auto mines_that = [&](const CardStatus& other) {
+                return other.pid == card.pid && each.left_out.contains(other.algo);
+            };
+            return each.pci == card.pci && (!each.pci.empty() || each.index == card.index) &&
+                   (each.left_out.size() == algorithms().size() || std::ranges::any_of(cards, mines_that));
+        };
+        if (card.state != "unused" || std::ranges::none_of(known, is_left_out)) continue;
+        card.state = "idle";
+        card.problem.clear();
+    }
+}
 
 std::string index_text(const CardStatus& card) {
     return card.index ? std::to_string(*card.index) : "";
@@ -90,7 +122,8 @@ std::string prometheus_text(const Statuses& cards) {
 }  // namespace
 
 void run_status(const StatusOptions& options) {
-    const Statuses cards = read_statuses();
+    Statuses cards = read_statuses();
+    mark_left_out(cards);
     Json list = Json::array();
     std::vector<Error> failures;
     std::string remarks;

@@ -9,6 +9,7 @@
 #include <random>
 #include <system_error>
 
+#include "support/checksum.hpp"
 #include "support/error.hpp"
 #include "support/os.hpp"
 
@@ -22,12 +23,18 @@ std::error_code last_cause() {
     return {errno != 0 ? errno : EIO, std::generic_category()};
 }
 
+/// How the names of a file's drafts begin. Its own name may be too long to add anything to.
+std::string draft_prefix(const fs::path& file) {
+    return fmt::format("cnocl-{:016x}-", checksum(file.filename().string()));
+}
+
 /// A file beside its destination, which is removed unless it has been moved there.
 class Draft {
 public:
-    explicit Draft(const fs::path& destination) {
+    Draft(const fs::path& destination, const fs::path& namesake) {
         std::random_device random;
-        path_ = destination.parent_path() / fmt::format("cnocl-{:08x}{:08x}.tmp", random(), random());
+        path_ =
+            destination.parent_path() / fmt::format("{}{:08x}{:08x}.tmp", draft_prefix(namesake), random(), random());
     }
     ~Draft() {
         std::error_code ignored;
@@ -58,10 +65,13 @@ void write_and_move(const fs::path& path, const Write& write, const fs::path& mo
 
     const fs::path destination = fs::weakly_canonical(fs::absolute(path));  // A link stays a link.
     fs::create_directories(destination.parent_path());
-    const Draft draft{destination};
+    const Draft draft{destination, model.empty() ? destination : fs::weakly_canonical(model)};
     const fs::path like = model.empty() && fs::is_regular_file(destination) ? destination : model;
     OpenFile file{os::create_file(draft.path(), like), &std::fclose};
-    if (!like.empty() && !os::copy_access(file.get(), like) && !model.empty()) {
+    if (!model.empty() && !fs::exists(model)) {
+        std::error_code has_none;
+        fs::permissions(draft.path(), fs::perms::owner_read | fs::perms::owner_write, has_none);
+    } else if (!like.empty() && !os::copy_access(file.get(), like) && !model.empty()) {
         throw Error{Status::file_failed,
                     fmt::format("cannot keep the owner and group of {}; run this with sudo", model.string())};
     }
@@ -117,6 +127,13 @@ void replace_file(const fs::path& path, const Write& write) {
 void replace_file_like(const fs::path& model, const fs::path& path, std::string_view content) {
     const auto write = [&](std::FILE* file) { std::fwrite(content.data(), 1, content.size(), file); };
     replace_or_say_why(path, write, model);
+}
+
+void remove_drafts(const fs::path& file) {
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator{file.parent_path(), ignored}) {
+        if (entry.path().filename().string().starts_with(draft_prefix(file))) fs::remove(entry.path(), ignored);
+    }
 }
 
 }  // namespace cnocl

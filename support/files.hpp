@@ -20,6 +20,11 @@ void replace_file(const std::filesystem::path& path, std::string_view content);
 void replace_file(const std::filesystem::path& path, const std::function<void(std::FILE*)>& write);
 
 /// The same for secrets: the file has the model's owner, group and permissions from its first byte on, or this throws.
+/// If the model does not exist yet, the file is for this user alone.
 void replace_file_like(const std::filesystem::path& model, const std::filesystem::path& path, std::string_view content);
+
+/// Removes what killed processes left as they wrote this file, or another like it in its folder. A write that is under
+/// way then fails.
+void remove_drafts(const std::filesystem::path& file);
 
 }  // namespace cnocl

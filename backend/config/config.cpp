@@ -62,8 +62,8 @@ bool selects(std::string_view selector, const opencl::Description& device) {
     if (text == "all") return true;
     if (is_index(text)) return std::stoul(text) == device.index;
     if (has_shape(text, "ffff:ff:ff.f")) return text == with_pci_domain(lower_case(device.pci));
-    // A Tesla or an Instinct has neither word in its name.
-    if (text == "nvidia" && family_of(device).name == "nvidia") return true;
+    // A card's name need not have its family or its maker in it.
+    if (std::ranges::count(family_names(), text) > 0 && family_of(device).name == text) return true;
     if (text == "radeon" && family_of(device).amd_generation != 0) return true;
     return lower_case(device.device_name + "\n" + device.board_name).find(text) != std::string::npos;
 }

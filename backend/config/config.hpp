@@ -48,8 +48,8 @@ inline constexpr std::uint32_t most_device_index = 99;
 [[nodiscard]] bool is_index(std::string_view selector);
 
 /// Whether `selector` means this device. It is "all", an index, a PCI address with or without its
-/// domain, or a part of the device's or the board's name, in any letter case. "nvidia" and "radeon" mean all cards of
-/// those makers.
+/// domain, a family, or a part of the device's or the board's name, in any letter case. "radeon" means all of AMD's
+/// families.
 [[nodiscard]] bool selects(std::string_view selector, const opencl::Description& device);
 
 /// Whether the config has `threads`, and none of them is for the device.

@@ -42,7 +42,7 @@ Json entry_schema(std::span<const Knob> options) {
         names.insert({std::string{algorithm.name}, family_pattern(algorithm)});
     Json properties{
         {"device",
-         {{"description", "The index that cnocl devices prints, a PCI address, part of a name, or all."},
+         {{"description", "The index or family that cnocl devices prints, a PCI address, part of a name, or all."},
           {"type", Json::array({"integer", "string"})},
           {"minimum", 0},
           {"maximum", most_device_index},

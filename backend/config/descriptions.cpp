@@ -36,11 +36,11 @@ std::string answer_of_child() {
     return json_line(answer);
 }
 
+}  // namespace
+
 std::filesystem::path remembered_file() {
     return os::data_folder() / "devices.json";
 }
-
-}  // namespace
 
 std::vector<opencl::Description> describe_devices() {
     std::vector<opencl::Description> descriptions;

@@ -19,6 +19,9 @@ inline constexpr std::size_t most_described_devices = 100;
 /// does not survive a fork, and the OpenCL loader looks for drivers only once in a process.
 [[nodiscard]] std::vector<opencl::Description> describe_devices_in_child();
 
+/// Where the remembered devices are stored.
+[[nodiscard]] std::filesystem::path remembered_file();
+
 /// Stores the devices for remembered_devices(). A failure is only logged.
 void remember_devices(std::vector<opencl::Description> devices);
 

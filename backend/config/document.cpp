@@ -107,6 +107,7 @@ private:
         node.text = std::move(text);
         node.end = position() - (kind == Kind::number ? 1 : 0);
         if (kind == Kind::object) node.begin = node.end - 1;
+        if (kind == Kind::object && open_.back().kind == Kind::list) node.key_begin = node.begin;
         if (node.line == 0) node.line = line();
         return node;
     }

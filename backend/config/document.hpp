@@ -27,7 +27,8 @@ struct Node {
     std::vector<Node> children;
     std::string written_key;  ///< In the letter case of the file.
 
-    /// The offsets of a member's key and value, or of the root, in a text that has its outer braces.
+    /// The offsets of a member's key and value, or of the root, in a text that has its outer braces. An object in a
+    /// list has no key, so both of its beginnings are the same.
     std::size_t key_begin = 0;
     std::size_t begin = 0;
     std::size_t end = 0;

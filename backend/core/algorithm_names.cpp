@@ -1,11 +1,12 @@
 // What pools and other miners call the algorithms.
 
+#include "backend/core/algorithm_names.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "backend/core/algorithm.hpp"
 #include "backend/core/knob_values.hpp"
 #include "backend/core/other_algorithms.hpp"
 #include "support/edit_distance.hpp"
@@ -61,6 +62,16 @@ constexpr auto ambiguous_names = std::to_array<AmbiguousName>({
     {"msr", "cn/fast cn/half"},
 });
 
+/// The aliases that XMRig knows, besides each algorithm's own name with "cn" or "cryptonight". It takes any letter
+/// case, but no other separators.
+constexpr std::string_view xmrig_aliases =
+    "cn cryptonight cryptonight-monerov7 cryptonight_v7 cryptonight-monerov8 cryptonight_v8 cn/msr cryptonight/msr "
+    "cryptonight_r cryptonight_alloy cn/conceal cryptonight/conceal cn-lite cn-light cryptonight-lite "
+    "cryptonight-light cryptonight_lite cryptonight-aeonv7 cryptonight_lite_v7 cn-heavy cryptonight-heavy "
+    "cryptonight_heavy cryptonight_haven cryptonight-bittube2 cn-pico/0 cn-pico/trtl cryptonight-pico/trtl cn-trtl "
+    "cn_turtle cryptonight-turtle cryptonight_turtle cn-ultralite cryptonight-ultralite cn/ultra cryptonight/ultra "
+    "cn-talleo cn_talleo cryptonight-talleo cryptonight_talleo cn-extremelite/upx2 cryptonight-upx/2 cryptonight_gpu";
+
 /// The form in which names are compared. A name that ends in a separator, such as "cn/", was cut short. It keeps its
 /// separators, so that it is not taken for another.
 std::string plain_name(std::string_view name) {
@@ -109,6 +120,22 @@ const Algorithm* find_algorithm(std::string_view name) {
         if (is_among(plain, other_names_of(algorithm).aliases)) return &algorithm;
     }
     return nullptr;
+}
+
+const Algorithm* find_algorithm_or_coin(std::string_view name) {
+    // A coin that has moved on stands with a date, and so matches no name.
+    for (const Algorithm& algorithm : algorithms()) {
+        if (std::ranges::count(coins_of(algorithm), plain_name(name), plain_name) > 0) return &algorithm;
+    }
+    return find_algorithm(name);
+}
+
+bool xmrig_knows(std::string_view name) {
+    const std::string lower = lower_case(name);
+    const auto is_own_name = [&](const Algorithm& each) {
+        return lower == each.name || lower == fmt::format("cryptonight{}", each.name.substr(2));
+    };
+    return std::ranges::any_of(algorithms(), is_own_name) || std::ranges::count(split_words(xmrig_aliases), lower) > 0;
 }
 
 std::string advice_on_name(std::string_view name) {

@@ -113,7 +113,7 @@ void check_device(const Config& config, const opencl::Description& device, std::
 
 Findings check_config(const Config& config, const std::vector<opencl::Description>& devices,
                       std::span<const Algorithm> wanted) {
-    Findings findings;
+    Findings findings{.resting = why_cards_rest(devices, config, wanted)};
     find_mining_devices(config, devices, warn_of_absent(config, devices, findings), findings);
     for (const opencl::Description& device : devices) check_device(config, device, wanted, findings);
     return findings;

@@ -12,6 +12,7 @@ struct Findings {
     std::vector<std::string> errors;
     std::vector<std::string> warnings;
     std::vector<opencl::Description> mining;  ///< The devices that will mine.
+    std::vector<std::string> resting;         ///< For each GPU that will not, why, and how to turn it on.
 };
 
 /// What mining these algorithms on these devices would report of the config. Entries that cover several algorithms and

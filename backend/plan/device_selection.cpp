@@ -104,6 +104,30 @@ bool is_enabled(const Config& config, const opencl::Description& device, const A
     return std::ranges::all_of(entries_for(config, device, algorithm), &ConfigEntry::enabled);
 }
 
+std::vector<std::string> why_cards_rest(const Descriptions& devices, const Config& config,
+                                        std::span<const Algorithm> wanted) {
+    std::vector<std::string> sentences;
+    for (const opencl::Description& device : devices) {
+        const auto is_on = [&](const Algorithm& algorithm) { return is_enabled(config, device, algorithm); };
+        if (device.device_type != "GPU") continue;
+        if (leaves_alone(config, device)) {
+            sentences.push_back(fmt::format(
+                R"({} will not mine, since "threads" in {} does not list it; to turn it on, add {{"device": {}}} there)",
+                label(device), config.file, selector_text(device)));
+        } else if (std::ranges::none_of(wanted, is_on)) {
+            const std::vector<ConfigEntry> entries = entries_for(config, device, wanted.front());
+            sentences.push_back(
+                fmt::format("{} will not mine, since it is turned off by {}; to turn it on, set that to true",
+                            label(device), std::ranges::find(entries, false, &ConfigEntry::enabled)->place("enabled")));
+        }
+    }
+    return sentences;
+}
+
+std::string selector_text(const opencl::Description& device) {
+    return device.pci.empty() ? std::to_string(device.index) : in_quotes(device.pci);
+}
+
 std::string unmatched_text(const ConfigEntry& entry, const Descriptions& devices) {
     const bool several = entry.device.find(',') != std::string::npos;
     return fmt::format(

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,14 @@ struct Card {
 
 /// Whether the config leaves the device on for this algorithm, once it is chosen.
 [[nodiscard]] bool is_enabled(const Config& config, const opencl::Description& device, const Algorithm& algorithm);
+
+/// For each GPU that the config keeps from all of these algorithms, a sentence with the cause and the cure.
+[[nodiscard]] std::vector<std::string> why_cards_rest(const std::vector<opencl::Description>& devices,
+                                                      const Config& config,
+                                                      std::span<const Algorithm> wanted = algorithms());
+
+/// The value of `device` that chooses this one, as JSON.
+[[nodiscard]] std::string selector_text(const opencl::Description& device);
 
 /// Says that an entry matches none of the devices, and what to write instead.
 [[nodiscard]] std::string unmatched_text(const ConfigEntry& entry, const std::vector<opencl::Description>& devices);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/config/config_file.hpp"
 #include "backend/plan/host_batch.hpp"
 #include "support/log.hpp"
 #include "support/per_process.hpp"
@@ -154,9 +155,12 @@ std::optional<CardStatus> Rig::status_without_work(Slot& slot, const Algorithm* 
             "the miner has no CryptoNight job from its pool, or its config lists no card; see its log, and "
             "run cnocl setup on its config");
     }
-    const std::string cause =
-        "the miner's config does not list it; run cnocl setup on that config, and restart the miner";
-    if (!std::exchange(slot.is_logged_idle, true)) log::warning("{} is idle, since {}", label(device), cause);
+    const std::string cause = fmt::format(
+        "the miner's config or its flag --cuda-devices leaves it out. To use it, add it to that flag, or run cnocl "
+        R"(setup --device all on that config, and restart the miner. To leave it off, add {{"device": {}, )"
+        R"("enabled": false}} to "devices" in {})",
+        selector_text(device), config_path(std::nullopt).string());
+    if (!std::exchange(slot.is_logged_idle, true)) log::info("{} is idle, since {}", label(device), cause);
     return status_of(device, "unused", cause);
 }
 

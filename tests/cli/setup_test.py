@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import re
 import resource
 import shlex
@@ -11,48 +10,14 @@ import signal
 import subprocess
 import unittest
 
-from command import ROOT, CommandCase
+from command import ROOT
+from setup_case import PITCAIRN, POOLS, TAHITI, TYPED, SetupCase, parse
 
-POOLS = [{"url": "POOL", "user": "WALLET"}]
-TYPED = '{\n  // The shed.\n  "opencl": {"enabled": true},\n  "pools": [{"url": "POOL", "user": "WALLET"}],\n}\n'
-TAHITI = {"like": "tahiti-catalyst", "pci": "05:00.0"}
-PITCAIRN = {"like": "pitcairn-orca", "pci": "02:00.0"}
 NOBODY = 65534
-
-
-def parse(path):
-    """Reads a file as XMRig does. No text in these tests looks like a comment."""
-    text = re.sub(r"//[^\n]*|/\*.*?\*/", "", path.read_bytes().decode(), flags=re.DOTALL)
-    return json.loads(re.sub(r",(\s*[}\]])", r"\1", text))
 
 
 def nonces(thread):
     return thread["blocks"] * thread["threads"]
-
-
-class SetupCase(CommandCase):
-    def setUp(self):
-        super().setUp()
-        self.env["OPENCL_LAYERS"] = os.environ["CNOCL_FAULT_LAYER"]
-        self.play(TAHITI)
-
-    def play(self, *cards):
-        self.env.update(CNOCL_FAULTS=json.dumps({"devices": cards}), POCL_DEVICES=" ".join(["pthread"] * len(cards)))
-
-    def config(self, **members):
-        return self.write("xmrig.json", {"pools": POOLS, **members})
-
-    def reported(self, name):
-        return self.write(name, (ROOT / "tests/samples/reported" / name).read_text())
-
-    def set_up(self, config, *options):
-        """Returns what was changed. A second run must change nothing."""
-        first = self.cnocl("setup", config, "--json", *options)
-        self.assertNotRegex(first.stdout + first.stderr, "POOL|WALLET")
-        text = config.read_bytes()
-        again = self.json("setup", config, *options)
-        self.assertEqual((again["changes"], again["backup"], config.read_bytes()), ([], None, text))
-        return " ".join(json.loads(first.stdout)["changes"])
 
 
 class Renewing(SetupCase):
@@ -157,6 +122,15 @@ class Renewing(SetupCase):
         self.assertIn("times them again", self.set_up(config))
         self.assertNotIn("cn/gpu", parse(config)["algo-perf"])
 
+    def test_xmrig_keeps_its_health_report_only_where_it_can_read_every_card(self):
+        geforce = {"like": "nvidia-gtx1650", "pci": "01:00.0", "nv_compute_capability": 75}
+        nvml = str(self.write("nvml.so", ""))
+        for count, library, seconds in ((1, nvml, 5), (2, nvml, 0), (1, False, 0), (1, nvml + ".gone", 0)):
+            self.play(*[geforce, TAHITI][:count])
+            config = self.config(cuda={"nvml": library}, **{"health-print-time": 5})
+            self.set_up(config, "--force")
+            self.assertEqual(parse(config)["health-print-time"], seconds)
+
     def start_unit(self, name):
         """Runs what comes before the miner, for card 1. Returns the miner's command line and its config."""
         unit = (ROOT / "examples" / name).read_text().replace("/home/miner", str(self.folder)).replace("%i", "1")
@@ -187,15 +161,15 @@ class Renewing(SetupCase):
         self.start_unit("cnocl-miner@.service")
         self.assertEqual(parse(copy)["pools"], POOLS * 2)
 
+    def test_a_single_cards_unit_mines_on_a_card_that_the_shared_config_has_yet_to_list(self):
+        self.set_up(self.config())
+        self.play(TAHITI, {**PITCAIRN, "pci": "06:00.0"})
+        self.write("card-1.json", {"threads": [{"device": 1}]})
+        _, copy = self.start_unit("cnocl-miner@.service")
+        self.assertEqual([thread["index"] for thread in parse(copy)["cuda"]["cn/r"]], [1])
+
 
 class Refusing(SetupCase):
-    def check_refused(self, config, cause, *options, status=2):
-        before = config.read_bytes()
-        result = self.cnocl("setup", config, *options, status=status)
-        self.assertRegex(result.stderr, cause)
-        self.assertNotIn("WALLET", result.stderr)
-        self.assertEqual((config.read_bytes(), list(self.folder.glob(config.name + ".*"))), (before, []))
-
     def test_a_config_whose_only_pool_is_not_for_cryptonight(self):
         self.check_refused(self.reported("kawpow-pool.json"), "every pool in this config is for KawPow")
         pools = [{**POOLS[0], "coin": "Monero"}, {**POOLS[0], "algo": "cn/r", "enabled": False}]
@@ -225,7 +199,7 @@ class Refusing(SetupCase):
 
     def test_a_broken_file_or_another_programs(self):
         self.check_refused(self.write("x.json", '{"pools": [{\n"user": "WALLET" "pass": "x"}]}'), "line 2.*comma")
-        for text in ('{"threads": []}', '"pool_list": []'):
+        for text in ('{"threads": []}', '"pool_list": []', '{"devices": []}', '"pools": []'):
             self.check_refused(self.write("x.json", text), "not a config of XMRig")
 
     def test_a_path_that_xmrig_would_misread(self):
@@ -249,39 +223,22 @@ class Keeping(SetupCase):
         self.assertEqual(parse(config), {"pools": POOLS})
         self.assertEqual(self.set_up(config), " ".join(changes))
 
-    def test_any_file_keeps_its_comments_and_is_the_same_again_after_undo(self):
-        pick = random.Random(23)
-        threads = '[{"index": 0, "threads": 8, "blocks": 4}]'
-        sections = {
-            "cuda": [
-                "false",
-                "true",
-                "null",
-                "{}",
-                f'{{"loader": "a\\\\b.dll", "kawpow": {threads}, "cn": {threads}}}',
-            ],
-            "opencl": ["true", "false", f'{{"enabled" : true, /* mine */ "cn/2": {threads},}}'],
-            "algo-perf": ["{}", '{"cn/r": 1.5, "rx/0": 2e3, "cn/gpu": -1.0}'],
-            "CUDA": ['{"enabled": true}'],
-        }
-        for _ in range(25):
-            line_end = pick.choice(["\n", "\r\n"])
-            members = [f'"{key}": {pick.choice(values)}' for key, values in sections.items() if pick.random() < 0.7]
-            members.append(f'"pools": {json.dumps(POOLS)}')
-            pick.shuffle(members)
-            gap = pick.choice([" ", f"{line_end}\t", f" // Mine.{line_end}    ", " /* mine */ "])
-            text = "{" + gap + f",{gap}".join(members) + pick.choice(["", ","]) + gap + "}"
-            with self.subTest(text):
-                config = self.folder / "xmrig.json"
-                config.write_bytes(text.encode())
-                before = parse(config)
-                config.write_bytes((pick.choice(["", "\ufeff"]) + text).encode())
-                self.set_up(config)
-                self.assertEqual((parse(config)["pools"], parse(config)["cuda"]["enabled"]), (POOLS, True))
-                self.assertEqual(config.read_text().lower().count("mine"), text.lower().count("mine"))
-                self.cnocl("setup", config, "--undo")
-                self.assertEqual(parse(config), before)
-                self.assertEqual(config.read_text().lower().count("mine"), text.lower().count("mine"))
+    def test_undo_restores_what_release_0_3_0_changed_even_after_another_run(self):
+        samples = ROOT / "tests/samples/release-0.3.0"
+        for runs_again in (False, True):
+            config = self.write("xmrig.json", (samples / "xmrig.json").read_text())
+            self.write("xmrig.json.undo", (samples / "xmrig.json.undo").read_text())
+            if runs_again:
+                self.play(TAHITI, PITCAIRN)
+                self.assertIn("for devices 0, 1", self.set_up(config))
+            self.cnocl("setup", config, "--undo")
+            self.assertEqual(config.read_text(), (samples / "xmrig-before.json").read_text())
+
+    def test_comments_are_not_joined_where_a_last_member_goes(self):
+        text = '{"cuda": {"enabled": true, "loader": null, // One.\n  "kawpow": [/* Two,\n  and more. */]\n}}'
+        config = self.write("xmrig.json", text)
+        self.set_up(config)
+        self.assertRegex(config.read_text(), r"// One\.\n\s*/\* Two,\n  and more\. \*/")
 
     def test_undo_takes_back_all_runs_and_keeps_later_changes(self):
         config = self.write("xmrig.json", TYPED)

@@ -7,7 +7,7 @@ import traceback
 from ctypes import CFUNCTYPE, c_char_p, c_int32, c_uint32, c_void_p
 from pathlib import Path
 
-from rig import CARDS, UPX2, wait_until
+from rig import CARDS, SETTINGS, UPX2, wait_until
 from stories import main, start_mining, story
 
 
@@ -151,13 +151,32 @@ def a_miner_that_has_never_seen_a_driver_is_shown_too(rig):
 @story
 def cards_that_are_unused_or_missing_fail_the_status(rig):
     start_mining(rig)
-    wait_for_problem(rig, "unused", "run cnocl setup")
+    wait_for_problem(rig, "unused", "--cuda-devices")
+    rig.configure({"devices": [dict(SETTINGS, intensity=8), {"device": "0000:04:00.0", "enabled": False}]})
+    wait_until(lambda: [card["state"] for card in cards_in_status(rig, 0)] == ["mining"], "that cure works")
     rig.configure({"threads": [{"device": 0}, {"device": 1, "intensity": 1 << 20}]}, intensity=8)
     wait_for_problem(rig, "unused", "MiB")
     rig.configure({"threads": [{"device": 0}]}, intensity=8)
     wait_until(lambda: [card["state"] for card in cards_in_status(rig, 0)] == ["mining"], "all is well")
     rig.configure({"threads": [{"device": 0}, {"device": "09:00.0"}]}, intensity=8)
     wait_for_problem(rig, "missing", "matches no device")
+    rig.finish()
+
+
+@story
+def a_card_that_its_owner_has_left_out_is_no_problem(rig):
+    def states():
+        return [(card["state"], card["problem"]) for card in cards_in_status(rig, 0)]
+
+    file = rig.folder / "xmrig.json"
+    rig.configure()
+    remember_cards(rig)
+    start_mining(rig)
+    wait_for_problem(rig, "unused", "run cnocl setup")
+    config = json.loads(file.read_text())
+    del config["cuda"]["cn/upx2"][1]
+    file.write_text(json.dumps(config))
+    wait_until(lambda: states() == [("mining", None), ("idle", None)], "the card counts as turned off")
     rig.finish()
 
 

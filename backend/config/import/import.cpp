@@ -6,6 +6,8 @@
 
 #include "backend/config/config_file.hpp"
 #include "backend/config/import/importer.hpp"
+#include "backend/config/json_editor.hpp"
+#include "support/text.hpp"
 
 namespace cnocl {
 namespace {
@@ -50,9 +52,27 @@ void refuse_closed_miners(const Document& document) {
     }
 }
 
+/// A list of cnocl's own config, or null.
+const Node* own_list(const Document& document) {
+    const auto is_ours = [&](const Node& entry) { return document.member(entry, "device") != nullptr; };
+    for (const char* const key : {"threads", "devices"}) {
+        const Node* const list = document.member(document.root(), key);
+        if (list != nullptr && std::ranges::any_of(list->children, is_ours)) return list;
+    }
+    return nullptr;
+}
+
 Format recognise_xmrig(const Document& document) {
     const Node* const opencl = document.member(document.root(), "opencl");
     const Node* const cuda = document.member(document.root(), "cuda");
+    if (is_named_cnocl(text_in(cuda, "loader"))) {
+        if (opencl != nullptr && is_enabled_section(document, *opencl) &&
+            !is_flag(exact_member(opencl, "cn/r"), "false"))
+            return {"xmrig-6", {read_xmrig}};
+        throw document.error(*cuda,
+                             "these lists were made for cnocl, and are not your old settings; if cnocl "
+                             "setup made them, import its first backup, which ends in .bak");
+    }
     const bool cuda_on = cuda != nullptr && is_enabled_section(document, *cuda);
     if (opencl != nullptr && !cuda_on) return {"xmrig-6", {read_xmrig}};
     if (opencl != nullptr && is_enabled_section(document, *opencl)) return {"xmrig-6", {read_xmrig, read_xmrig_cuda}};
@@ -67,9 +87,7 @@ Format recognise(const Document& document) {
     }
     if (member("opencl") != nullptr || member("cuda") != nullptr) return recognise_xmrig(document);
     const Node* const threads = member("threads");
-    const auto is_ours = [&](const Node& entry) { return document.member(entry, "device") != nullptr; };
-    for (const Node* const list : {threads, member("devices")}) {
-        if (list == nullptr || std::ranges::none_of(list->children, is_ours)) continue;
+    if (const Node* const list = own_list(document)) {
         throw document.error(*list, "this is a cnocl config already; cnocl config check reads it");
     }
     if (threads != nullptr && is_for_cuda(document, *threads)) return {"xmrig-nvidia-2", {read_cuda_list}};
@@ -79,17 +97,33 @@ Format recognise(const Document& document) {
                          "\"threads\" (xmrig-amd, xmrig-nvidia), or \"opencl\" or \"cuda\" (XMRig)");
 }
 
-/// Both miners count their cards from 0. An index that could not be translated must not name the other miner's card, so
-/// it becomes the vendor's name.
-void name_untranslated(std::vector<ConfigEntry>& cuda, const std::vector<ConfigEntry>& others,
-                       std::vector<std::string>& notes) {
+/// The threads of one kind of card, from one file.
+struct Part {
+    const Document* document = nullptr;
+    bool is_cuda = false;
+    ForeignConfig config;
+};
+
+/// Keeps a card from getting the threads of two parts. Each miner counts its cards from 0, so a CUDA index that could
+/// not be translated becomes the vendor's name. Throws Error where two files have sizes for one card.
+void settle_overlap(const Part& part, std::vector<ConfigEntry>& entries, const std::vector<ConfigEntry>& others,
+                    std::vector<std::string>& notes) {
     const auto collides = [&](const ConfigEntry& entry) {
         return std::ranges::count(others, entry.device, &ConfigEntry::device) > 0;
     };
-    if (std::ranges::none_of(cuda, collides)) return;
-    cuda = {{.device = "nvidia"}};
-    notes.emplace_back(
-        "the CUDA cards have the same indexes as the OpenCL ones, so they are chosen by the name \"nvidia\"");
+    const auto first = std::ranges::find_if(entries, collides);
+    if (first == entries.end()) return;
+    if (!part.is_cuda) {
+        throw part.document->error(
+            part.document->root(),
+            fmt::format("device {} is in an earlier file too; import only one of the two", first->device));
+    }
+    if (is_index(first->device)) {
+        entries = {{.device = "nvidia"}};
+        notes.emplace_back(
+            "the CUDA cards have the same indexes as the OpenCL ones, so they are chosen by the name \"nvidia\"");
+    }
+    std::erase_if(entries, collides);
 }
 
 void translate_devices(std::vector<ConfigEntry>& threads, const std::string& platform_name,
@@ -132,29 +166,54 @@ std::vector<ConfigEntry> every_card_of(const std::string& platform_name, const s
 }  // namespace
 
 Imported import_config(const Document& document, const std::vector<ListedPlatform>& platforms) {
-    const Format format = recognise(document);
-    Importer importer{document};
-    std::vector<ForeignConfig> parts;
-    for (const auto read : format.readers) parts.push_back(read(importer));
-    Imported imported{format.dialect, {}, importer.notes()};
-    if (std::ranges::none_of(parts, [](const ForeignConfig& part) { return part.threads.has_value(); }))
-        return imported;
+    return import_configs({&document, 1}, platforms);
+}
+
+Imported import_configs(std::span<const Document> documents, const std::vector<ListedPlatform>& platforms) {
+    Imported imported;
+    std::vector<Part> parts;
+    for (const Document& document : documents) {
+        const Format format = recognise(document);
+        if (imported.dialect.empty()) imported.dialect = format.dialect;
+        Importer importer{document};
+        for (const auto read : format.readers) {
+            parts.push_back({&document, read == read_cuda_list || read == read_xmrig_cuda, read(importer)});
+        }
+        imported.notes.insert(imported.notes.end(), importer.notes().begin(), importer.notes().end());
+    }
+    if (std::ranges::none_of(parts, [](const Part& part) { return part.config.threads.has_value(); })) return imported;
 
     imported.config.lists_cards = true;
     std::vector<ConfigEntry>& threads = imported.config.entries;
-    for (ForeignConfig& part : parts) {
-        std::vector<ConfigEntry> entries = part.threads.value_or(every_card_of(part.platform, platforms));
-        if (part.threads) translate_devices(entries, part.platform, platforms, imported.notes);
-        name_untranslated(entries, threads, imported.notes);
+    std::ranges::stable_sort(parts, {}, &Part::is_cuda);
+    for (const Part& part : parts) {
+        const auto& [platform, listed] = part.config;
+        std::vector<ConfigEntry> entries = listed.value_or(every_card_of(platform, platforms));
+        if (listed) translate_devices(entries, platform, platforms, imported.notes);
+        settle_overlap(part, entries, threads, imported.notes);
         threads.insert(threads.end(), entries.begin(), entries.end());
-    }
-    for (ConfigEntry& entry : threads) entry.is_stream = true;
-    if (threads.size() > most_config_threads) {
-        throw document.error(
-            document.root(),
+        if (threads.size() <= most_config_threads) continue;
+        throw part.document->error(
+            part.document->root(),
             fmt::format("the file makes more than the {} threads that a config may have", most_config_threads));
     }
+    for (ConfigEntry& entry : threads) entry.is_stream = true;
     return imported;
+}
+
+std::string_view old_miner_of(const Document& document) {
+    const auto member = [&](std::string_view key) { return document.member(document.root(), key); };
+    for (const char* const key : {"gpu_threads_conf", "cpu_threads_conf", "pool_list", "call_timeout"}) {
+        if (member(key) != nullptr) return "xmr-stak";
+    }
+    if (member("threads") == nullptr) return member("opencl-platform") != nullptr ? "xmrig-amd" : "";
+    if (own_list(document) != nullptr) return "";
+    const bool is_cuda = is_for_cuda(document, *member("threads")) || member("cuda-bfactor") != nullptr;
+    return is_cuda ? "xmrig-nvidia" : "xmrig-amd";
+}
+
+bool is_named_cnocl(std::string_view loader) {
+    return lower_case(loader.substr(loader.find_last_of("/\\") + 1)).find("cnocl") != std::string::npos;
 }
 
 }  // namespace cnocl

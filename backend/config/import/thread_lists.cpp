@@ -95,7 +95,7 @@ ForeignConfig read_xmrig_amd(Importer& importer) {
     if (list == nullptr || list->kind != Kind::list || list->children.empty()) {
         importer.note(list != nullptr ? *list : document.root(),
                       "the file lists no threads, so every GPU gets automatic settings");
-        return {};
+        return {platform_of(document, document.root(), "opencl-platform", "AMD")};
     }
     importer.require_entries(*list);
 

@@ -16,13 +16,12 @@ bool is_among(std::string_view name, std::string_view names) {
     return std::ranges::count(split_words(names), name) > 0;
 }
 
-/// The names under which XMRig looks for an algorithm's profile, after its own.
-std::vector<std::string_view> fallbacks(const Algorithm& algorithm) {
+}  // namespace
+
+std::vector<std::string_view> fallback_profiles(const Algorithm& algorithm) {
     if (is_among(algorithm.name, "cn/r cn/half cn/rwz cn/zls cn/double")) return {"cn/2", algorithm.family(), "*"};
     return {algorithm.name, algorithm.family(), "*"};
 }
-
-}  // namespace
 
 XmrigProfiles::XmrigProfiles(Importer& importer, const Node& section) {
     const Document& document = importer.document();
@@ -63,7 +62,7 @@ XmrigProfiles::Choice XmrigProfiles::choose(const Algorithm& algorithm) const {
     // Without a "*", XMRig generates the profiles that are missing. The fork that has cn/gpu generates that one too.
     const bool generates = profile("*") == nullptr;
     if (generates && !profiles_.empty() && is_among(algorithm.name, "cn/0 cn-lite/0")) return {.disabled = true};
-    for (const std::string_view name : fallbacks(algorithm)) {
+    for (const std::string_view name : fallback_profiles(algorithm)) {
         if (const Node* const found = profile(name)) return {.profile = found};
         if (generates && is_among(name, "cn cn/2 cn-lite cn-heavy cn-pico cn/upx2 cn/gpu")) break;
     }

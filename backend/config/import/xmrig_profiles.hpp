@@ -10,6 +10,9 @@
 
 namespace cnocl {
 
+/// The names under which XMRig looks for an algorithm's profile, after its own.
+[[nodiscard]] std::vector<std::string_view> fallback_profiles(const Algorithm& algorithm);
+
 /// The profiles and aliases in the `opencl` section of an XMRig 6 config, and XMRig's way of choosing among them.
 class XmrigProfiles {
 public:

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,27 +16,51 @@ struct MemberChange {
     std::optional<std::string> before;  ///< As the owner last had it.
     std::optional<std::string> after;   ///< As setup last left it.
     std::string next_key;               ///< What followed it, so that it can be put back in its place.
+    bool was_repeated = false;          ///< It was removed, and `after` is another member with the same key.
 };
 
-/// Oldest first. It holds nothing of the pools.
-using UndoRecord = std::vector<MemberChange>;
+/// A card as `cnocl setup` last saw it.
+struct KnownCard {
+    std::string chip;
+    std::string pci;
+    std::uint32_t index = 0;
+    bool is_present = true;          ///< If not, the index may be another card's.
+    std::set<std::string> listed;    ///< The algorithms that setup gave it.
+    std::set<std::string> left_out;  ///< Those that the owner keeps it from.
+};
 
+/// What setup remembers of one config.
+struct UndoRecord {
+    std::vector<MemberChange> changes;  ///< Oldest first.
+    std::vector<KnownCard> cards;
+    bool made_file = false;
+    bool gave_first_pool = false;  ///< The file had no pool of the owner's before.
+};
+
+/// Empty if the record is.
 [[nodiscard]] std::string undo_record_text(const UndoRecord& record);
 
 /// Empty if the text is damaged.
 [[nodiscard]] UndoRecord parse_undo_record(std::string_view text);
 
 /// Whether two values mean the same to XMRig. When it saves its config it lays them out anew, and adds keys to each
-/// thread of a list, so lists are compared only by their cards and batch sizes.
+/// thread and each pool. So lists are compared only by their cards and batch sizes, and pools by address and wallet.
 [[nodiscard]] bool means_the_same(const std::optional<std::string>& one, const std::optional<std::string>& other);
 
 /// XMRig's config while it is being changed, with the record that can take the changes back.
 struct RecordedEdit {
-    /// Sets the member, or removes it if there is no value. False if it meant that already, and so stays as it is.
-    bool change(const MemberPath& path, const std::optional<std::string>& value);
+    /// Sets the member as the editor does, or removes it if there is no value. False if it meant that already, and so
+    /// stays as it is.
+    bool change(const MemberPath& path, const std::optional<std::string>& value, std::string_view next_key = {});
+
+    /// Makes the section an object. XMRig takes true and false for a whole section too.
+    void make_section(const char* section);
 
     /// Whether the member still has the value that an earlier change gave it.
     [[nodiscard]] bool is_own(const MemberPath& path) const;
+
+    /// Whether the backend with this section mines: "cpu", "opencl" or "cuda".
+    [[nodiscard]] bool is_turned_on(const char* section) const;
 
     JsonEditor editor;
     UndoRecord record;

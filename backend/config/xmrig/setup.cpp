@@ -7,27 +7,14 @@
 #include <set>
 
 #include "backend/config/jsonc.hpp"
+#include "backend/config/xmrig/old_miners.hpp"
+#include "backend/config/xmrig/timings.hpp"
 #include "backend/core/algorithm.hpp"
 #include "backend/core/other_algorithms.hpp"
 #include "support/process.hpp"
 
 namespace cnocl {
 namespace {
-
-bool is_flag(const Node* node, std::string_view value) {
-    return node != nullptr && node->kind == Node::Kind::boolean && node->text == value;
-}
-
-std::string text_in(const Node* object, std::string_view key) {
-    const Node* const member = exact_member(object, key);
-    return member != nullptr && member->kind == Node::Kind::text ? member->text : "";
-}
-
-/// A copy, which outlasts changes to the section.
-std::vector<Node> members_of(const JsonEditor& editor, const char* section) {
-    const Node* const node = editor.find({"", section});
-    return node != nullptr && node->kind == Node::Kind::object ? node->children : std::vector<Node>{};
-}
 
 /// XMRig passes over a file that it cannot read, and may then mine with another config.
 void mend_spelling(RecordedEdit& config) {
@@ -42,23 +29,16 @@ void mend_spelling(RecordedEdit& config) {
 /// XMRig reads every one of an algorithm's entries, so a second one would overrule the one that setup renews.
 void remove_repeated_keys(RecordedEdit& config, const char* section) {
     std::set<std::string> seen;
-    for (const Node& member : members_of(config.editor, section)) {
+    for (const Node& member : config.editor.members_of(section)) {
         if (find_algorithm(member.key) == nullptr || seen.insert(member.written_key).second) continue;
-        config.editor.remove({section, member.written_key});
+        config.change({section, member.written_key}, std::nullopt);
         config.sentences.push_back(
             fmt::format("{} stood twice in \"{}\"; the first is removed.", in_quotes(member.written_key), section));
     }
 }
 
-/// XMRig takes true and false for a whole section too.
-void make_section(RecordedEdit& config, const char* section) {
-    const Node* const node = config.editor.find({"", section});
-    if (node != nullptr && node->kind == Node::Kind::object) return;
-    config.change({"", section}, is_flag(node, "true") ? R"({ "enabled": true })" : config.editor.empty_section());
-}
-
 bool load_library(RecordedEdit& config, const std::string& library) {
-    make_section(config, "cuda");
+    config.make_section("cuda");
     const bool turned_on = config.change({"cuda", "enabled"}, "true");
     const bool changed = config.change({"cuda", "loader"}, json_line(library)) || turned_on;
     if (changed) config.sentences.push_back(fmt::format("XMRig now loads {} as its CUDA plugin.", library));
@@ -67,7 +47,7 @@ bool load_library(RecordedEdit& config, const std::string& library) {
 
 /// XMRig offers the pool every algorithm that has a list, whatever the plugin can do.
 void remove_other_lists(RecordedEdit& config) {
-    for (const Node& member : members_of(config.editor, "cuda")) {
+    for (const Node& member : config.editor.members_of("cuda")) {
         const std::string_view lost = member.key == "*" ? "RandomX or KawPow" : other_family_of_name(member.key);
         if (lost.empty() || member.kind != Node::Kind::list) continue;
         config.change({"cuda", member.written_key}, std::nullopt);
@@ -101,7 +81,7 @@ std::map<std::uint64_t, std::uint64_t> affinities(const std::vector<Node>& membe
 
 /// Leaves one list for each algorithm, and no list or alias of another name.
 bool renew_lists(RecordedEdit& config, const XmrigLists& lists) {
-    const std::vector<Node> old = members_of(config.editor, "cuda");
+    const std::vector<Node> old = config.editor.members_of("cuda");
     const std::map<std::uint64_t, std::uint64_t> cores = affinities(old);
     std::set<std::uint32_t> cards;
     bool changed = false;
@@ -123,21 +103,21 @@ bool renew_lists(RecordedEdit& config, const XmrigLists& lists) {
         changed = config.change({"cuda", member.written_key}, std::nullopt) || changed;
     }
     if (changed) {
-        config.sentences.push_back(fmt::format("The CryptoNight lists in \"cuda\" are renewed, for device{} {}.",
-                                               cards.size() == 1 ? "" : "s", fmt::join(cards, ", ")));
+        const std::string devices = fmt::format("device{} {}", cards.size() == 1 ? "" : "s", fmt::join(cards, ", "));
+        config.sentences.push_back(fmt::format("The CryptoNight lists in \"cuda\" are renewed, for {}.",
+                                               cards.empty() ? "no device" : devices));
     }
     if (!text_in(config.editor.find({"", "cuda"}), "devices-hint").empty()) {
         config.change({"cuda", "devices-hint"}, std::nullopt);
-        config.sentences.emplace_back(
-            "\"devices-hint\" is removed from \"cuda\": cnocl's own config chooses the cards.");
+        config.sentences.emplace_back("\"devices-hint\" is removed from \"cuda\": the lists now choose the cards.");
     }
     return changed;
 }
 
 void limit_opencl(RecordedEdit& config) {
     const JsonEditor& editor = config.editor;
-    if (!is_flag(editor.find({"", "opencl"}), "true") && !is_flag(editor.find({"opencl", "enabled"}), "true")) return;
-    make_section(config, "opencl");
+    if (!config.is_turned_on("opencl")) return;
+    config.make_section("opencl");
 
     // With a list "*", XMRig has no sizes to ask the driver for before it forks.
     if (os::can_fork && is_flag(editor.find({"", "background"}), "true") && editor.find({"opencl", "*"}) == nullptr) {
@@ -154,39 +134,34 @@ void limit_opencl(RecordedEdit& config) {
     if (changed) config.sentences.emplace_back("XMRig's own OpenCL leaves CryptoNight to cnocl, and keeps the rest.");
 }
 
-/// MoneroOcean's fork tells the pool these rates, and times only those that are missing.
-std::vector<Node> cryptonight_timings(const JsonEditor& editor) {
-    std::vector<Node> timings = members_of(editor, "algo-perf");
-    std::erase_if(timings, [](const Node& timing) { return find_algorithm(timing.key) == nullptr; });
-    return timings;
+/// XMRig logs 0 W and 0 C for a card that it cannot read, and can only turn the report off for all of them.
+void end_health_report(RecordedEdit& config) {
+    if (!config.change({"", "health-print-time"}, "0")) return;
+    config.sentences.emplace_back(
+        "XMRig's health report is turned off, since it cannot read every card; cnocl logs the heat and the watts.");
 }
 
-/// The fork stores -1 where nothing could mine, and works the other rates out from these.
-bool has_failed_timing(const JsonEditor& editor) {
-    return std::ranges::any_of(std::array{"cn/r", "cn-lite/1", "cn-pico", "cn/ccx", "cn/gpu", "cn-heavy/xhv"},
-                               [&](const char* name) {
-                                   const Node* const list = editor.find({"cuda", name});
-                                   return list != nullptr && list->kind == Node::Kind::list &&
-                                          editor.value({"algo-perf", name}).value_or("").starts_with('-');
-                               });
+/// In a file that setup started, and where nothing else mines, the pools get only the algorithms that they name. That
+/// leaves them nothing to choose, and so the fork needs no rates.
+bool offers_only_named(const RecordedEdit& config, const PoolNeeds& pools) {
+    return config.record.gave_first_pool && !pools.algorithms.empty() && !config.is_turned_on("cpu") &&
+           !config.is_turned_on("opencl");
 }
 
-/// Only the rates from before the first run were timed without cnocl, and so are worth putting back.
-void remove_timings(RecordedEdit& config, bool is_first_run) {
-    const std::vector<Node> timings = cryptonight_timings(config.editor);
-    if (timings.empty()) return;
-    for (const Node& timing : timings) {
-        const MemberPath path{"algo-perf", timing.written_key};
-        if (is_first_run) {
-            config.change(path, std::nullopt);
-        } else {
-            config.editor.remove(path);
-        }
+XmrigLists only_for(const std::vector<Algorithm>& wanted, XmrigLists lists) {
+    for (auto& [name, threads] : lists) {
+        if (std::ranges::count(wanted, name, &Algorithm::name) == 0) threads.clear();
     }
-    const bool saves = !is_flag(config.editor.find({"", "autosave"}), "false");
-    config.sentences.push_back(
-        fmt::format("The CryptoNight rates are removed from \"algo-perf\", so that the miner times them again {}.",
-                    saves ? "at its next start" : "at every start, until you set \"autosave\" to true"));
+    return lists;
+}
+
+/// Whether the record is of a file that once had this name. Values that any config may have by chance tell nothing.
+bool is_another_files_record(const RecordedEdit& config) {
+    const auto tells = [](const MemberChange& each) {
+        return (each.path.section == "cuda" || each.path.is_pool()) && each.after && each.after != "false";
+    };
+    const auto is_kept = [&](const MemberChange& each) { return tells(each) && config.is_own(each.path); };
+    return std::ranges::any_of(config.record.changes, tells) && std::ranges::none_of(config.record.changes, is_kept);
 }
 
 }  // namespace
@@ -202,48 +177,58 @@ Json xmrig_list_json(const std::vector<XmrigThread>& threads) {
 RecordedEdit open_xmrig_config(std::string text, const std::string& file, UndoRecord record) {
     RecordedEdit config{{std::move(text), file}, std::move(record)};
     const Node& root = config.editor.document().root();
-    const auto has = [&](std::string_view key) { return exact_member(&root, key) != nullptr; };
-    const bool is_another = has("threads") || has("devices") || has("gpu_threads_conf");
+    refuse_old_miners_file(config.editor.document());
+    const bool is_another = exact_member(&root, "threads") != nullptr || exact_member(&root, "devices") != nullptr;
     if (is_another || root.end > config.editor.text().size() || config.editor.text().at(root.begin) != '{') {
         throw config.editor.document().error(
             root, "this is not a config of XMRig 6; name the config.json that lies beside the miner");
     }
-    // A record of another file that once had this name must not be applied to this one.
-    const auto has_set = [](const MemberChange& each) { return each.after.has_value(); };
-    const auto is_kept = [&](const MemberChange& each) { return each.after && config.is_own(each.path); };
-    if (std::ranges::any_of(config.record, has_set) && std::ranges::none_of(config.record, is_kept))
-        config.record.clear();
+    if (is_another_files_record(config)) config.record = {};
     return config;
 }
 
-std::optional<std::string_view> other_family_of_pools(const JsonEditor& config) {
-    const Node* const pools = config.find({"", "pools"});
-    if (pools == nullptr) return std::nullopt;
-    std::optional<std::string_view> first;
-    for (const Node& pool : pools->children) {
-        if (is_flag(exact_member(&pool, "enabled"), "false")) continue;
-        std::string_view family = other_family_of_coin(text_in(&pool, "coin"));
-        if (family.empty()) family = other_family_of_name(text_in(&pool, "algo"));
-        if (family.empty()) return std::nullopt;
-        first = first.value_or(family);
-    }
-    return first;
+RecordedEdit new_xmrig_config(const std::string& file) {
+    RecordedEdit config{{"{\n}\n", file}, {.made_file = true}};
+    config.change({"", "cpu"}, R"({ "enabled": false })");
+    config.sentences.push_back(fmt::format("{} is made, with the CPU turned off.", file));
+    return config;
 }
 
-void set_up_xmrig(RecordedEdit& config, const std::string& library, const std::optional<XmrigLists>& lists) {
+void set_up_xmrig(RecordedEdit& config, const XmrigSetup& setup) {
     // XMRig puts a variable's value in place of ${NAME}, and JSON cannot hold bytes that are not UTF-8.
-    if (library.find("${") != std::string::npos || Json::parse(json_line(library)) != library) {
-        throw Error{Status::bad_input, fmt::format("XMRig would misread the path {}; move the library", library)};
+    if (setup.library.find("${") != std::string::npos || Json::parse(json_line(setup.library)) != setup.library) {
+        throw Error{Status::bad_input, fmt::format("XMRig would misread the path {}; move the library", setup.library)};
     }
-    const bool is_first_run = config.record.empty();
+    const bool is_first_run = config.record.changes.empty();
     mend_spelling(config);
+    if (setup.pool) put_pool_first(config, *setup.pool);
+    rename_algorithms(config);
     remove_repeated_keys(config, "cuda");
     remove_repeated_keys(config, "opencl");
-    const bool new_library = load_library(config, library);
+    const bool new_library = load_library(config, setup.library);
     remove_other_lists(config);
-    const bool new_lists = lists && renew_lists(config, *lists);
     limit_opencl(config);
-    if (new_library || new_lists || has_failed_timing(config.editor)) remove_timings(config, is_first_run);
+
+    const PoolNeeds pools = needs_of_pools(config.editor);
+    const bool only_named = setup.lists && offers_only_named(config, pools);
+    const bool new_lists =
+        setup.lists && renew_lists(config, only_named ? only_for(pools.algorithms, *setup.lists) : *setup.lists);
+    if (only_named && new_lists) {
+        config.sentences.emplace_back(
+            "Only the pools' own algorithms are turned on; run cnocl setup again if you change one.");
+    }
+    const bool needs_rates = !only_named || pools.switches_coins;
+    const bool are_stale = new_library || new_lists || (needs_rates && has_failed_timing(config.editor));
+    if (are_stale && remove_timings(config, is_first_run) && needs_rates) {
+        config.sentences.emplace_back(
+            "The CryptoNight rates are removed from \"algo-perf\", so that the miner times them again.");
+    }
+    if (!needs_rates && skip_timings(config)) {
+        config.sentences.emplace_back(
+            "MoneroOcean's fork will time nothing, and log in at once. For a pool that chooses the coin, leave out "
+            "--algo.");
+    }
+    if (!setup.reads_sensors) end_health_report(config);
 }
 
 std::vector<std::string_view> turned_off_by_owner(const RecordedEdit& config, const XmrigLists& lists) {
@@ -252,30 +237,6 @@ std::vector<std::string_view> turned_off_by_owner(const RecordedEdit& config, co
         if (!threads.empty() && is_off_by_owner(config, name)) names.push_back(name);
     }
     return names;
-}
-
-void undo_xmrig_setup(RecordedEdit& config) {
-    JsonEditor& editor = config.editor;
-    std::set<std::string> restored;
-    // Rates that were timed with cnocl are no later change of the owner's, and would mislead the pool now.
-    for (const Node& timing : cryptonight_timings(editor)) {
-        editor.remove({"algo-perf", timing.written_key});
-        restored.insert("algo-perf");
-    }
-    for (const auto& [path, before, after, next_key] : UndoRecord{config.record.rbegin(), config.record.rend()}) {
-        const Node* const section = editor.find({"", path.section});
-        if (!path.section.empty() && (section == nullptr || section->kind != Node::Kind::object)) continue;
-        if (config.is_own(path)) {
-            before ? editor.set(path, *before, next_key) : editor.remove(path);
-            restored.insert(path.section.empty() ? path.key : path.section);
-        } else if (!path.section.empty() && !means_the_same(editor.value(path), before)) {
-            config.sentences.push_back(
-                fmt::format("{} in \"{}\" has been changed since, and is kept.", in_quotes(path.key), path.section));
-        }
-    }
-    for (const std::string& section : restored) {
-        config.sentences.push_back(fmt::format("The changes to \"{}\" are taken back.", section));
-    }
 }
 
 }  // namespace cnocl
