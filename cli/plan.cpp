@@ -103,7 +103,7 @@ void print_limits(const PlanReport& report) {
     const RunLimits& limits = report.plan.limits;
     fmt::print("Works {}% of the time; pauses at {} C and goes on at {} C{}\n", limits.load_percent,
                limits.stop_celsius, limits.resume_celsius,
-               limits.stop_is_set ? "" : ", or sooner at the driver's critical mark");
+               limits.has_default_stop() ? ", or sooner at the driver's critical mark" : "");
     const TuningTerms& tuning = report.plan.tuning;
     if (tuning.while_mining.value_or(tuning.is_needed && report.device.device_type == "GPU")) {
         fmt::print("Under XMRig it is tuned while it mines, for at most {} s\n", tuning.seconds);

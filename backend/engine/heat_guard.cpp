@@ -28,7 +28,7 @@ Marks marks_for(Spot spot, const Readings& readings, const RunLimits& limits) {
     const double critical = named > 60 ? named : usual_critical;
     if (spot != core) return {critical, critical - gap};
     const Marks configured{static_cast<double>(limits.stop_celsius), static_cast<double>(limits.resume_celsius)};
-    if (limits.stop_is_set || configured.stop <= critical) return configured;
+    if (!limits.has_default_stop() || configured.stop <= critical) return configured;
     return {critical, std::min(configured.resume, critical - gap)};
 }
 
@@ -86,7 +86,7 @@ void HeatGuard::mention_missing_sensor(const RunLimits& limits) {
         std::mutex mutex;
         std::set<std::uint32_t> indexes;
     };
-    if (device_.device_type != "GPU" && !limits.stop_is_set) return;
+    if (device_.device_type != "GPU" && limits.has_default_stop()) return;
     auto& told = per_process<Told>([](const Told*) { return new Told; });
     const std::scoped_lock lock{told.mutex};
     if (!told.indexes.insert(device_.index).second) return;

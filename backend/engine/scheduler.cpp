@@ -19,6 +19,10 @@ using namespace std::chrono_literals;
 /// whole share lets evenly staggered streams run without ever waiting for each other.
 constexpr double stagger = 0.8;
 
+/// Under a light load of blobs, callers wait for the next start, so even gaps count for more than busy streams. This
+/// allows for the fill and the fold too.
+constexpr double light_stagger = 1.2;
+
 /// Memory that a new plan or a lighter load of blobs does not need is kept this long, in case it is wanted again.
 constexpr auto surplus_lifetime = 10s;
 
@@ -88,6 +92,16 @@ void Scheduler::hold() {
     for (std::size_t i = 0; i < planned_streams_; ++i) streams_[i].stream->collect();
 }
 
+// A main loop that leaves no room for another kernel waits until the batch before it has ended. Otherwise it would hold
+// up that batch's last, brief kernels and so its winners, and be under way when the host's next call brings a new job.
+Phase Scheduler::last_phase_now(const StreamState& state) const {
+    const auto is_folding = [](const StreamState& other) {
+        return other.batch && other.stream->progress() == 1 && !other.stream->idle();
+    };
+    const bool waits = fill_beside_fold_ && state.stream->progress() == 0 && std::ranges::any_of(streams_, is_folding);
+    return waits ? Phase::cn0 : Phase::finalize;
+}
+
 void Scheduler::advance(StreamState& state) {
     Stream& stream = *state.stream;
     if (state.batch && !engine_.queue.is_wanted(*state.batch)) {
@@ -98,12 +112,13 @@ void Scheduler::advance(StreamState& state) {
         stream.abandon();
         state.batch.reset();
     }
-    stream.advance();
+    const Phase last = last_phase_now(state);
+    stream.advance(last);
     engine_.statistics.update([times = stream.take_times()](Statistics& totals) {
         for (const Phase phase : all_phases) totals.seconds[phase] += times.seconds[phase];
         totals.longest_launch_s = std::max(totals.longest_launch_s, times.longest_launch_s);
     });
-    if (state.batch && stream.idle() && state.batch->checks_are_ready()) finish(state);
+    if (state.batch && last == Phase::finalize && stream.idle() && state.batch->checks_are_ready()) finish(state);
     if (state.is_free() && state.had_blobs && engine_.now() - state.filled_at >= surplus_lifetime) stream.free_memory();
 }
 
@@ -155,8 +170,11 @@ std::optional<std::size_t> Scheduler::next_free_stream() const {
 }
 
 // For its fill to run beside a fold, a batch must start when the main loop of the one before it has ended.
-double Scheduler::spacing() const {
-    return fill_beside_fold_ ? 1 : stagger / static_cast<double>(planned_streams_);
+double Scheduler::spacing_after(const Batch& batch, const Settings& settings) const {
+    const bool is_light = batch.has_own_blobs() && 2 * batch.size() < settings.intensity;
+    return fill_beside_fold_
+               ? 1
+               : std::min((is_light ? light_stagger : stagger) / static_cast<double>(planned_streams_), 1.0);
 }
 
 /// Nothing unless blobs wait for the plainest kernel, and it has been built.
@@ -171,7 +189,7 @@ void Scheduler::feed() {
     is_starved_ = is_building_ = false;
     const std::optional<std::size_t> index = next_free_stream();
     if (!index) return;
-    if (latest_ && streams_[*latest_].batch && streams_[*latest_].stream->progress() < spacing()) return;
+    if (latest_ && streams_[*latest_].batch && streams_[*latest_].stream->progress() < spacing_) return;
 
     StreamState& state = streams_[*index];
     const std::optional<Settings> plain = plainest_if_ready(*state.settings);
@@ -192,8 +210,9 @@ void Scheduler::feed() {
     fill_beside_fold_ = should_fill_beside_fold(engine_.device, algorithm_, sized_for(batch.size(), settings));
     state.path = code_path(engine_.device, *index, settings, batch, state.stream->choose_kernels(*batch.job));
     verifier_.add_audits(batch, *state.path);
-    state.stream->start(batch, spacing());
-    state.stream->advance();
+    spacing_ = spacing_after(batch, settings);
+    state.stream->start(batch, spacing_);
+    state.stream->advance(last_phase_now(state));
 }
 
 void Scheduler::stop() {

@@ -84,10 +84,10 @@ private:
     };
 
     void advance(StreamState& state);
+    [[nodiscard]] Phase last_phase_now(const StreamState& state) const;
     void finish(StreamState& state);
     [[nodiscard]] std::optional<std::size_t> next_free_stream() const;
-    /// The share of the latest batch's main loop after which the next batch may start.
-    [[nodiscard]] double spacing() const;
+    [[nodiscard]] double spacing_after(const Batch& batch, const Settings& settings) const;
     [[nodiscard]] std::optional<Settings> plainest_if_ready(const Settings& usual);
     [[nodiscard]] std::uint64_t planned_bytes(const StreamState& state) const;
     void free_surplus_memory();
@@ -105,6 +105,7 @@ private:
     std::optional<std::size_t> latest_;                ///< The stream that was last given a batch.
     std::optional<Clock::duration> batch_time_;
     Clock::time_point plan_changed_at_;
+    double spacing_ = 0;  ///< The share of the latest batch's main loop after which the next batch may start.
     bool fill_beside_fold_ = false;  ///< The next batch is to fill while the latest one folds.
     bool verified_ = false;
     bool is_starved_ = false;

@@ -175,6 +175,7 @@ std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t c
                                      std::uint32_t plainest_capacity) {
     const std::scoped_lock lock{mutex_};
     total_ = total;
+    capacity_ = capacity;
     const bool other_algorithm_waits = std::ranges::any_of(
         clients_, [&](const auto& entry) { return entry.second.waiting && !entry.second.runs(algorithm); });
 
@@ -232,6 +233,8 @@ void WorkQueue::deliver(const Batch& batch, std::span<const Result> results) {
         first_slot += static_cast<std::uint32_t>(part.range.count);
         if (client == nullptr) continue;
         client->finished += part.range.count;
+        // Its call returns now with these winners, and not only when a stream next needs work.
+        client->wanted_nonces = std::max(client->wanted_nonces, capacity_);
         auto& unfinished = client->unfinished;
         unfinished.at(part.range_id) -= part.range.count;
         while (!unfinished.empty() && unfinished.begin()->second == 0) unfinished.erase(unfinished.begin());

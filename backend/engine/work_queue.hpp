@@ -163,8 +163,9 @@ private:
     std::mutex mutex_;
     std::condition_variable for_workers_;
     std::map<WorkerId, Client> clients_;
-    std::uint64_t last_id_ = 0;  ///< Of workers, ranges and batches. Ids rise with time.
-    std::uint64_t total_ = 0;    ///< As take() was last told.
+    std::uint64_t last_id_ = 0;   ///< Of workers, ranges and batches. Ids rise with time.
+    std::uint64_t capacity_ = 0;  ///< These two as take() was last told.
+    std::uint64_t total_ = 0;
     Clock::time_point posted_at_;
     Clock::time_point waited_at_;  ///< When a wait last ended.
     std::optional<Clock::time_point> released_at_;

@@ -92,7 +92,7 @@ double Phases::run(Phase phase) {
     translating_errors([&] {
         while (true) {
             parts_->heat_guard.wait_until_cool(parts_->limits);
-            stream.advance_through(phase);
+            stream.advance(phase);
             if (stream.idle()) break;
             parts_->hung = Clock::now() > stream.deadline();
             if (parts_->hung) throw Error{Status::device_failed, "the device stopped answering"};

@@ -114,7 +114,7 @@ void MinedCard::describe_anew(const opencl::Description& device) {
     planned_for_ = device;
 }
 
-bool MinedCard::has_more_memory() {
+bool MinedCard::should_plan_again() {
     const std::scoped_lock lock{mutex_};
     const Statistics totals = engine_ ? engine_->statistics.get() : Statistics{};
     const std::uint64_t available = totals.available_bytes;

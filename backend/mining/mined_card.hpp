@@ -43,7 +43,7 @@ public:
 
     /// Whether the plans should be made again: another program has freed much memory since follow(), or has taken much
     /// while the card held none.
-    [[nodiscard]] bool has_more_memory();
+    [[nodiscard]] bool should_plan_again();
 
     /// Nothing while the card has no engine, or the miner has released it.
     [[nodiscard]] std::optional<CardStatus> status();

@@ -18,7 +18,7 @@ struct CardInUse {
           card{std::make_shared<MinedCard>(device, !choice.devices.empty())},
           edits{std::chrono::seconds{1}, [card = card, watch]() mutable {
                     const auto [config_changed, tuned_changed] = watch.refresh();
-                    if (card->has_more_memory() || config_changed || tuned_changed) card->follow(watch.settings());
+                    if (card->should_plan_again() || config_changed || tuned_changed) card->follow(watch.settings());
                 }} {
         card->follow(watch.settings());
     }

@@ -240,7 +240,6 @@ std::uint64_t Plan::hashes_in_flight() const {
 RunLimits run_limits(const ConfigEntry& entry) {
     constexpr std::uint32_t usual_gap = 10;
     RunLimits limits{.load_percent = entry.option("load_percent").value_or(100)};
-    limits.stop_is_set = entry.option("stop_celsius").has_value();
     const std::uint32_t stop = limits.stop_celsius = entry.option("stop_celsius").value_or(limits.stop_celsius);
     const std::uint32_t resume = entry.option("resume_celsius").value_or(stop);
     limits.resume_celsius = resume < stop ? resume : stop - std::min(stop, usual_gap);

@@ -17,10 +17,12 @@ namespace cnocl {
 
 /// When a card rests.
 struct RunLimits {
+    /// With the default, the driver's critical mark counts too.
+    [[nodiscard]] bool has_default_stop() const { return stop_celsius == RunLimits{}.stop_celsius; }
+
     std::uint32_t load_percent = 100;
     std::uint32_t stop_celsius = 90;
     std::uint32_t resume_celsius = 80;
-    bool stop_is_set = false;  ///< By the config. Otherwise the driver's critical mark counts too.
     bool exit_when_lost = false;
 
     bool operator==(const RunLimits&) const = default;

@@ -13,6 +13,9 @@ namespace {
 /// The work queue looks at every list in each step.
 constexpr std::size_t most_orders = 256;
 
+/// While the card has work, shares are gathered for this long, so that a heavy load does not use up the orders.
+constexpr std::chrono::milliseconds gathering_time{2};
+
 constexpr std::size_t most_samples_kept = 64;
 
 std::uint64_t program_height(const Job& job) {
@@ -93,6 +96,8 @@ void ShareHasher::enqueue_retries() {
 
 // The kinds take turns.
 void ShareHasher::post_waiting() {
+    if (waiting_.empty() || (!orders_.empty() && engine_.now() - posted_at_ < gathering_time)) return;
+    posted_at_ = engine_.now();
     while (!waiting_.empty() && orders_.size() < most_orders) {
         const auto next = waiting_.upper_bound(last_posted_);
         auto node = waiting_.extract(next == waiting_.end() ? waiting_.begin() : next);

@@ -115,6 +115,7 @@ private:
     std::uint64_t doubts_seen_ = engine_.statistics.get().doubts;
     std::map<Kind, std::vector<SharedTask>> waiting_;
     Kind last_posted_;
+    Clock::time_point posted_at_;
     std::list<Order> orders_;  ///< Oldest first.
     std::size_t size_ = 0;
     std::size_t list_size_ = 1;         ///< The hashes that the latest plan holds.

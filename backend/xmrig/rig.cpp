@@ -49,7 +49,7 @@ void Rig::refresh() {
     if (new_devices) take_devices();
     if (new_choice) choose();
     const auto roomier =
-        std::ranges::count_if(slots_, [](const auto& slot) { return slot.second.card->has_more_memory(); });
+        std::ranges::count_if(slots_, [](const auto& slot) { return slot.second.card->should_plan_again(); });
     if (new_choice || new_tuned || roomier > 0) plan();
 }
 

@@ -10,9 +10,9 @@ LIBRARY, CARELESS = sys.argv[1:3]
 RATE = r"^[1-9][0-9,]*$"
 
 
-def compare(peer: str, *cases: str) -> tuple[int, list[list[str]]]:
+def compare(peer: str, jobs: int, *cases: str) -> tuple[int, list[list[str]]]:
     """The exit status, and the cells of each row."""
-    options = ["--library", LIBRARY, "--peer", peer, "--warm-up", "0", "--seconds", "0"]
+    options = ["--library", LIBRARY, "--peer", peer, "--warm-up", "0", "--seconds", "0", "--jobs", str(jobs)]
     result = subprocess.run([sys.executable, "-B", SCRIPT, *options, *cases], stdout=subprocess.PIPE, text=True)
     lines = [line for line in result.stdout.splitlines() if line.startswith("| cn/")]
     return result.returncode, [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
@@ -20,14 +20,14 @@ def compare(peer: str, *cases: str) -> tuple[int, list[list[str]]]:
 
 class Compare(unittest.TestCase):
     def test_right_winners_give_both_rates_and_their_ratio(self) -> None:
-        status, [row] = compare(LIBRARY, "cn/upx2")
+        status, [row] = compare(LIBRARY, 1, "cn/upx2")
         self.assertEqual(status, 0)
-        self.assertRegex(row[1], RATE)
-        self.assertRegex(row[2], RATE)
+        for column in (1, 2, 4, 5):
+            self.assertRegex(row[column], RATE)
         self.assertGreater(float(row[3]), 0)
 
     def test_wrong_winners_or_none_give_no_rate(self) -> None:
-        status, [wrong, none] = compare(CARELESS, "cn/upx2:1000x8", "cn/upx2:1x8000")
+        status, [wrong, none] = compare(CARELESS, 0, "cn/upx2:1000x8", "cn/upx2:1x8000")
         self.assertEqual(status, 1)
         self.assertRegex(wrong[1], RATE)
         self.assertEqual(wrong[2:4], ["4 of 4 winners are wrong or repeated", ""])

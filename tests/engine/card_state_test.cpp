@@ -77,7 +77,7 @@ TEST_CASE("the core's default limit is the lower of 90 and the driver's mark, an
     CHECK(lowest_too_hot(100, {}) == 90);
     CHECK(lowest_too_hot(0, {}) == 90);
     CHECK(lowest_too_hot(std::nullopt, {}) == 90);
-    CHECK(lowest_too_hot(85, {.stop_celsius = 90, .stop_is_set = true}) == 90);
+    CHECK(lowest_too_hot(85, {.stop_celsius = 88}) == 88);
 }
 
 TEST_CASE("the heat guard stops at one temperature, goes on at the other, and never waits for a sleeping sensor") {

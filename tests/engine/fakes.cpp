@@ -41,18 +41,24 @@ public:
         takes_ = device_.batch_time(settings_);
         ends_at_ = started_at_ + takes_;
         left_.reset();
-        running_ = true;
+        running_ = is_filling_ = true;
         did_no_work_ = device_.drops_launch(settings_);
+        number_ = device_.starts.size();
         device_.starts.push_back({started_at_, batch.size(), settings_});
     }
 
-    void advance() override {
+    void advance(Phase last) override {
+        if (is_filling_ && last == Phase::cn0) return;
+        if (std::exchange(is_filling_, false)) {
+            device_.starts.at(number_).main_loop_at = clock_.now();
+            ends_at_ = clock_.now() + takes_;
+        }
         if (left_) {
             ends_at_ = clock_.now() + *std::exchange(left_, std::nullopt);
             running_ = true;
         }
         if (!running_ || device_.hung) return;
-        running_ = !device_.lost && clock_.now() < ends_at_;
+        running_ = !device_.lost && clock_.now() < ends_at_ + device_.fold_time;
         check_present();
     }
 
@@ -64,12 +70,14 @@ public:
     }
 
     void abandon() override {
+        is_filling_ = false;
         ends_at_ = clock_.now();
         left_.reset();
     }
 
     [[nodiscard]] bool idle() const override { return !running_; }
     [[nodiscard]] double progress() const override {
+        if (is_filling_) return 0;
         const Clock::duration left = left_.value_or(std::max(ends_at_ - clock_.now(), Clock::duration{}));
         return std::chrono::duration<double>{takes_ - left} / takes_;
     }
@@ -107,12 +115,14 @@ private:
     Algorithm algorithm_;
     Settings settings_;
     std::uint64_t bytes_ = 0;
+    std::size_t number_ = 0;  ///< Of its batch among the device's starts.
     std::vector<Result> results_;
     Clock::time_point started_at_;
     Clock::time_point ends_at_;
     Clock::duration takes_{1s};
     std::optional<Clock::duration> left_;  ///< While it is held.
     bool running_ = false;
+    bool is_filling_ = false;
     bool did_no_work_ = false;
 };
 

@@ -41,6 +41,7 @@ struct FakeDevice {
         Clock::time_point at;
         std::uint32_t hashes = 0;
         Settings settings;
+        std::optional<Clock::time_point> main_loop_at;  ///< When it was first allowed to go past its fill.
     };
 
     std::function<bool(const Job&, const Settings&)> is_wrong = [](const Job&, const Settings&) { return false; };
@@ -50,6 +51,7 @@ struct FakeDevice {
     std::function<bool(const Settings&)> drops_launch = [](const Settings&) {
         return false;
     };                                                      ///< Asked for each batch.
+    Clock::duration fold_time{};                            ///< After the batch_time, which is the main loop's.
     Clock::duration build_time{};                           ///< Of each new kernel that is built ahead.
     std::function<bool()> is_stuck = [] { return false; };  ///< A driver call keeps the device's thread.
     std::optional<double> celsius = 50;

@@ -24,6 +24,15 @@ std::uint64_t bytes_for(std::uint32_t hashes) {
     return stream_bytes(tiny_job(0).algorithm, {.intensity = hashes});
 }
 
+opencl::Description nvidia_card() {
+    opencl::Description nvidia = small_card();
+    nvidia.nv_compute_capability = 90;
+    nvidia.compute_units = 1;
+    nvidia.max_work_group_size = 1024;
+    nvidia.max_alloc *= 2;
+    return nvidia;
+}
+
 TEST_CASE("streams start one after another, and then are never idle") {
     FakeEngine engine{streams_of({8, 8, 8, 8})};
     const Job job = tiny_job(1);
@@ -37,11 +46,7 @@ TEST_CASE("streams start one after another, and then are never idle") {
 }
 
 TEST_CASE("a batch waits for the previous one's main loop to end only if it should fill beside that one's fold") {
-    opencl::Description nvidia = small_card();
-    nvidia.nv_compute_capability = 90;
-    nvidia.compute_units = 1;
-    nvidia.max_work_group_size = 1024;
-    nvidia.max_alloc *= 2;
+    const opencl::Description nvidia = nvidia_card();
     opencl::Description other = nvidia;
     other.nv_compute_capability = 0;
 
@@ -62,6 +67,24 @@ TEST_CASE("a batch waits for the previous one's main loop to end only if it shou
     CHECK(gaps(nvidia, {.intensity = 32, .worksize = 32, .fill_worksize = 32}).second < 700ms);
     CHECK(gaps(nvidia, {.intensity = 64, .worksize = 64, .fill_worksize = 32}).second < 700ms);
     CHECK(gaps(nvidia, {.intensity = 128, .worksize = 64, .fill_worksize = 64}).second < 700ms);
+}
+
+TEST_CASE("a batch's winners reach the host as soon as it ends, and no main loop holds up a fold") {
+    const Settings settings{.intensity = 64, .worksize = 64, .fill_worksize = 64};
+    for (const opencl::Description& card : {nvidia_card(), small_card()}) {
+        FakeEngine engine{{settings, settings}, card};
+        engine.device.fold_time = 100ms;
+        FakeHost host{engine, tiny_job(1, "cn/gpu"), 64};
+        host.target = UINT64_MAX;
+        for (std::uint64_t batches = 1; batches <= 6; ++batches) {
+            host.mine_until([&] { return engine.totals().batches == batches; });
+            host.step();
+            CHECK(host.winners.size() == engine.totals().hashes);
+        }
+        const std::vector<FakeDevice::Start>& starts = engine.device.starts;
+        for (std::size_t i = 1; i < 6 && card.nv_compute_capability != 0; ++i)
+            CHECK(starts.at(i).main_loop_at >= starts.at(i - 1).main_loop_at.value() + 1100ms);
+    }
 }
 
 TEST_CASE("unequal streams are all filled, in either order") {

@@ -118,7 +118,9 @@ TEST_CASE_FIXTURE(MiningRig, "a fall-back steps up again, less often each time t
         CHECK(wait > last_wait * 3 / 2);
         last_wait = wait;
     }
+    host.mine_until([&] { return in_use() != small_unrolled; });
     engine.device.is_wrong = [](const Job&, const Settings&) { return false; };
+    host.mine_until([&] { return in_use() == small_unrolled; });
     const std::uint64_t checks = totals().checks;
     host.mine_for(5s);
     CHECK(totals().checks - checks >= Verifier::audits_after_wrong_hash);

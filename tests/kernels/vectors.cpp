@@ -90,7 +90,7 @@ void check_hashes(const json& vectors) {
         stream.start({.job = std::make_shared<const Job>(job), .parts = {{{job.nonce(), 1}}}}, 1);
     }
     do {
-        for (OpenclStream& stream : streams) stream.advance();
+        for (OpenclStream& stream : streams) stream.advance(Phase::finalize);
         std::this_thread::sleep_for(std::chrono::milliseconds{2});
     } while (!std::ranges::all_of(streams, &OpenclStream::idle));
 

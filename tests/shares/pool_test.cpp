@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(Verifying, "shares leave a miner on the same card its plan and
             if (!pool.is_cpu_busy()) host.step();
         }
     }
-    for (const auto& [at, hashes, settings] : card().device.starts) REQUIRE((settings == wide || hashes == 1));
+    for (const FakeDevice::Start& batch : card().device.starts) REQUIRE((batch.settings == wide || batch.hashes == 1));
     CHECK(host.finish() == true_winners(tiny_job(2), {0, host.next_nonce}, host.target));
 }
 

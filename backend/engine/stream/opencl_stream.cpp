@@ -76,7 +76,7 @@ void OpenclStream::collect() {
     if (queue_) progress_ = std::max(progress_, queue_->collect(longest_launch_s()));
 }
 
-void OpenclStream::advance_through(Phase last) {
+void OpenclStream::advance(Phase last) {
     collect();
     while (stage_ < stages_.size() && stages_[stage_].phase <= last && !queue_->is_full(longest_launch_s())) launch();
 }

@@ -20,7 +20,7 @@ public:
     void configure(const Algorithm& algorithm, const Settings& settings, bool among_others) override;
     bool choose_kernels(const Job& job) override;
     void start(const Batch& batch, double mark) override;
-    void advance() override { advance_through(Phase::finalize); }
+    void advance(Phase last) override;
     void collect() override;
     void abandon() override { stage_ = stages_.size(); }
     [[nodiscard]] bool idle() const override { return !queue_ || queue_->empty(); }
@@ -39,7 +39,6 @@ public:
     [[nodiscard]] Kernels& kernels() { return *kernels_; }
     [[nodiscard]] const Settings& settings() const { return settings_; }
     void reserve(std::uint32_t hashes);
-    void advance_through(Phase last);
     [[nodiscard]] State read_state(std::uint32_t slot);
     [[nodiscard]] Bytes read_scratchpad(std::uint32_t slot);
 

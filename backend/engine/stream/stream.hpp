@@ -36,8 +36,8 @@ public:
     /// `mark` of the main loop is done.
     virtual void start(const Batch& batch, double mark) = 0;
 
-    /// Takes note of launches that have ended, and queues more.
-    virtual void advance() = 0;
+    /// Takes note of launches that have ended, and queues more, of no later phase than `last`.
+    virtual void advance(Phase last) = 0;
 
     /// Only takes note of launches that have ended. The batch goes on at the next advance().
     virtual void collect() = 0;
@@ -45,7 +45,7 @@ public:
     /// Launches nothing more of this batch.
     virtual void abandon() = 0;
 
-    /// Whether no launch is left to wait for. Just after advance(), the batch has then ended.
+    /// Whether no launch is left to wait for. Just after advance(), the phases up to `last` have then ended.
     [[nodiscard]] virtual bool idle() const = 0;
 
     /// The share of the batch's main loop that has ended.
