@@ -13,4 +13,7 @@ if(MINGW)
     # GCC aligns Windows' stack to only 16 bytes, yet stores wider vectors there with instructions that need more:
     # https://gcc.gnu.org/bugzilla/show_bug.cgi?id=54412. The assembler puts the unaligned ones in their place.
     target_compile_options(cnocl_reference PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wa,-muse-unaligned-vector-move>)
+    # They are slow, though, and GCC does align the stack of a function that has no unwind table. These two never throw.
+    set_source_files_properties(backend/reference/gpu.cpp backend/reference/gpu_fill.cpp
+                                PROPERTIES COMPILE_OPTIONS -fno-asynchronous-unwind-tables)
 endif()
