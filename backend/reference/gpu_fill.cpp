@@ -23,8 +23,9 @@ void fill_pieces(const Lanes& h, std::size_t first, std::size_t count, Scratchpa
         keccak_f(copies);
         for (std::size_t i = 0; i < bytes / 8; ++i, p += 8) {
 #pragma GCC unroll 8
-            for (std::size_t k = 0; k < count; ++k)
+            for (std::size_t k = 0; k < count; ++k) {
                 store<std::uint64_t>(&scratchpad[p + k * piece_bytes], copies[i][k]);
+            }
         }
     }
 }
@@ -35,10 +36,10 @@ void gpu_fill(InstructionSet set, const State& state, Scratchpad scratchpad) {
     const auto h = std::bit_cast<Lanes>(state);
     const std::size_t pieces = scratchpad.size() / piece_bytes;
     dispatch(set, [&]<typename Cpu>(Cpu) {
-        constexpr std::size_t at_once = Cpu::vector_bytes / 8;
+        using Lane = Vector<std::uint64_t, Cpu::vector_bytes>;
+        constexpr std::size_t at_once = sizeof(Lane) / 8;
         for (std::size_t first = 0; first < pieces; first += at_once) {
-            fill_pieces<Vector<std::uint64_t, Cpu::vector_bytes>>(h, first, std::min(at_once, pieces - first),
-                                                                  scratchpad);
+            fill_pieces<Lane>(h, first, std::min(at_once, pieces - first), scratchpad);
         }
     });
 }

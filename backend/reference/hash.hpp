@@ -6,7 +6,8 @@
 /// The hash on the CPU, written to be read beside the specification. Everything else is checked against it.
 namespace cnocl::reference {
 
-/// Hashes the blob as it is. Thread-safe, whatever the caller's rounding mode. Throws as check_hashable does.
+/// Hashes the blob as it is. Thread-safe, whatever the caller's rounding mode. Throws as check_hashable does, or
+/// std::bad_alloc.
 [[nodiscard]] Hash hash(const Job& job);
 
 /// The same with an instruction set that is no later than best_instruction_set().

@@ -7,7 +7,8 @@
 namespace cnocl::reference {
 
 /// `bytes` is a multiple of 2 MiB. The pages are huge where that needs no privilege: in small ones, most accesses of
-/// the main loop would miss the processor's cache of addresses. Throws std::bad_alloc.
+/// the main loop would miss the processor's cache of addresses. A forked child may find them emptied. Throws
+/// std::bad_alloc.
 [[nodiscard]] std::uint8_t* allocate_pages(std::size_t bytes);
 
 void free_pages(std::uint8_t* pages, std::size_t bytes) noexcept;

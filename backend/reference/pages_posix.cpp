@@ -15,8 +15,11 @@ std::uint8_t* allocate_pages(std::size_t bytes) {
     std::uint8_t* const pages = static_cast<std::uint8_t*>(mapped) + before;
     munmap(mapped, before);
     if (before < huge_page) munmap(pages + bytes, huge_page - before);
-#ifdef MADV_HUGEPAGE
+#ifdef __linux__
+    // Sharing them with a forked child would break them into small pages. A kernel may refuse either request.
+    constexpr int wipe_on_fork = 18;  // The packages' old C library lacks the name.
     madvise(pages, bytes, MADV_HUGEPAGE);
+    madvise(pages, bytes, wipe_on_fork);
 #endif
     return pages;
 }

@@ -29,8 +29,9 @@ namespace cnocl::reference {
     constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
     constexpr std::uint64_t step = 1 << 19;
     const auto estimate = std::bit_cast<std::uint64_t>(std::sqrt(std::bit_cast<double>(one | n >> 12)));
-    if ((estimate + 2) % step >= 4) [[likely]]
+    if ((estimate + 2) % step >= 4) [[likely]] {
         return low32(estimate / step);
+    }
 
     // The estimate is too close to a step to tell on which side it lies. The least n whose root is r decides.
     const std::uint64_t r = low32((estimate + 2) / step);
