@@ -43,8 +43,8 @@ TEST_CASE("many short-lived threads, with different algorithms, get the hashes t
     std::vector<std::future<bool>> threads;
     for (std::size_t i = 0; i < more_than_kept; ++i) {
         threads.push_back(std::async(std::launch::async, [=] { return hash_all(jobs) == expected; }));
-        std::ranges::rotate(jobs, jobs.begin() + 1);
-        std::ranges::rotate(expected, expected.begin() + 1);
+        std::rotate(jobs.begin(), jobs.begin() + 1, jobs.end());
+        std::rotate(expected.begin(), expected.begin() + 1, expected.end());
     }
     for (std::future<bool>& agrees : threads) CHECK(agrees.get());
 }
