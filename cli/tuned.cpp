@@ -67,18 +67,7 @@ void print_results(const std::vector<TunedResult>& results, const TunedFilter& f
             indexes.push_back(card.index);
             here += fmt::format("{} ", card.index);
         }
-        list.push_back({{"chip", chip},
-                        {"compute_units", units},
-                        {"memory_mib", memory_mib},
-                        {"algo", algo},
-                        {"streams", tuning.streams},
-                        {"settings", values_to_json(tuning.values)},
-                        {"hashes_per_s", tuning.hashes_per_s},
-                        {"conditions", tuning.conditions},
-                        {"raced", name_of(tuning.raced)},
-                        {"device_name", result.device_name},
-                        {"driver_version", result.driver_version},
-                        {"devices", indexes}});
+        list.emplace_back(result_to_json(result))["devices"] = indexes;
         rows.push_back({chip, std::to_string(units), std::to_string(memory_mib), algo, rate_text(tuning.hashes_per_s),
                         std::to_string(tuning.streams),
                         tuning.values.contains("intensity") ? std::to_string(tuning.values.at("intensity")) : "-",

@@ -40,7 +40,7 @@ struct TuningTerms {
     Conditions limits;                ///< What makes that memory less than a like card's.
     Conditions conditions;            ///< Those, and the values that the config sets.
     std::optional<Tuning> result;     ///< That the plan is made from.
-    std::vector<StreamPlan> untuned;  ///< If that has not raced yet, the streams without it.
+    std::vector<StreamPlan> untuned;  ///< The profile's streams, until the tuned result has been compared with them.
 
     bool operator==(const TuningTerms&) const = default;
 };

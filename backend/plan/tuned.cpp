@@ -141,10 +141,6 @@ void update_results(const std::filesystem::path& file, const std::function<void(
 
 }  // namespace
 
-std::string_view name_of(Raced raced) {
-    return raced_names.at(static_cast<std::size_t>(raced));
-}
-
 bool TunedKey::matches(const TunedKey& other) const {
     const auto [less, more] = std::minmax(memory_mib, other.memory_mib);
     return chip == other.chip && compute_units == other.compute_units && algo == other.algo && more - less <= more / 8;
@@ -165,6 +161,22 @@ std::string kernels_fingerprint() {
 
 std::filesystem::path tuned_file() {
     return os::data_folder() / "tuned.json";
+}
+
+Json result_to_json(const TunedResult& result) {
+    const Tuning& tuning = result.tuning;
+    return {{"chip", result.key.chip},
+            {"compute_units", result.key.compute_units},
+            {"memory_mib", result.key.memory_mib},
+            {"algo", result.key.algo},
+            {"streams", tuning.streams},
+            {"settings", values_to_json(tuning.values)},
+            {"hashes_per_s", tuning.hashes_per_s},
+            {"conditions", tuning.conditions},
+            {"raced", raced_names.at(static_cast<std::size_t>(tuning.raced))},
+            {"device_name", result.device_name},
+            {"driver_version", result.driver_version},
+            {"kernels", result.kernels}};
 }
 
 std::vector<TunedResult> parse_tuned(std::string_view text, std::vector<std::string>& warnings) {
@@ -236,18 +248,7 @@ void save_tuning(const opencl::Description& device, const Algorithm& algorithm, 
         const auto old = std::find_if(entries.begin(), entries.end(),
                                       [&](const Json& each) { return has_key(each, key, tuning.conditions); });
         Json& entry = old != entries.end() ? *old : entries.emplace_back(Json::object());
-        entry.update({{"chip", key.chip},
-                      {"compute_units", key.compute_units},
-                      {"memory_mib", key.memory_mib},
-                      {"algo", key.algo},
-                      {"streams", tuning.streams},
-                      {"settings", values_to_json(tuning.values)},
-                      {"hashes_per_s", tuning.hashes_per_s},
-                      {"conditions", tuning.conditions},
-                      {"raced", name_of(tuning.raced)},
-                      {"device_name", device.device_name},
-                      {"driver_version", device.driver_version},
-                      {"kernels", kernels_fingerprint()}});
+        entry.update(result_to_json({key, tuning, device.driver_version, kernels_fingerprint(), device.device_name}));
     });
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/config/device_options.hpp"
+#include "backend/config/json.hpp"
 #include "backend/core/algorithm.hpp"
 #include "backend/core/knob_values.hpp"
 #include "opencl/runtime/description.hpp"
@@ -37,8 +38,6 @@ using Conditions = std::set<std::string>;
 /// How a result has done against the settings that the card would have without it.
 enum class Raced { not_yet, won, lost };
 
-[[nodiscard]] std::string_view name_of(Raced raced);
-
 /// Equal streams, and how fast they ran.
 struct Tuning {
     std::uint32_t streams = 1;
@@ -64,6 +63,9 @@ struct TunedResult {
 
 /// tuned.json in the user's data folder.
 [[nodiscard]] std::filesystem::path tuned_file();
+
+/// As it stands in the file.
+[[nodiscard]] Json result_to_json(const TunedResult& result);
 
 /// The usable results in a file's text. Never fails: what cannot be used adds a warning.
 [[nodiscard]] std::vector<TunedResult> parse_tuned(std::string_view text, std::vector<std::string>& warnings);
