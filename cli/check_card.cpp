@@ -1,28 +1,25 @@
+#include "cli/check_card.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
+#include <nlohmann/json.hpp>
 
-#include "backend/engine/heat_guard.hpp"
 #include "backend/engine/stream/errors.hpp"
-#include "backend/measure/phases.hpp"
-#include "backend/plan/host_batch.hpp"
-#include "backend/reference/hash.hpp"
 #include "cli/cards.hpp"
-#include "cli/check.hpp"
+#include "cli/check_load.hpp"
 #include "opencl/probes/known_answers.hpp"
 #include "support/log.hpp"
+#include "support/process.hpp"
 
 namespace cnocl::cli {
 namespace {
 
-std::string_view points_to(Status status, std::string_view if_wrong) {
+/// For any failure but a wrong hash.
+const char* suspect_of(Status status) {
     switch (status) {
-        case Status::no_work:
-        case Status::wrong_result:
-            return if_wrong;
         case Status::build_failed:
-            return "the driver's compiler: try another driver version";
+            return "the driver's compiler: see its message below";
         case Status::out_of_memory:
             return "too little free memory: close other programs that use the card, or lower intensity";
         case Status::unsupported:
@@ -34,95 +31,96 @@ std::string_view points_to(Status status, std::string_view if_wrong) {
     }
 }
 
-/// One work-group with the settings that mining would use. Its last hash is compared, and so is each final hash.
-void check_known_answer(const opencl::Device& device, const Job& job, Settings settings, const RunLimits& limits) {
-    settings.intensity = settings.worksize;
-    const std::uint32_t last = settings.intensity - 1;
-    std::future<Hash> reference = std::async(std::launch::async, reference::hash, job.with_nonce(last));
-    Phases phases{device, job.algorithm, settings, SelfTest::on, limits};
-    phases.load(job, {0, settings.intensity});
-    for (const Phase phase : all_phases) phases.run(phase);
-    const Hash expected = reference.get();
-    if (const Hash got = phases.hash(last); got != expected) {
-        throw Error{Status::wrong_result, fmt::format("expected {}, got {}", to_hex(expected), to_hex(got))};
-    }
+/// As the members of an entry in the config.
+std::string members_text(const KnobValues& values) {
+    const std::string object = json_text(values_to_json(values), 0);
+    return object.substr(2, object.size() - 5);
 }
-
-class Checker {
-public:
-    explicit Checker(const Card& card) : card_{card}, heat_guard_{card.device.description} {}
-
-    /// `check` may fill in the row, and fails it by throwing. It starts once the card is cool enough for `limits`.
-    template <typename Check>
-    void run(std::string name, std::string_view if_wrong, const RunLimits& limits, Check check) {
-        CheckRow& row = rows_.emplace_back(CheckRow{.name = std::move(name)});
-        log::info("{}: checking {}", label(card_.device.description), row.name);
-        try {
-            heat_guard_.wait_until_cool(limits);
-            translating_errors([&] { check(row); });
-        } catch (const Error& error) {
-            row = {row.name, CheckResult::fail, error.what(), std::string{points_to(error.status(), if_wrong)}};
-        }
-    }
-
-    /// The same for a check that takes the algorithm's plan, unless the config turns the algorithm off.
-    template <typename Check>
-    void run(std::string name, std::string_view if_wrong, const Algorithm& algorithm, Check check) {
-        run(std::move(name), if_wrong, plan_or_nothing(card_.planner, algorithm).limits, [&](CheckRow& row) {
-            const Plan plan = card_.planner(algorithm);
-            if (plan.streams.empty()) {
-                row = {row.name, CheckResult::skip, "the config turns it off"};
-            } else {
-                check(row, plan);
-            }
-        });
-    }
-
-    [[nodiscard]] bool any_failed() const {
-        return std::ranges::count(rows_, CheckResult::fail, &CheckRow::result) > 0;
-    }
-    [[nodiscard]] const std::vector<CheckRow>& rows() const { return rows_; }
-
-private:
-    const Card& card_;
-    HeatGuard heat_guard_;
-    std::vector<CheckRow> rows_;
-};
 
 }  // namespace
 
-std::vector<CheckRow> check_card(const Card& card, const CheckList& list) {
-    Checker checker{card};
-    const RunLimits limits = strictest_limits(card);
+CheckRow CardChecker::run(const CheckStep& step) {
+    CheckRow row{step.name()};
+    try {
+        if (os::interrupted()) throw Error{Status::cancelled, ""};
+        log::info("{}: checking {}", label(card_.device.description), row.name);
+        translating_errors(
+            [&] { find_algorithm(step.subject) != nullptr ? check_algorithm(step, row) : check_probe(step, row); });
+    } catch (const Error& error) {
+        if (error.status() == Status::cancelled) return {row.name, CheckResult::skip, error.what()};
+        row.result = CheckResult::fail;
+        row.detail += (row.detail.empty() ? "" : "; then ") + std::string{error.what()};
+        if (row.points_to.empty()) row.points_to = suspect_of(error.status());
+    }
+    return row;
+}
+
+void CardChecker::check_probe(const CheckStep& step, CheckRow& row) {
+    heat_guard_.wait_until_cool(strictest_limits(card_));
     for (const probes::KnownAnswer& probe : probes::known_answers()) {
-        checker.run(std::string{probe.name}, probe.points_to, limits, [&](CheckRow& row) {
-            if (const probes::Warning warning = probe.check(card.device)) {
+        try {
+            if (const probes::Warning warning = probe.name == step.subject ? probe.check(card_.device) : std::nullopt) {
                 row = {row.name, CheckResult::warn, *warning,
                        "a known flaw of the driver, in a built-in that mining does not use"};
             }
-        });
+        } catch (const Error& error) {
+            if (error.status() == Status::wrong_result) row.points_to = probe.points_to;
+            throw;
+        }
     }
+}
 
-    const char* const if_wrong = checker.any_failed()
-                                     ? "the same cause as the failed probe"
-                                     : "the memory clock or, if it fails at stock clocks too, the compiler or cnocl";
-    for (const Algorithm& algorithm : list.known_answers) {
-        checker.run(std::string{algorithm.name}, if_wrong, algorithm, [&](CheckRow&, const Plan& plan) {
-            for (std::size_t i = 0; i < plan.streams.size(); ++i) {
-                const Settings& settings = plan.streams[i].settings;
-                if (i > 0 && settings == plan.streams[i - 1].settings) continue;
-                check_known_answer(card.device, sample_job(algorithm), settings, plan.limits);
-            }
-        });
+void CardChecker::check_algorithm(const CheckStep& step, CheckRow& row) {
+    const Algorithm& algorithm = algorithm_named(step.subject);
+    const Plan plan = card_.planner(algorithm);
+    if (plan.streams.empty()) {
+        row = {row.name, CheckResult::skip, "the config turns it off"};
+        return;
     }
+    heat_guard_.wait_until_cool(plan.limits);
+    constexpr std::uint32_t sample_nonce = 1023;
+    HashTest test{card_.device, sample_job(algorithm).with_nonce(sample_nonce), plan.streams.front().settings,
+                  plan.limits};
+    std::optional<std::uint32_t> wrong_nonce;
+    try {
+        if (step.load_seconds > 0) return check_under_load(card_, algorithm, step.load_seconds, row, wrong_nonce);
+        std::vector<Settings> kinds = plan.settings();
+        kinds.erase(std::unique(kinds.begin(), kinds.end()), kinds.end());
+        for (const Settings& settings : kinds) {
+            test.settings = settings;
+            if (const std::optional<std::string> wrong = find_wrong_hash(test))
+                throw Error{Status::wrong_result, *wrong};
+        }
+    } catch (const Error& error) {
+        if (error.status() != Status::wrong_result) throw;
+        row = {row.name, CheckResult::fail, error.what()};
+        test.job = test.job.with_nonce(wrong_nonce.value_or(sample_nonce));
+        log::info("{}: a wrong hash; looking for its cause", label(card_.device.description));
+        blame(diagnose(test, last_cure_), step.load_seconds > 0, row);
+    }
+}
 
-    const char* const if_wrong_under_load = checker.any_failed() ? "the same cause as the failures above"
-                                                                 : "the overclock, heat or power: lower the clocks";
-    for (const Algorithm& algorithm : list.under_load) {
-        checker.run(fmt::format("load {}", algorithm.name), if_wrong_under_load, algorithm,
-                    [&](CheckRow& row, const Plan&) { check_under_load(card, algorithm, list.load_time, row); });
+void CardChecker::blame(const Diagnosis& diagnosis, bool was_under_load, CheckRow& row) {
+    row.detail += fmt::format("; {} of {} more tries were wrong{}", diagnosis.wrong_tries, diagnosis.tries,
+                              diagnosis.repeats ? " in the same way" : "");
+    if (diagnosis.first_wrong_phase) row.detail += fmt::format(", first in {}", name(*diagnosis.first_wrong_phase));
+    if (!diagnosis.repeats && !diagnosis.is_plainest_right) {
+        const bool is_memory = diagnosis.first_wrong_phase == Phase::cn1 && !row.name.ends_with("cn/gpu");
+        row.points_to =
+            fmt::format("the overclock{}, since the fault does not repeat: lower the {}",
+                        was_under_load ? ", heat or power" : "", is_memory ? "memory clock first" : "clocks");
+        return;
     }
-    return checker.rows();
+    row.is_plainest_right = diagnosis.is_plainest_right;
+    row.detail += fmt::format("; the plainest kernel is {}", diagnosis.is_plainest_right ? "right" : "wrong too");
+    if (!diagnosis.is_plainest_right) {
+        row.points_to = "the driver's compiler or cnocl: try another driver version, and run cnocl report";
+    } else if (diagnosis.cure.empty()) {
+        row.points_to = "the driver's compiler: no setting avoids it, but mining falls back to the plainest kernel";
+    } else {
+        row.cure = members_text(last_cure_ = diagnosis.cure);
+        row.points_to = "the driver's compiler: avoid it with " + row.cure;
+    }
 }
 
 }  // namespace cnocl::cli

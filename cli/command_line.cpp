@@ -21,6 +21,8 @@
 #include "cli/hash.hpp"
 #include "cli/plan.hpp"
 #include "cli/probe.hpp"
+#include "cli/report.hpp"
+#include "cli/report_child.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
 #include "cli/status.hpp"
@@ -360,6 +362,27 @@ void declare_check(CLI::App& app) {
     command.callback([options] { run_check(*options); });
 }
 
+void declare_report(CLI::App& app) {
+    const auto options = std::make_shared<ReportOptions>();
+    CLI::App& command = add_command(app, "report", "Check and time the cards, and write one file for a bug report",
+                                    "cnocl report -o cnocl-report.json", options->json);
+    add_output_options(command, options->output);
+    command.get_option("--output")->description("Write to this file (default: cnocl-report.json)");
+    add_device_options(command, options->choice);
+    add_algorithm_list(command, options->algorithms, "Check and time only these algorithms; several with commas");
+    command.add_option("--seconds", options->seconds, "Time each algorithm for this long")
+        ->transform(whole_number(0, 86400))
+        ->capture_default_str();
+    command.callback([options] { run_report(*options); });
+
+    const auto step = std::make_shared<CheckStep>();
+    CLI::App& child = *app.add_subcommand(report_child_command)->group("");
+    add_device_options(child, options->choice);
+    child.add_option("--subject", step->subject)->required();
+    child.add_option("--seconds", step->load_seconds);
+    child.callback([options, step] { serve_report_row(options->choice, *step); });
+}
+
 template <typename Options>
 std::pair<CLI::App&, Options&> add_probe(CLI::App& parent, const std::string& name, const std::string& help,
                                          const std::string& example) {
@@ -459,6 +482,7 @@ bool run_command_line(int argc, char** argv) {
     declare_algos(app);
     declare_bench(app);
     declare_check(app);
+    declare_report(app);
     declare_autotune(app);
     declare_tuned(app);
     declare_plan(app);

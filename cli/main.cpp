@@ -34,8 +34,8 @@ bool run_in_plain_words(int argc, char** argv) {
         throw Error{Status::file_failed, "cannot use " + error.path1().string() + ": " + error.code().message()};
     } catch (const std::exception& error) {
         cnocl::cli::print_now();  // It throws the plain message, if a failed write was the cause.
-        throw Error{Status::device_failed, std::string{"this is a fault in cnocl; please report it with the command "
-                                                       "that you gave, and this: "} +
+        throw Error{Status::device_failed, std::string{"this is a fault in cnocl; please report it with the file that "
+                                                       "cnocl report writes, the command that you gave, and this: "} +
                                                error.what()};
     }
 }

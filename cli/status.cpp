@@ -66,16 +66,18 @@ std::string status_table(const Statuses& cards) {
                                           {"hot spot C", &CardStatus::hotspot_celsius},
                                           {"memory C", &CardStatus::memory_celsius},
                                           {"W", &CardStatus::watts},
+                                          {"H/J", &CardStatus::hashes_per_joule},
                                           {"fan %", &CardStatus::fan_percent},
                                           {"fan rpm", &CardStatus::fan_rpm}}) {
         if (std::ranges::none_of(cards, &std::optional<double>::has_value, figure)) continue;
         rows.front().emplace_back(heading);
         for (std::size_t i = 0; i < cards.size(); ++i) {
-            rows[i + 1].push_back(cards[i].*figure ? fmt::format("{:.0f}", *(cards[i].*figure)) : "");
+            const int decimals = figure == &CardStatus::hashes_per_joule ? 2 : 0;
+            rows[i + 1].push_back(cards[i].*figure ? fmt::format("{:.{}f}", *(cards[i].*figure), decimals) : "");
         }
     }
     for (TableRow& row : rows) std::ranges::replace(row, std::string{}, std::string{"-"});
-    return table_text(rows, ">><<<<>>>>>>>>>>");
+    return table_text(rows, ">><<<<>>>>>>>>>>>");
 }
 
 /// Prometheus escapes a backslash and a quote as JSON does, and needs UTF-8 too.
@@ -114,6 +116,7 @@ std::string prometheus_text(const Statuses& cards) {
     add("hotspot_celsius", "Of the hottest spot on the card's chip.", &CardStatus::hotspot_celsius);
     add("memory_celsius", "Of the card's memory.", &CardStatus::memory_celsius);
     add("power_watts", "By the card's own sensor.", &CardStatus::watts);
+    add("hashes_per_joule", "That rate over that power.", &CardStatus::hashes_per_joule);
     add("fan_percent", "Of the fan's full speed.", &CardStatus::fan_percent);
     add("fan_rpm", "Turns of the fan in a minute.", &CardStatus::fan_rpm);
     return text;

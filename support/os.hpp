@@ -66,6 +66,18 @@ void ignore_broken_pipes() noexcept;
 /// Keeps the number of a closed standard stream from going to the next file that is opened. Writes to it still fail.
 void reserve_standard_streams() noexcept;
 
+/// Who and where the user is. What is unknown is empty.
+struct Identity {
+    std::string user;
+    std::string host;
+    std::filesystem::path home;
+};
+
+[[nodiscard]] Identity identity();
+
+/// The operating system with its version, and the kind of processor.
+[[nodiscard]] std::string system_name();
+
 [[nodiscard]] std::uint32_t process_id();
 
 /// Processor time used by all threads of this process.

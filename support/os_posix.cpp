@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <system_error>
 
 #include "support/os.hpp"
@@ -18,20 +20,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A service often runs without HOME.
-fs::path home_folder() {
-    if (const auto home = environment("HOME")) return *home;
-    passwd entry{};
-    passwd* found = nullptr;
-    std::array<char, 4096> text{};
-    getpwuid_r(geteuid(), &entry, text.data(), text.size(), &found);
-    return found != nullptr ? found->pw_dir : "/";
-}
-
 /// The XDG specification says to ignore a relative path.
 fs::path xdg_folder(const char* variable, const char* under_home) {
     const fs::path chosen = environment(variable).value_or("");
-    return (chosen.is_absolute() ? chosen : home_folder() / under_home) / "cnocl";
+    if (chosen.is_absolute()) return chosen / "cnocl";
+    const std::optional<std::string> home = environment("HOME");
+    return (home ? fs::path{*home} : identity().home) / under_home / "cnocl";
 }
 
 }  // namespace
@@ -135,6 +129,30 @@ void reserve_standard_streams() noexcept {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);  // It gets the lowest free number.
     }
+}
+
+// A service often runs without HOME.
+Identity identity() {
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 4096> text{};
+    getpwuid_r(geteuid(), &entry, text.data(), text.size(), &found);
+    utsname system{};
+    uname(&system);
+    return {found != nullptr ? found->pw_name : environment("USER").value_or(""), system.nodename,
+            environment("HOME").value_or(found != nullptr ? found->pw_dir : "/")};
+}
+
+std::string system_name() {
+    std::string distribution;
+    std::ifstream release{"/etc/os-release"};
+    for (std::string line; std::getline(release, line);) {
+        if (line.starts_with("PRETTY_NAME=")) distribution = line.substr(line.find('=') + 1) + ", ";
+    }
+    std::erase(distribution, '"');
+    utsname system{};
+    uname(&system);
+    return distribution + system.sysname + " " + system.release + ", " + system.machine;
 }
 
 std::uint32_t process_id() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/os.hpp"
+#include "support/process.hpp"
 #include "support/utf8_path.hpp"
 #include "support/windows.hpp"
 
@@ -124,6 +125,20 @@ void ignore_broken_pipes() noexcept {}
 
 /// Windows does not hand the standard streams' numbers to other files.
 void reserve_standard_streams() noexcept {}
+
+Identity identity() {
+    return {environment("USERNAME").value_or(""), environment("COMPUTERNAME").value_or(""),
+            utf8_path(environment("USERPROFILE").value_or(""))};
+}
+
+// GetVersionEx tells a program only of the versions that its manifest names.
+std::string system_name() {
+    OSVERSIONINFOW version{.dwOSVersionInfoSize = sizeof version};
+    const auto get_version = reinterpret_cast<LONG (*)(OSVERSIONINFOW*)>(find_symbol("ntdll.dll", "RtlGetVersion"));
+    if (get_version != nullptr) get_version(&version);
+    return "Windows " + std::to_string(version.dwMajorVersion) + ", build " + std::to_string(version.dwBuildNumber) +
+           ", " + environment("PROCESSOR_ARCHITECTURE").value_or("");
+}
 
 std::uint32_t process_id() {
     return GetCurrentProcessId();

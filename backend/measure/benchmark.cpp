@@ -50,8 +50,7 @@ public:
         while (!rate && last.totals.plan == plan) {
             last = next_batch();
             rate = meter.add(last.totals);
-            if (const auto watts = worker_.engine().state()->sensors->get(Clock::now()).watts; watts > 0)
-                power.push_back(*watts);
+            if (const std::optional<double> watts = readings().watts; watts > 0) power.push_back(*watts);
             options_.on_progress(std::min(meter.seconds_until(last.totals), options_.seconds));
         }
 
@@ -61,6 +60,7 @@ public:
                                .hashes_per_s = *rate,
                                .host_cores = (last.cpu_time - first.cpu_time) / (last.time - first.time),
                                .watts = settled_power(power),
+                               .highest_celsius = highest_celsius_,
                                .totals = last.totals};
     }
 
@@ -90,6 +90,8 @@ public:
     }
 
 private:
+    [[nodiscard]] Readings readings() const { return worker_.engine().state()->sensors->get(Clock::now()); }
+
     // No hash meets target 0, so the host then has nothing to do but feed the device.
     void submit() {
         const std::uint64_t size = worker_.range_size();
@@ -100,6 +102,7 @@ private:
         const std::vector<Winner> hashes =
             worker_.submit({static_cast<std::uint32_t>(next_nonce_), size}, options_.on_hashes ? UINT64_MAX : 0);
         next_nonce_ += size;
+        highest_celsius_ = std::max(highest_celsius_, readings().celsius[core]);
         if (options_.on_hashes) options_.on_hashes(hashes);
         if (const Statistics totals = worker_.engine().statistics(); totals.wrong_results > 0) fail(totals.errors);
     }
@@ -122,6 +125,7 @@ private:
     Job job_;
     Worker worker_;
     std::uint64_t next_nonce_ = 0;
+    std::optional<double> highest_celsius_;
 };
 
 }  // namespace

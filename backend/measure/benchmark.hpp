@@ -26,8 +26,9 @@ struct BenchmarkOptions {
 struct BenchmarkResult {
     Plan plan;  ///< The plan that was measured. Recovery may have changed it from the card's own.
     double hashes_per_s = 0;
-    double host_cores = 0;  ///< Processor time of this whole process, per second.
-    double watts = 0;       ///< By the card's own sensor; 0 if it has none.
+    double host_cores = 0;                  ///< Processor time of this whole process, per second.
+    double watts = 0;                       ///< By the card's own sensor; 0 if it has none.
+    std::optional<double> highest_celsius;  ///< Of its core.
     Statistics totals;
     std::uint64_t heat_pauses = 0;  ///< With any, the rates may be lower than the card could reach.
 

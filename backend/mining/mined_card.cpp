@@ -146,6 +146,7 @@ std::optional<CardStatus> MinedCard::status() {
     status.hotspot_celsius = readings.celsius[hot_spot];
     status.memory_celsius = readings.celsius[memory_chips];
     status.watts = readings.watts;
+    if (status.hashes_per_s > 0 && status.watts > 0) status.hashes_per_joule = *status.hashes_per_s / *status.watts;
     status.fan_percent = readings.fan_percent;
     status.fan_rpm = readings.fan_rpm;
     return status;

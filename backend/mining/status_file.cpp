@@ -35,6 +35,7 @@ constexpr auto figures = std::to_array<std::pair<const char*, std::optional<doub
     {"hotspot_celsius", &CardStatus::hotspot_celsius},
     {"memory_celsius", &CardStatus::memory_celsius},
     {"watts", &CardStatus::watts},
+    {"hashes_per_joule", &CardStatus::hashes_per_joule},
     {"fan_percent", &CardStatus::fan_percent},
     {"fan_rpm", &CardStatus::fan_rpm},
 });

@@ -33,6 +33,7 @@ struct CardStatus {
     std::optional<double> hotspot_celsius;
     std::optional<double> memory_celsius;
     std::optional<double> watts;
+    std::optional<double> hashes_per_joule;
     std::optional<double> fan_percent;
     std::optional<double> fan_rpm;
 

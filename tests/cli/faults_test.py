@@ -9,6 +9,7 @@ from command import CommandCase, load
 VECTORS = load("vectors/probes.json")
 CARD = {"like": "tahiti-catalyst", "compute_units": 1}
 CHECK = ("check", "--algo", "cn/upx2")
+THREAD = {"device": "Tahiti", "intensity": 8, "worksize": 8, "unroll": 2, "deadline_ms": 600000}
 JH_CONSTANT = "0x67F815DFA2DED572"
 
 
@@ -23,7 +24,7 @@ def failed_rows(device):
 class Faults(CommandCase):
     def setUp(self):
         super().setUp()
-        threads = [{"device": "Tahiti", "intensity": 8, "worksize": 8, "unroll": 2, "deadline_ms": 600000}] * 2
+        threads = [THREAD] * 2
         self.env["CNOCL_CONFIG"] = str(self.write("config.json", {"version": 1, "threads": threads}))
         self.env.update(OPENCL_LAYERS=os.environ["CNOCL_FAULT_LAYER"], POCL_DEVICES="pthread pthread")
 
@@ -51,6 +52,32 @@ class Faults(CommandCase):
                 report = self.json(*CHECK, "--seconds", seconds, faults=[fault], status=1)
                 self.assertFalse(report["ok"])
                 self.assertEqual(failed_rows(report["devices"][0]), [name])
+
+    def test_a_fault_that_does_not_repeat_points_to_the_overclock(self):
+        once = corrupt("finalize", first_byte=12, record_bytes=36, after=1, times=1)
+        row = self.json(*CHECK, faults=[once], status=1)["devices"][0]["checks"][-1]
+        self.assertIn("0 of 3 more tries were wrong", row["detail"])
+        self.assertIn("the overclock", row["points_to"])
+
+    def test_a_miscompiled_kernel_is_named_with_its_phase_and_the_setting_that_avoids_it(self):
+        def miscompiled(kernel, condition):
+            step = "slot->tally += end - begin;"
+            wrong = f"{{ {step} if (begin == 0 && {condition}) slot->h[0] += 1; }}"
+            return [{"call": "clCreateProgramWithSource", "effect": "replace", "source": kernel, "text": step, "with": wrong}]
+
+        self.write("config.json", {"threads": [{**THREAD, "fill_worksize": 4}]})
+        faults = miscompiled("cn2_fold", "get_local_size(0) == 32")
+        result = self.cnocl(*CHECK, "--seconds", 1, faults=faults, status=1)
+        for row in ("cn/upx2", "load cn/upx2"):
+            self.assertRegex(result.stdout, rf'\n{row} +FAIL +the driver\'s compiler: avoid it with "fill_worksize": 8')
+        self.assertIn("wrong in the same way, first in cn2; the plainest kernel is right", result.stdout)
+        self.assertNotIn("do not mine", result.stdout)
+        self.write("config.json", {"threads": [{**THREAD, "fill_worksize": 8}]})
+        self.assertTrue(self.json(*CHECK, faults=faults)["ok"])
+
+        result = self.cnocl(*CHECK, faults=miscompiled("cn1_mix", "true"), status=1)
+        self.assertIn("first in cn1; the plainest kernel is wrong too", result.stdout)
+        self.assertIn("do not mine", result.stdout)
 
     def test_launches_that_do_nothing_fail_every_row_of_that_card_alone(self):
         fault = {"call": "clEnqueueNDRangeKernel", "effect": "skip", "device": 1}

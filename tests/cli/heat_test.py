@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 import unittest
@@ -78,6 +79,25 @@ class Heat(CommandCase):
         table = self.finish(check)
         self.assertRegex(table, r"\nload cn/upx2 +warn +heat")
         self.assertIn("is too hot for full load", table)
+
+    def test_check_gives_the_watts_and_the_highest_temperature(self):
+        self.set_celsius(50)
+        (self.hwmon / "power1_average").write_text("125000000")
+        check = self.start("check", *ALGO, "--seconds", 6, "--json")
+        self.wait_for(check, "from the config")
+        self.set_celsius(67)
+        row = json.loads(self.finish(check))["devices"][0]["checks"][-1]
+        self.assertEqual((row["watts"], row["highest_celsius"]), (125, 67))
+        self.assertAlmostEqual(row["hashes_per_joule"], row["hashes_per_s"] / 125)
+
+    def test_ctrl_c_has_check_print_the_rows_so_far(self):
+        check = self.start("check", *ALGO, "--seconds", 600)
+        self.wait_for(check, "from the config")
+        check.send_signal(signal.SIGINT)
+        table = check.communicate()[0]
+        self.assertRegex(table, r"\ncn/upx2 +pass\nload cn/upx2 +skip")
+        self.assertIn("was not checked to the end", table)
+        self.assertEqual(check.returncode, 1)
 
     def test_autotune_pauses_in_its_search_and_says_so(self):
         self.set_celsius(50)

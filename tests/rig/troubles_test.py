@@ -328,6 +328,9 @@ def the_core_pauses_at_a_low_critical_mark_and_the_log_has_heat_and_watts(rig):
     rig.set_sensors(temp1_label="edge", temp1_input=63000, temp1_crit=85000, power1_average=115000000)
     start_mining(rig)
     check_pauses(rig, "is at 88 C, and pauses until it has cooled to 75 C", {"temp1_input": 88000}, {"temp1_input": 63000})
+    wait_until(lambda: rig.status()["hashes_per_s"], "the status has a rate")
+    card = rig.status()
+    assert card["hashes_per_joule"] == card["hashes_per_s"] / 115, card
     rig.wait_for_log("H/s, 63 C, 115 W; 0 wrong hashes")
     rig.finish(whole=False)
 
