@@ -60,7 +60,8 @@ class Report(CommandCase):
         (journal,) = stored.glob("*.jsonl")
         self.write(f"cnocl/journals/{journal.name}", journal.read_text() * 300)
         shutil.copy(stored / "tuned.json", self.folder / "cnocl")
-        self.play(devices=[json.loads(journal.read_text().splitlines()[0])["device"]])
+        device = json.loads(journal.read_text().splitlines()[0])["device"]
+        self.play(devices=[{key: value for key, value in device.items() if isinstance(value, str | int)}])
         report = self.report("--device", 0)
         self.assertEqual([result["algo"] for result in report["tuned"]], ["cn/upx2"])
         self.assertGreater(report["journals"][0]["trials"][0]["hashes_per_s"], 0)
