@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "support/os.hpp"
-#include "support/process.hpp"
 #include "support/utf8_path.hpp"
 #include "support/windows.hpp"
 
@@ -134,8 +133,8 @@ Identity identity() {
 // GetVersionEx tells a program only of the versions that its manifest names.
 std::string system_name() {
     OSVERSIONINFOW version{.dwOSVersionInfoSize = sizeof version};
-    const auto get_version = reinterpret_cast<LONG (*)(OSVERSIONINFOW*)>(find_symbol("ntdll.dll", "RtlGetVersion"));
-    if (get_version != nullptr) get_version(&version);
+    void* const function = reinterpret_cast<void*>(GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "RtlGetVersion"));
+    if (function != nullptr) reinterpret_cast<LONG (*)(OSVERSIONINFOW*)>(function)(&version);
     return "Windows " + std::to_string(version.dwMajorVersion) + ", build " + std::to_string(version.dwBuildNumber) +
            ", " + environment("PROCESSOR_ARCHITECTURE").value_or("");
 }

@@ -187,23 +187,24 @@ std::optional<Batch> WorkQueue::take(const Algorithm& algorithm, std::uint32_t c
         const bool ready = other_algorithm_waits || no_more_coming || client.pending_nonces >= capacity;
         if (ready && client.is_older_than(chosen)) chosen = &client;
     }
-    if (chosen != nullptr) {
-        Batch batch{.job = chosen->job, .method = chosen->method};
-        if (batch.method.is_plainest) capacity = plainest_capacity;
-        chosen->cut(capacity, batch);
-        for (auto& [id, client] : clients_) {
-            const bool joins = chosen->has_list && client.has_list && !client.pending.empty();
-            if (joins && client.method == batch.method && *client.job == *batch.job)
-                client.cut(capacity - batch.size(), batch);
-        }
-        return batch;
-    }
+    if (chosen != nullptr) return cut_batch(*chosen, chosen->method.is_plainest ? plainest_capacity : capacity);
 
     for (auto& [id, client] : clients_) {
         if (client.runs(algorithm) && std::exchange(client.wanted_nonces, capacity) != capacity)
             for_workers_.notify_all();
     }
     return std::nullopt;
+}
+
+Batch WorkQueue::cut_batch(Client& first, std::uint32_t capacity) {
+    Batch batch{.job = first.job, .method = first.method};
+    first.cut(capacity, batch);
+    for (auto& [id, client] : clients_) {
+        const bool joins = first.has_list && client.has_list && !client.pending.empty();
+        if (joins && client.method == batch.method && *client.job == *batch.job)
+            client.cut(capacity - batch.size(), batch);
+    }
+    return batch;
 }
 
 WorkQueue::Client* WorkQueue::owner_of(const Batch::Part& part) {

@@ -153,6 +153,7 @@ private:
         std::uint64_t calls_while_down = 0;  ///< In a row.
     };
 
+    [[nodiscard]] Batch cut_batch(Client& first, std::uint32_t capacity);
     [[nodiscard]] Client* owner_of(const Batch::Part& part);
     [[nodiscard]] bool is_full(const Client& client) const;
     [[nodiscard]] bool may_return(const Client& client) const;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "support/process.hpp"
 
@@ -65,9 +67,18 @@ std::optional<Answer> ask_adapter(const std::string& library, const Adapter& ada
     return call(library, "D3DKMTQueryAdapterInfo", &query) ? std::optional{answer} : std::nullopt;
 }
 
-/// The adapters are opened for each question, since a reset of the driver ends their handles.
-template <typename Answer>
-std::optional<Answer> ask_card(const std::string& library, const std::string& pci) {
+std::optional<AdapterReading> reading_of(const std::string& library, const Adapter& adapter) {
+    const std::optional<Performance> now = ask_adapter<Performance>(library, adapter);
+    if (!now) return std::nullopt;
+    const PerformanceLimits limits = ask_adapter<PerformanceLimits>(library, adapter).value_or(PerformanceLimits{});
+    return AdapterReading{now->tenths_celsius / 10.0, limits.critical_tenths_celsius / 10.0,
+                          static_cast<double>(now->fan_rpm)};
+}
+
+}  // namespace
+
+// The adapters are opened for each reading, since a reset of the driver ends their handles.
+std::optional<AdapterReading> read_display_adapter(const std::string& pci, const std::string& library) {
     AdapterList list;
     if (!call(library, "D3DKMTEnumAdapters2", &list)) return std::nullopt;
     std::vector<Adapter> adapters(list.count);
@@ -75,33 +86,14 @@ std::optional<Answer> ask_card(const std::string& library, const std::string& pc
     if (!call(library, "D3DKMTEnumAdapters2", &list)) return std::nullopt;
     adapters.resize(list.count);
 
-    std::optional<Answer> answer;
+    std::optional<AdapterReading> reading;
     for (Adapter& adapter : adapters) {
         const std::optional<Address> at = ask_adapter<Address>(library, adapter);
-        if (!answer && at && pci.ends_with(fmt::format(":{:02x}:{:02x}.{}", at->bus, at->device, at->function)))
-            answer = ask_adapter<Answer>(library, adapter);
+        if (!reading && at && pci.ends_with(fmt::format(":{:02x}:{:02x}.{}", at->bus, at->device, at->function)))
+            reading = reading_of(library, adapter);
         call(library, "D3DKMTCloseAdapter", &adapter.handle);
     }
-    return answer;
-}
-
-template <typename Answer>
-Sensor adapter_sensor(const std::string& library, const std::string& pci, std::uint32_t Answer::*field,
-                      double per_unit) {
-    const Sensor sensor = [=]() -> std::optional<double> {
-        const std::optional<Answer> answer = ask_card<Answer>(library, pci);
-        return answer ? std::optional{(*answer).*field / per_unit} : std::nullopt;
-    };
-    return sensor() ? sensor : Sensor{};
-}
-
-}  // namespace
-
-Sensors display_adapter_sensors(const std::string& pci, const std::string& library) {
-    Sensors sensors{.fan_rpm = adapter_sensor(library, pci, &Performance::fan_rpm, 1)};
-    sensors.celsius[core] = adapter_sensor(library, pci, &Performance::tenths_celsius, 10);
-    sensors.critical_celsius[core] = adapter_sensor(library, pci, &PerformanceLimits::critical_tenths_celsius, 10);
-    return sensors;
+    return reading;
 }
 
 }  // namespace cnocl

@@ -112,6 +112,19 @@ Sensors hwmon_sensors(const std::filesystem::path& folder) {
     return sensors;
 }
 
+Sensors display_adapter_sensors(const std::string& pci, const std::string& library) {
+    if (library.empty() || !read_display_adapter(pci, library)) return {};
+    const auto sensor = [&](double AdapterReading::*figure) -> Sensor {
+        return [=] {
+            const std::optional<AdapterReading> reading = read_display_adapter(pci, library);
+            return reading ? std::optional{(*reading).*figure} : std::nullopt;
+        };
+    };
+    return {.celsius = {sensor(&AdapterReading::celsius)},
+            .critical_celsius = {sensor(&AdapterReading::critical_celsius)},
+            .fan_rpm = sensor(&AdapterReading::fan_rpm)};
+}
+
 }  // namespace
 
 Readings readings_of(const Sensors& sensors) {
@@ -134,7 +147,7 @@ Sensors find_sensors(const std::string& pci, const SensorSources& sources) {
     for (const std::string& library : sources.nvml) {
         if (const std::optional<Sensors> sensors = nvml_sensors(pci, library)) return *sensors;
     }
-    return sources.display_library.empty() ? Sensors{} : display_adapter_sensors(pci, sources.display_library);
+    return display_adapter_sensors(pci, sources.display_library);
 }
 
 }  // namespace cnocl

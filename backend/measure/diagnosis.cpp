@@ -106,7 +106,7 @@ Diagnosis diagnose(const HashTest& test, const KnobValues& likely_cure) {
     if (!diagnosis.is_plainest_right) return diagnosis;
 
     std::vector<KnobValues> cures = possible_cures(test, plain);
-    std::ranges::stable_partition(cures, [&](const KnobValues& cure) { return cure == likely_cure; });
+    std::stable_partition(cures.begin(), cures.end(), [&](const KnobValues& cure) { return cure == likely_cure; });
     const auto helps = [&](const KnobValues& cure) { return is_right_with(test, with_values(test.settings, cure)); };
     if (const auto found = std::ranges::find_if(cures, helps); found != cures.end()) diagnosis.cure = *found;
     return diagnosis;

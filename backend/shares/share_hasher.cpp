@@ -128,7 +128,7 @@ void ShareHasher::post(Purpose purpose, std::vector<SharedTask> tasks) {
         const auto blobs = std::make_shared<BlobList>(BlobList{method});
         for (const SharedTask& task : order.tasks) blobs->blobs.push_back(task->share.job.blob);
         // The second list is one place ahead of the first, so that a faulty slot spoils different blobs in each.
-        if (!order.lists.empty()) std::ranges::rotate(blobs->blobs, blobs->blobs.begin() + 1);
+        if (!order.lists.empty()) std::rotate(blobs->blobs.begin(), blobs->blobs.begin() + 1, blobs->blobs.end());
         WorkQueue& queue = engine_.queue;
         const WorkQueue::WorkerId worker = order.lists.emplace_back(List{queue.add_worker()}).worker;
         queue.set_job(worker, job);

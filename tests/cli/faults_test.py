@@ -63,7 +63,15 @@ class Faults(CommandCase):
         def miscompiled(kernel, condition):
             step = "slot->tally += end - begin;"
             wrong = f"{{ {step} if (begin == 0 && {condition}) slot->h[0] += 1; }}"
-            return [{"call": "clCreateProgramWithSource", "effect": "replace", "source": kernel, "text": step, "with": wrong}]
+            return [
+                {
+                    "call": "clCreateProgramWithSource",
+                    "effect": "replace",
+                    "source": kernel,
+                    "text": step,
+                    "with": wrong,
+                }
+            ]
 
         self.write("config.json", {"threads": [{**THREAD, "fill_worksize": 4}]})
         faults = miscompiled("cn2_fold", "get_local_size(0) == 32")

@@ -72,7 +72,9 @@ class Report(CommandCase):
         self.env.update(HOME=str(home), XDG_CACHE_HOME=str(home / "cache"))
         personal = [getpass.getuser(), socket.gethostname(), str(home)]
         broken = f"\n#error marker {' '.join(personal)}\n"
-        self.play({"call": "clCreateProgramWithSource", "effect": "replace", "text": "#define FOLD_MIXES", "with": broken})
+        self.play(
+            {"call": "clCreateProgramWithSource", "effect": "replace", "text": "#define FOLD_MIXES", "with": broken}
+        )
         report = self.report(status=1)
         self.assertEqual(results(report["devices"][0]), {"cn/upx2": "fail", "load cn/upx2": "fail"})
         self.assertIn("marker <USER> <HOST> <HOME>", "".join(report["build_logs"].values()))
@@ -83,7 +85,7 @@ class Report(CommandCase):
         self.report()  # With the kernels compiled, a short limit is enough.
         self.write("cnocl/config.json", {"devices": [SETTINGS, {"device": "all", "algo": "cn/0", "deadline_ms": 4000}]})
         hang = {"call": "clEnqueueReadBuffer", "effect": "hang", "device": 1}
-        cards = (CARD, {**CARD, "pci": "04:00.0"})
+        cards = (CARD, dict(CARD, pci="04:00.0"))
         self.play({**hang, "kernel": "probe_aes"}, {**hang, "kernel": "probe_ec"}, devices=cards)
         command = [os.environ["CNOCL_COMMAND"], *map(str, self.command)]
         with subprocess.Popen(command, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:

@@ -74,7 +74,10 @@ class Verify(CommandCase):
         bad = {"unknown algorithm": {"algo": "rx/0"}, "not hex": {"blob": "zz"}, "too long": {"blob": "00" * 408}}
         bad |= {"as a string": {"blob": 5}, "64 hex digits": {"hash": "00"}, "whole number": {"height": -1}}
         bad |= {"cn/r needs": {"algo": "cn/r"}, "turned off": {"algo": "cn/0"}}
-        bad |= {'"job_id"; the keys are': {"job_id": "1"}, '"result"; give the claimed hash as "hash"': {"result": "00"}}
+        bad |= {
+            '"job_id"; the keys are': {"job_id": "1"},
+            '"result"; give the claimed hash as "hash"': {"result": "00"},
+        }
         bad |= {"8 hex digits": {"nonce": "2a"}, "hold a nonce": {"nonce": "2a000000", "blob": "00"}}
         bad |= {"at least 1": {"difficulty": 0}, '"difficulty" must': {"difficulty": "5"}, "twice": {"Blob": "00"}}
         self.configure({"device": "all", "algo": "cn/0", "enabled": False})
@@ -92,7 +95,7 @@ class Verify(CommandCase):
         blob, truth = BLOBS[7], self.hashes[7]
         share = {"ALGO": "cn/upx2", "blob": blob[:78] + "00000000" + blob[86:], "Nonce": blob[78:86].upper()}
         reached = (2**64 - 1) // (int.from_bytes(bytes.fromhex(truth)[24:], "little") + 1)
-        cases = {
+        cases: dict[str, tuple[dict[str, Any], bool]] = {
             "claimed": ({"hash": truth}, True),
             "enough": ({"hash": truth, "Difficulty": reached}, True),
             "worthless": ({"hash": truth, "DIFFICULTY": reached + 1}, False),
@@ -146,7 +149,11 @@ class Verify(CommandCase):
 
     def test_a_card_that_spoils_hashes_changes_no_answer(self):
         self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
-        for condition, by in (("luck % 10 == 0", "luck + 1"), ("true", 1), ("get_local_size(0) == 32 && slot->h[1] % 5 == 0", 1)):
+        for condition, by in (
+            ("luck % 10 == 0", "luck + 1"),
+            ("true", 1),
+            ("get_local_size(0) == 32 && slot->h[1] % 5 == 0", 1),
+        ):
             with self.subTest(condition):
                 self.play(spoil(condition, by))
                 result = self.cnocl(*HASH_FILE, stdin=lines(BLOBS * 2), status=(0, 1))

@@ -5,6 +5,7 @@
 
 #include "backend/engine/stream/compiled_heights.hpp"
 #include "backend/engine/worker.hpp"
+#include "support/files.hpp"
 #include "tests/faults/live_things.hpp"
 #include "tests/faults/scenario.hpp"
 #include "tests/support/winners.hpp"

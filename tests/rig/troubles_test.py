@@ -327,7 +327,9 @@ def a_limit_takes_effect_though_the_rest_of_the_edit_does_not_fit(rig):
 def the_core_pauses_at_a_low_critical_mark_and_the_log_has_heat_and_watts(rig):
     rig.set_sensors(temp1_label="edge", temp1_input=63000, temp1_crit=85000, power1_average=115000000)
     start_mining(rig)
-    check_pauses(rig, "is at 88 C, and pauses until it has cooled to 75 C", {"temp1_input": 88000}, {"temp1_input": 63000})
+    check_pauses(
+        rig, "is at 88 C, and pauses until it has cooled to 75 C", {"temp1_input": 88000}, {"temp1_input": 63000}
+    )
     wait_until(lambda: rig.status()["hashes_per_s"], "the status has a rate")
     card = rig.status()
     assert card["hashes_per_joule"] == card["hashes_per_s"] / 115, card
