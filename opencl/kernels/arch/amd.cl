@@ -3,6 +3,12 @@
 
 #if ARCH == ARCH_AMD
 
+// Every launch has one dimension. LLVM 17 sees that portable.cl's zero is 0 or -1, and turns each use into a select.
+#define hidden_zero hidden_zero
+STEP uint hidden_zero(void) {
+    return get_group_id(1);
+}
+
 #if USE_SHUFFLES
 // These are macros because the built-ins take only literal patterns.
 

@@ -9,11 +9,13 @@
 #define SHUFFLE_ATTRIBUTES
 #endif
 
+#ifndef hidden_zero
 // Zero, but the compiler cannot know that. So it cannot rewrite a bitselect() that has constant operands as two
 // instructions.
 STEP uint hidden_zero(void) {
     return (int)get_group_id(0) >> 31;
 }
+#endif
 
 // The same with USE_BIT_SELECT, and otherwise a plain zero.
 STEP uint opaque_zero(void) {

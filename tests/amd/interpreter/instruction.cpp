@@ -54,6 +54,7 @@ bool parse_register(std::string_view word, Operand& operand) {
         {"exec_hi", {sgpr::exec + 1, 1}},
         {"flat_scratch_lo", {sgpr::flat_scratch, 1}},
         {"flat_scratch_hi", {sgpr::flat_scratch + 1, 1}},
+        {"ttmp7", {sgpr::ttmp0 + 7, 1}},
         {"ttmp9", {sgpr::ttmp0 + 9, 1}},
         {"m0", {sgpr::m0, 1}},
         {"null", {sgpr::null, 1}}};

@@ -53,6 +53,7 @@ void set_initial_scalars(Wave& wave, const Kernel& kernel, const Dispatch& dispa
     next = kernel.setting("user_sgpr_count");
     if (kernel.generation >= 12) next = sgpr::ttmp0 + 9;
     offer("system_sgpr_workgroup_id_x", {group});
+    if (kernel.generation >= 12) next = sgpr::ttmp0 + 7;
     offer("system_sgpr_workgroup_id_y", {0});
     offer("system_sgpr_workgroup_id_z", {0});
     offer("system_sgpr_private_segment_wavefront_offset", {0});
