@@ -17,7 +17,13 @@ namespace {
 
 constexpr const char* install_advice =
     "Install the OpenCL driver of the GPU's vendor (on Debian and Ubuntu: nvidia-opencl-icd or libnvidia-compute, "
-    "rocm-opencl-icd or mesa-opencl-icd, intel-opencl-icd), or pocl-opencl-icd to run on the CPU";
+    "mesa-opencl-icd or rocm-opencl-icd with libclang-common-17-dev, intel-opencl-icd), or pocl-opencl-icd to run on "
+    "the CPU";
+
+constexpr const char* hidden_card_advice =
+    "Check that the GPU's kernel driver is loaded and that this user may open it (the groups render and video). "
+    "Mesa's rusticl needs RUSTICL_ENABLE=radeonsi. Polaris cards, such as the RX 580, need ROC_ENABLE_PRE_VEGA=1 under "
+    "ROCm 5.7, and rusticl in place of ROCm 6.4";
 
 /// Containers name NVIDIA's driver in this variable alone, and the distributions' loader does not read it.
 std::string loader_advice() {
@@ -84,15 +90,12 @@ void survey_platform(Survey& survey, const cl::Platform& platform, std::size_t n
     }
 }
 
-std::string no_device_message(const Survey& survey, const std::string& advice) {
+std::string why_none(const Survey& survey) {
     std::vector<std::string> causes = survey.faults;
     for (const std::string& name : survey.empty_platforms) {
         causes.push_back(fmt::format("the platform {} lists none", name));
     }
-    return fmt::format(
-        "no OpenCL device was found: {}. Check that the GPU's kernel driver is loaded and that this user may open it "
-        "(the groups render and video); rusticl also needs RUSTICL_ENABLE=radeonsi. {}{}",
-        fmt::join(causes, "; "), install_advice, advice);
+    return fmt::format("{}. {}", fmt::join(causes, "; "), hidden_card_advice);
 }
 
 }  // namespace
@@ -107,14 +110,18 @@ std::vector<Device> find_devices() {
     const std::vector<cl::Platform> platforms = find_platforms(advice);
     for (std::size_t number = 0; number < platforms.size(); ++number)
         survey_platform(survey, platforms[number], number);
-    if (survey.sightings.empty()) throw Error{Status::no_device, no_device_message(survey, advice)};
+    if (survey.sightings.empty()) {
+        throw Error{Status::no_device,
+                    fmt::format("no OpenCL device was found: {}. {}{}", why_none(survey), install_advice, advice)};
+    }
     find_pci_domains(survey.sightings, os::pci_devices_folder());
     std::vector<Device> devices = distinct_devices(std::move(survey.sightings));
 
     static bool first_call = true;
     if (std::exchange(first_call, false)) {
         for (const std::string& fault : survey.faults) log::warning("{}; going on without it", fault);
-        if (devices.front().description.device_type != "GPU" && !advice.empty()) log::warning("no GPU found{}", advice);
+        const std::string cause = (survey.empty_platforms.empty() ? "" : ": " + why_none(survey)) + advice;
+        if (devices.front().description.device_type != "GPU" && !cause.empty()) log::warning("no GPU found{}", cause);
     }
     return devices;
 }

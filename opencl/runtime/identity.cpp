@@ -106,8 +106,7 @@ void find_pci_domains(std::vector<Sighting>& sightings, const std::filesystem::p
         if (position == std::ssize(alike)) alike.push_back(sighting.device.handle());
 
         const std::set<std::string> known = amd_addresses_like(address, pci_devices);
-        address = position < std::ssize(known) ? *std::next(known.begin(), position)
-                                               : fmt::format("{:04x}{}", position, address.substr(address.find(':')));
+        if (!known.empty()) address = *std::next(known.begin(), position % std::ssize(known));
     }
 }
 

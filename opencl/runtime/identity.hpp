@@ -18,7 +18,7 @@ struct Sighting {
 };
 
 /// Gives the addresses that lack one their PCI domain, from Linux's list of devices. Cards that a platform lists at the
-/// same address are in different domains, and take those in order.
+/// same address take those domains in order. If there are too few, as always on Windows, the rest are listed twice.
 void find_pci_domains(std::vector<Sighting>& sightings, const std::filesystem::path& pci_devices);
 
 /// Each card once, through its best driver, numbered: GPUs first, then by PCI address, then by name. Like cards

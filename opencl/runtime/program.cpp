@@ -2,18 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "opencl/runtime/cache.hpp"
 #include "support/error.hpp"
 #include "support/log.hpp"
 #include "support/os.hpp"
+#include "support/text.hpp"
 
 namespace cnocl::opencl {
 namespace {
 
 Cache user_cache() {
-    return Cache{os::cache_folder()};
+    return Cache{build_log_folder()};
 }
 
 /// Asking for more than the device's compiler has is an error, and without the option it gives the most it has.
@@ -48,14 +51,35 @@ std::string build_log(const cl::Program& program, const Device& device) {
     }
 }
 
+/// The first line that speaks of an error, or else the first that says anything.
+std::string first_error(const std::string& log) {
+    constexpr std::size_t most_quoted = 400;
+    std::size_t at = lower_case(log).find("error");
+    if (at == std::string::npos) at = log.find_first_not_of(" \t\n");
+    if (at == std::string::npos) return "the log is empty";
+    const std::size_t start = log.rfind('\n', at) + 1;  // With no line before, npos + 1 is 0.
+    return printable(log.substr(start, std::min(log.find('\n', at) - start, most_quoted)));
+}
+
+/// Debian's rocm-opencl-icd does not depend on the package with clang's headers, whose path has clang's version.
+std::string cure_for(const std::string& error) {
+    if (error.find("opencl-c-base.h") == std::string::npos) {
+        return "Try another driver version, and report it with the file that cnocl report writes";
+    }
+    constexpr std::string_view folder = "/llvm-";
+    const std::size_t at = error.find(folder);
+    const long version = at == std::string::npos ? 0 : std::strtol(&error[at + folder.size()], nullptr, 10);
+    return fmt::format("The driver lacks clang's headers: on Debian and Ubuntu, install libclang-common-{}-dev",
+                       version > 0 ? std::to_string(version) : "VERSION");
+}
+
 Error build_failure(const Description& device, const cl::Error& error, const std::string& log, const std::string& key) {
-    constexpr std::size_t most_quoted = 2000;
     const auto path = user_cache().keep_log(fmt::format("{}\n\n{}", log, key));
+    const std::string quoted = first_error(log);
     return Error{Status::build_failed,
-                 fmt::format("{}: driver {} could not compile a kernel: {}. Try another driver version. {}",
-                             label(device), device.driver_version, describe(error),
-                             path ? "The build log is in " + path->string()
-                                  : "The build log could not be kept; it begins: " + log.substr(0, most_quoted))};
+                 fmt::format("{}: driver {} could not compile a kernel: {}: {}. {}. {}", label(device),
+                             device.driver_version, describe(error), quoted, cure_for(quoted),
+                             path ? "The build log is in " + path->string() : "The build log could not be kept")};
 }
 
 /// A driver may refuse a sound binary after an update that left its version strings as they were.
@@ -84,9 +108,14 @@ void store_binary(const cl::Program& program, const Device& device, const std::s
 
 }  // namespace
 
+std::filesystem::path build_log_folder() {
+    return os::cache_folder();
+}
+
 cl::Program build_program(const cl::Context& context, const Device& device, const std::string& source,
                           const std::string& options, Caching caching) {
-    const std::string all_options = with_standard(device, options);
+    // Without -w, some compilers print a count of their warnings on the host's standard error.
+    const std::string all_options = "-w " + with_standard(device, options);
     const std::string key = recipe(device.description, source, all_options);
     if (const auto binary = caching == Caching::on_disk ? user_cache().load(key) : std::nullopt) {
         if (auto program = from_binary(context, device, *binary, all_options)) return std::move(*program);

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "opencl/runtime/program.hpp"
 #include "support/files.hpp"
 #include "tests/faults/scenario.hpp"
 
@@ -32,6 +35,16 @@ TEST_CASE_FIXTURE(Scenario,
     CHECK(listing() == "A, P, 0002:05:00.0;A, P, 0007:05:00.0;");
 }
 
+TEST_CASE_FIXTURE(Scenario, "a card that one platform lists twice counts once, with or without the system's list") {
+    const std::string script = read_file(CNOCL_SOURCE_DIR "/tests/samples/reported/listed-twice.json", SIZE_MAX);
+    fault_layer_play(script.c_str());
+    const std::string once = listing();
+    CHECK(once.ends_with(", 0000:06:00.0;"));
+    CHECK(std::ranges::count(once, ';') == 1);
+    replace_file(folder / "bus/pci/devices/0000:06:00.0/vendor", "0x1002\n");
+    CHECK(listing() == once);
+}
+
 TEST_CASE_FIXTURE(Scenario, "a card seen through two platforms is used once, whatever their order") {
     const std::string amd = R"("navi21-rocm")";
     const std::string mesa = R"({"like": "navi31-rusticl", "platform_name": "rusticl", "pci": "03:00.0"})";
@@ -62,6 +75,22 @@ TEST_CASE_FIXTURE(Scenario, "a driver without a device gives the cause and the c
     cnocl_worker* worker = nullptr;
     CHECK(cnocl_worker_open(nullptr, &worker) == CNOCL_NO_DEVICE);
     CHECK(doctest::String{cnocl_last_error()} == Contains("the platform \"rusticl\" lists none. Check that"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "a failed build quotes the first error, and names the cure where one is known") {
+    const auto message_for = [](const std::string& lines) {
+        play(R"({"call": "clCreateProgramWithSource", "effect": "replace", "with": ")" + lines + "\"}");
+        return Miner{}.scan(8).message;
+    };
+    const doctest::String unknown = message_for(R"(#warning harmless\n#error the first\n#error the second\n)");
+    CHECK(unknown == Contains("the first. Try another driver version"));
+    CHECK(unknown == Contains("cnocl report"));
+    CHECK(unknown != Contains("the second"));
+    CHECK(unknown == Contains(("The build log is in " + opencl::build_log_folder().string()).c_str()));
+
+    const doctest::String known = message_for(R"(#include </absent/llvm-17/lib/clang/17/include/opencl-c-base.h>\n)");
+    CHECK(known == Contains("install libclang-common-17-dev"));
+    CHECK(known != Contains("Try another driver version"));
 }
 
 TEST_CASE_FIXTURE(Scenario, "a compiler for OpenCL C 1.1 is not asked for 1.2" * doctest::test_suite("slow")) {
