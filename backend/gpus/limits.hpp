@@ -28,4 +28,11 @@ inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 /// the driver says is free.
 [[nodiscard]] std::uint64_t memory_budget(const opencl::Description& device);
 
+/// Older GeForces slow down when random accesses spread over more memory than this. UINT64_MAX for other devices.
+[[nodiscard]] std::uint64_t fast_memory(const opencl::Description& device);
+
+/// How many work-groups with so much local memory one of NVIDIA's compute units holds at once. UINT16_MAX for other
+/// devices, whose profiles stay within their limits.
+[[nodiscard]] std::uint32_t resident_groups(const opencl::Description& device, std::uint32_t local_bytes);
+
 }  // namespace cnocl

@@ -6,21 +6,14 @@
 
 #include "backend/gpus/display_adapter.hpp"
 #include "support/clock.hpp"
-#include "support/process.hpp"
 
 namespace cnocl {
 namespace {
 
-/// NVML's calls return 0 for success, and its devices are opaque pointers.
-template <typename... Args>
-auto nvml_function(const std::string& library, const char* name) {
-    return reinterpret_cast<int (*)(Args...)>(os::find_symbol(library, name));
-}
-
 /// `arguments` come before the call's result, which is multiplied by `unit`.
 template <typename... Args>
 Sensor nvml_sensor(const std::string& library, const char* name, double unit, Args... arguments) {
-    const auto call = nvml_function<Args..., unsigned*>(library, name);
+    const auto call = nvml::find_call<Args..., unsigned*>(library, name);
     const Sensor sensor = [=]() -> std::optional<double> {
         unsigned value = 0;
         return call(arguments..., &value) == 0 ? std::optional{value * unit} : std::nullopt;
@@ -38,7 +31,7 @@ Sensor nvml_memory_sensor(const std::string& library, void* device) {
         std::int32_t status = 0;
         std::array<std::uint32_t, 2> value{};
     };
-    const auto call = nvml_function<void*, int, FieldValue*>(library, "nvmlDeviceGetFieldValues");
+    const auto call = nvml::find_call<void*, int, FieldValue*>(library, "nvmlDeviceGetFieldValues");
     const Sensor sensor = [=]() -> std::optional<double> {
         FieldValue answer;
         if (call(device, 1, &answer) != 0 || answer.status != 0 || answer.value[0] == 0) return std::nullopt;
@@ -51,10 +44,8 @@ std::optional<Sensors> nvml_sensors(const std::string& pci, const std::string& l
     constexpr unsigned core_sensor = 0;
     constexpr unsigned slowdown_threshold = 1;
     constexpr unsigned memory_threshold = 2;
-    const auto initialise = nvml_function<>(library, "nvmlInit_v2");
-    const auto find = nvml_function<const char*, void**>(library, "nvmlDeviceGetHandleByPciBusId_v2");
-    void* device = nullptr;
-    if (initialise == nullptr || find == nullptr || initialise() != 0 || find(pci.c_str(), &device) != 0) return {};
+    void* const device = nvml::find_card(library, pci);
+    if (device == nullptr) return {};
     Sensors sensors{.watts = nvml_sensor(library, "nvmlDeviceGetPowerUsage", 1e-3, device),
                     .fan_percent = nvml_sensor(library, "nvmlDeviceGetFanSpeed", 1, device)};
     sensors.celsius[core] = nvml_sensor(library, "nvmlDeviceGetTemperature", 1, device, core_sensor);

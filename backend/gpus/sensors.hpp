@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "opencl/runtime/nvml.hpp"
 #include "support/os.hpp"
 
 namespace cnocl {
@@ -46,13 +47,7 @@ struct Readings {
 [[nodiscard]] Readings readings_of(const Sensors& sensors);
 
 struct SensorSources {
-#ifdef _WIN32
-    /// Older drivers keep the library in a folder of their own.
-    std::vector<std::string> nvml{"nvml.dll", os::environment("ProgramW6432").value_or(R"(C:\Program Files)") +
-                                                  R"(\NVIDIA Corporation\NVSMI\nvml.dll)"};
-#else
-    std::vector<std::string> nvml{"libnvidia-ml.so.1"};
-#endif
+    std::vector<std::string> nvml = nvml::usual_libraries();
     std::filesystem::path pci_devices = os::pci_devices_folder();
 #ifdef _WIN32
     std::string display_library = "gdi32.dll";

@@ -92,6 +92,26 @@ bool cut_intensity(const opencl::Description& device, const Algorithm& algorithm
     return true;
 }
 
+/// Whether the streams together have more work-groups in their main loops than the compute units hold.
+bool overfills_units(const opencl::Description& device, const Algorithm& algorithm, const std::vector<Draft>& drafts) {
+    std::uint64_t groups = 0;
+    for (const Draft& draft : drafts) groups += draft.stream.settings.intensity / draft.stream.settings.worksize;
+    return groups >
+           std::uint64_t{single_units(device)} * resident_mix_groups(device, algorithm, drafts.front().stream.settings);
+}
+
+/// Doubles the profile's worksize. False if that would not fit, or would change an intensity from the config.
+bool widen(const opencl::Description& device, const Algorithm& algorithm, StreamPlan& stream) {
+    Settings wider = stream.settings;
+    wider.worksize *= 2;
+    wider.intensity = largest_intensity(device, algorithm, wider, stream_bytes(algorithm, stream.settings));
+    const std::uint32_t least = stream.explicit_intensity() ? stream.settings.intensity : 1;
+    if (stream.origin("worksize") != Origin::profile || wider.intensity < least) return false;
+    if (find_misfit(device, algorithm, wider)) return false;
+    stream.settings = wider;
+    return true;
+}
+
 Error no_room(const opencl::Description& device, const Algorithm& algorithm, const Draft& draft, std::uint64_t bytes) {
     const std::string cause = fmt::format(
         "{} has no room for a work-group of {} {} hashes: {} MiB are left, in buffers of at most {} MiB", label(device),
@@ -159,6 +179,10 @@ void share_memory(const opencl::Description& device, const Algorithm& algorithm,
         draft.stream.settings.intensity = 1;
         const std::uint64_t last_resort = left_of(configured_limit(device, draft), pinned) / automatic;
         if (!cut_intensity(device, algorithm, last_resort, draft)) throw no_room(device, algorithm, draft, last_resort);
+    }
+    for (bool widened = true; widened && overfills_units(device, algorithm, drafts);) {
+        widened = false;
+        for (Draft& draft : drafts) widened = widen(device, algorithm, draft.stream) || widened;
     }
 }
 

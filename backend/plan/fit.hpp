@@ -24,7 +24,8 @@ void fit_groups(const opencl::Description& device, const Algorithm& algorithm, D
 void check_memory(const opencl::Description& device, const Algorithm& algorithm, const std::vector<Draft>& drafts);
 
 /// Cuts the other intensities, so that all streams together take at most `budget` bytes, or as little over it as
-/// the config allows. Throws Error if there is no room for one hash in each.
+/// the config allows. If that leaves more work-groups than the compute units hold, makes them wider, so that none has
+/// to wait. Throws Error if there is no room for one hash in each stream.
 void share_memory(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t budget,
                   std::vector<Draft>& drafts);
 

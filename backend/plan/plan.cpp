@@ -120,6 +120,15 @@ std::vector<Draft> draft_streams(const Algorithm& algorithm, const Baseline& bas
     return drafts;
 }
 
+/// The part of the budget that the profile's own intensities may take. A tuned or configured one may take it all.
+std::uint64_t budget_for(const opencl::Description& device, const Algorithm& algorithm, std::uint64_t budget,
+                         const std::vector<Draft>& drafts) {
+    const auto is_profiles = [](const Draft& draft) { return draft.stream.origin("intensity") == Origin::profile; };
+    // cn/gpu waits for the cores, not for the memory.
+    const bool is_limited = algorithm.base != Base::gpu && std::ranges::all_of(drafts, is_profiles);
+    return is_limited ? std::min(budget, fast_memory(device)) : budget;
+}
+
 std::string describe_choice(const Algorithm& algorithm, const Plan& plan) {
     const std::vector<StreamPlan>& streams = plan.streams;
     std::string text = fmt::format("{} in {} MiB", describe_sizes(plan), mebibytes_needed(plan_bytes(algorithm, plan)));
@@ -196,7 +205,9 @@ Conditions memory_limits(opencl::Description device, const ConfigEntry& entry) {
     if (const auto most = entry.option("max_memory_mib")) limits.insert(fmt::format("max_memory_mib {}", *most));
     const std::uint64_t budget = memory_budget(device);
     device.free_mem = 0;
-    if (budget < memory_budget(device) / 8 * 7) limits.insert(fmt::format("{} GiB free", budget / mebibyte / 1024));
+    // Windows alone takes a sixth of a GeForce's memory. Were that a limit, tuned results would come and go with it.
+    const std::uint64_t usual = memory_budget(device) / 8 * (device.nv_compute_capability != 0 ? 6 : 7);
+    if (budget < usual) limits.insert(fmt::format("{} GiB free", budget / mebibyte / 1024));
     return limits;
 }
 
@@ -289,13 +300,18 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     std::vector<Draft> drafts = draft_streams(algorithm, baseline, entries);
     for (Draft& draft : drafts) fit_groups(device, algorithm, draft, plan.notes);
     check_memory(without_assumed_memory(device, given), algorithm, drafts);
-    reshape_for_memory(device, algorithm, baseline.budget, leave_streams_open(entries), drafts);
-    share_memory(device, algorithm, baseline.budget, drafts);
+    const std::uint64_t budget = budget_for(device, algorithm, baseline.budget, drafts);
+    reshape_for_memory(device, algorithm, budget, leave_streams_open(entries), drafts);
+    share_memory(device, algorithm, budget, drafts);
     spread_fill_groups(device, profile, drafts);
 
     for (const Draft& draft : drafts) plan.streams.push_back(draft.stream);
     add_speed_notes(device, algorithm, plan);
     plan.reasons = profile.reasons;
+    if (budget < baseline.budget) {
+        plan.reasons.emplace_back(
+            "older GeForces slow down over much memory, so only tuning or a config takes all of it");
+    }
     plan.limits = run_limits(entries.front());
     check_limits(entries.front(), plan.limits);
     const bool measured = is_measured(device, profile);

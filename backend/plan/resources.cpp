@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/gpus/family.hpp"
+#include "backend/gpus/limits.hpp"
 
 namespace cnocl {
 namespace {
@@ -84,6 +85,11 @@ std::uint32_t gpu_fill_hashes(const Settings& settings) {
 std::uint32_t mix_lanes(const Algorithm& algorithm, const Settings& settings) {
     if (algorithm.base == Base::gpu) return gpu_lanes;
     return algorithm.base == Base::v2 ? settings.lanes : 1;
+}
+
+std::uint32_t resident_mix_groups(const opencl::Description& device, const Algorithm& algorithm,
+                                  const Settings& settings) {
+    return resident_groups(device, algorithm.base == Base::gpu ? 0 : table_bytes(settings.tables));
 }
 
 std::uint32_t stored_bytes(const Algorithm& algorithm, const Settings& settings) {

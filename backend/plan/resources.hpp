@@ -30,6 +30,10 @@ inline constexpr std::uint32_t slot_bytes = 512;
 /// Work-items per hash in cn1.
 [[nodiscard]] std::uint32_t mix_lanes(const Algorithm& algorithm, const Settings& settings);
 
+/// How many of cn1's work-groups a compute unit holds at once.
+[[nodiscard]] std::uint32_t resident_mix_groups(const opencl::Description& device, const Algorithm& algorithm,
+                                                const Settings& settings);
+
 /// The part of a scratchpad that lies in device memory.
 [[nodiscard]] std::uint32_t stored_bytes(const Algorithm& algorithm, const Settings& settings);
 

@@ -25,7 +25,7 @@ struct Description {
     std::uint32_t compute_units = 0;
     std::uint64_t global_mem = 0;
     std::uint64_t max_alloc = 0;
-    std::uint64_t free_mem = 0;         ///< When the device was first asked. Only AMD's own drivers tell.
+    std::uint64_t free_mem = 0;         ///< When it was first asked. Only AMD's and NVIDIA's own drivers tell.
     std::optional<bool> shared_memory;  ///< Whether global_mem is the host's own: CL_DEVICE_HOST_UNIFIED_MEMORY.
     std::uint64_t local_mem = 0;
     std::uint32_t max_work_group_size = 0;

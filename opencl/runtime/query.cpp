@@ -10,6 +10,7 @@
 #include <optional>
 #include <sstream>
 
+#include "opencl/runtime/nvml.hpp"
 #include "support/hex.hpp"
 #include "support/text.hpp"
 
@@ -95,12 +96,12 @@ std::string board_name(const Extensions& extensions) {
 }
 
 /// The first answer stands, since later ones would leave out what this process has taken and can use again.
-std::uint64_t first_free_memory(const cl::Device& device) {
+std::uint64_t first_free_memory(const Device& device) {
     static std::mutex mutex;
     static auto& first_answers = *new std::map<cl_device_id, std::uint64_t>;  // Mining may outlast main().
     const std::uint64_t bytes = free_memory(device);
     const std::scoped_lock lock{mutex};
-    return bytes == 0 ? 0 : first_answers.try_emplace(device(), bytes).first->second;
+    return bytes == 0 ? 0 : first_answers.try_emplace(device.handle(), bytes).first->second;
 }
 
 /// OpenCL 2.0 deprecates this query, so a driver may refuse it.
@@ -118,9 +119,10 @@ std::string type_name(cl_device_type type) {
 
 }  // namespace
 
-std::uint64_t free_memory(const cl::Device& device) {
+std::uint64_t free_memory(const Device& device) {
+    if (device.description.nv_compute_capability != 0) return nvml::free_memory(device.description.pci);
     // All that is free, and then the largest free block.
-    const auto kibibytes = Extensions{device}.ask_amd<std::array<std::size_t, 2>>(amd_free_memory);
+    const auto kibibytes = Extensions{device.handle}.ask_amd<std::array<std::size_t, 2>>(amd_free_memory);
     return kibibytes ? std::max<std::uint64_t>(kibibytes->front(), 1) * 1024 : 0;
 }
 
@@ -141,7 +143,6 @@ Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
         .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
         .global_mem = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
         .max_alloc = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
-        .free_mem = first_free_memory(device),
         .shared_memory = shares_host_memory(device),
         .local_mem = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .max_work_group_size = static_cast<std::uint32_t>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
@@ -160,6 +161,7 @@ Sighting query_device(const cl::Platform& platform, const cl::Device& device) {
     const auto topology = description.pci.empty() ? extensions.ask_amd<AmdTopology>(amd_topology) : std::nullopt;
     const bool lacks_domain = topology && topology->type == 1;
     if (lacks_domain) description.pci = pci_text(0, topology->bus, topology->device, topology->function);
+    description.free_mem = first_free_memory({device, description});
     return {
         .device = {device, std::move(description)}, .uuid = uuid ? to_hex(*uuid) : "", .has_pci_domain = !lacks_domain};
 }

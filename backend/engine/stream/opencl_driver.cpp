@@ -55,7 +55,7 @@ public:
 
     void reset() override { cache_.reset(); }
 
-    // OpenCL has no query for free memory, so this takes the memory in a context of its own.
+    // Not every driver tells what is free, so this takes the memory in a context of its own.
     std::uint64_t measure_free_memory(std::uint64_t wanted) override {
         std::uint64_t granted = 0;
         try {
@@ -66,7 +66,7 @@ public:
         return std::min(granted, wanted);
     }
 
-    std::uint64_t reported_free_memory() override { return opencl::free_memory(device().handle); }
+    std::uint64_t reported_free_memory() override { return opencl::free_memory(device()); }
 
 private:
     const opencl::Device& device() {

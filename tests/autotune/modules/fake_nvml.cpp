@@ -1,6 +1,7 @@
 // The calls of NVML that cnocl makes, for one card that draws 312.5 W and has no fan.
 
 #include <atomic>
+#include <cstdint>
 #include <cstring>
 
 namespace {
@@ -13,6 +14,7 @@ constexpr int not_found = 6;
 bool initialised = false;
 int card = 0;
 std::atomic<unsigned> core_celsius = 60;
+std::atomic<std::uint64_t> free_bytes = UINT64_MAX;  // Until it is set, the call for memory fails.
 
 }  // namespace
 
@@ -53,6 +55,19 @@ extern "C" int nvmlDeviceGetTemperatureThreshold(void* device, unsigned kind, un
 
 extern "C" int nvmlDeviceGetFanSpeed(void* /*device*/, unsigned* /*percent*/) {
     return not_supported;
+}
+
+/// The total, the free and the used bytes.
+extern "C" int nvmlDeviceGetMemoryInfo(void* device, std::uint64_t* bytes) {
+    if (free_bytes == UINT64_MAX) return not_supported;
+    bytes[0] = std::uint64_t{4} << 30U;
+    bytes[1] = free_bytes;
+    bytes[2] = bytes[0] - bytes[1];
+    return device == &card ? 0 : invalid_argument;
+}
+
+extern "C" void fake_nvml_set_free(std::uint64_t bytes) {
+    free_bytes = bytes;
 }
 
 extern "C" void fake_nvml_set_celsius(unsigned celsius) {
