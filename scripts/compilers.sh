@@ -26,8 +26,10 @@ need_unpacked() {
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main" >"$work/etc/sources.list"
     local options=(-qq -o "Dir::Etc=$work/etc" -o "Dir::State=$work/state" -o "Dir::State::status=$work/status"
         -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
-    apt-get "${options[@]}" update
-    apt-get "${options[@]}" install --download-only --no-install-recommends "$@"
+    if ! { apt-get "${options[@]}" update && apt-get "${options[@]}" install -d --no-install-recommends "$@"; }; then
+        echo "The download failed, so the tests that need these will be skipped: $*"
+        return
+    fi
     for package in "$work"/cache/archives/*.deb; do dpkg-deb --extract "$package" "$folder"; done
     rm -r "$work"
     touch "$folder/complete"
@@ -39,9 +41,10 @@ need_amd_compiler() {
     need_conda rocm-6.4 --no-deps rocm-device-libs=6.4.3
 }
 
-# Mesa's rusticl; Intel's GPU compiler and CPU runtime; OpenCL's built-in functions for PTX, and NVIDIA's assembler.
+# AMD's runtime; Mesa's rusticl; Intel's GPU compiler and CPU runtime; OpenCL's built-in functions for PTX, and NVIDIA's assembler.
 need_other_compilers() {
     need_packages clang-19 libclc-19
+    need_unpacked rocm-trixie trixie rocm-opencl-icd libclang-common-17-dev
     need_unpacked mesa-trixie trixie mesa-opencl-icd mesa-drm-shim
     need_unpacked ocloc-bookworm bookworm intel-opencl-icd
     need_conda intel-cpu-2026 intel-opencl-rt=2026

@@ -104,6 +104,16 @@ AmdCard rusticl_card(const std::string& name) {
     throw std::invalid_argument{"there is no chip " + name};
 }
 
+AmdCard rocm_card(const std::string& target) {
+    for (Chip chip : chips) {
+        if (chip.target != target) continue;
+        if (target == "hawaii") chip.amd_name = "gfx701";
+        chip.amd_driver = "3590.0 (HSA1.1,LC)";
+        return under_amd(chip);
+    }
+    throw std::invalid_argument{"there is no target " + target};
+}
+
 AmdCard terascale_card() {
     AmdCard card = under_amd({"tahiti", "Cayman", "1800.8", "cayman", true, 24, 2048});
     card.description.exact_division = false;

@@ -28,6 +28,9 @@ struct AmdCard {
 /// The chip that Mesa knows by this name, such as "vega10", under rusticl. Throws if there is none.
 [[nodiscard]] AmdCard rusticl_card(const std::string& name);
 
+/// The target's card under ROCm, whichever of AMD's drivers amd_card() gives it. Throws if there is none.
+[[nodiscard]] AmdCard rocm_card(const std::string& target);
+
 /// TeraScale has other machine code, so its programs are compiled for Tahiti, and their counts mean nothing.
 [[nodiscard]] AmdCard terascale_card();
 

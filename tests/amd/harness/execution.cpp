@@ -7,7 +7,6 @@
 #include "backend/core/words.hpp"
 #include "backend/plan/resources.hpp"
 #include "backend/reference/hash.hpp"
-#include "tests/amd/harness/clang.hpp"
 #include "tests/amd/interpreter/launch.hpp"
 
 namespace cnocl::test {
@@ -89,16 +88,16 @@ Job brief_job(const Algorithm& algorithm) {
     return sample_job(algorithm.shrunken(bytes, algorithm.base == Base::gpu ? 48 : 500));
 }
 
-MachineCode compile_job(const AmdCard& card, const Job& job) {
-    return compile_job(card, job, default_settings(card.description, algorithm_named(job.algorithm.name)));
+MachineCode compile_job(const AmdCard& card, const Job& job, const Compiler& compile) {
+    return compile_job(card, job, default_settings(card.description, algorithm_named(job.algorithm.name)), compile);
 }
 
-MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& settings) {
+MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& settings, const Compiler& compile) {
     MachineCode code{card, job, settings, {}};
     for (const Phase phase : all_phases) {
         Program program = program_for(card.description, job.algorithm, settings, phase, job.height);
         if (card.description.platform_name == "rusticl") program = adapted_from_rusticl(program);
-        code.assembly[phase] = compile_for_amd(card.target, program);
+        code.assembly[phase] = compile(card.target, program);
     }
     return code;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "tests/amd/harness/batch.hpp"
 #include "tests/amd/harness/cards.hpp"
+#include "tests/amd/harness/clang.hpp"
 #include "tests/amd/interpreter/counts.hpp"
 
 /// Whole hashes, computed by a card's machine code in the interpreter.
@@ -23,10 +25,14 @@ struct MachineCode {
 /// A job with few iterations and a scratchpad of 128 KiB, or cn-pico's own. Addresses of 16 bits would change the code.
 [[nodiscard]] Job brief_job(const Algorithm& algorithm);
 
-[[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& settings);
+/// Gives a program's assembly text for a target.
+using Compiler = std::function<std::string(const std::string& target, const Program& program)>;
+
+[[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job, const Settings& settings,
+                                      const Compiler& compile = compile_for_amd);
 
 /// With the card's default settings for the full-size algorithm, whatever the job's size.
-[[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job);
+[[nodiscard]] MachineCode compile_job(const AmdCard& card, const Job& job, const Compiler& compile = compile_for_amd);
 
 /// One kernel of a batch.
 struct KernelCounts {
