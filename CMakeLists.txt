@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cnocl VERSION 0.3.0 DESCRIPTION "CryptoNight proof-of-work backend for OpenCL GPUs" LANGUAGES C CXX)
+project(cnocl VERSION 0.4.0 DESCRIPTION "CryptoNight proof-of-work backend for OpenCL GPUs" LANGUAGES C CXX)
 
 option(CNOCL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CNOCL_WERROR "Treat compiler warnings as errors" OFF)

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/engine/stream/errors.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "cli/cards.hpp"
 #include "cli/check_load.hpp"
 #include "opencl/probes/known_answers.hpp"
@@ -78,23 +79,26 @@ void CardChecker::check_algorithm(const CheckStep& step, CheckRow& row) {
         return;
     }
     heat_guard_.wait_until_cool(plan.limits);
-    constexpr std::uint32_t sample_nonce = 1023;
-    HashTest test{card_.device, sample_job(algorithm).with_nonce(sample_nonce), plan.streams.front().settings,
-                  plan.limits};
+    HashTest test{card_.device, {}, {}, plan.limits};
+    const auto aim_at_last_slot = [&](const Settings& settings) {
+        test.settings = settings;
+        test.job = sample_job(algorithm).with_nonce(settings.intensity - 1);
+    };
+    aim_at_last_slot(plan.streams.front().settings);
     std::optional<std::uint32_t> wrong_nonce;
     try {
         if (step.load_seconds > 0) return check_under_load(card_, algorithm, step.load_seconds, row, wrong_nonce);
         std::vector<Settings> kinds = plan.settings();
         kinds.erase(std::unique(kinds.begin(), kinds.end()), kinds.end());
         for (const Settings& settings : kinds) {
-            test.settings = settings;
+            aim_at_last_slot(sized_for(1, settings));
             if (const std::optional<std::string> wrong = find_wrong_hash(test))
                 throw Error{Status::wrong_result, *wrong};
         }
     } catch (const Error& error) {
         if (error.status() != Status::wrong_result) throw;
         row = {row.name, CheckResult::fail, error.what()};
-        test.job = test.job.with_nonce(wrong_nonce.value_or(sample_nonce));
+        if (wrong_nonce) test.job = test.job.with_nonce(*wrong_nonce);
         log::info("{}: a wrong hash; looking for its cause", label(card_.device.description));
         blame(diagnose(test, last_cure_), step.load_seconds > 0, row);
     }

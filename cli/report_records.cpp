@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "autotune/search/journal.hpp"
+#include "opencl/runtime/program.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -78,7 +79,7 @@ Json build_logs_json(const Anonymiser& anonymous) {
     constexpr std::size_t most_bytes = 12000;
     std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
     std::error_code absent;
-    for (const fs::directory_entry& file : fs::directory_iterator{os::cache_folder(), absent}) {
+    for (const fs::directory_entry& file : fs::directory_iterator{opencl::build_log_folder(), absent}) {
         if (file.path().extension() == ".log") newest_first.emplace(file.last_write_time(absent), file.path());
     }
     Json logs = Json::object();

@@ -16,9 +16,9 @@ namespace {
 
 constexpr std::array<std::string_view, 7> share_keys{"id", "algo", "blob", "height", "nonce", "hash", "difficulty"};
 
-/// The members with their keys in lower case, and without those that are null. A key that was passed over could turn a
-/// worthless share into a valid one, so any unknown key is refused.
-Json known_members(const Json& given) {
+/// The members with their keys in lower case. A key that was passed over could turn a worthless share into a valid one,
+/// so an unknown key is refused, and so is a repeated one. Only the claim and the height may be null.
+Json known_members(const Json& given, std::size_t written_keys) {
     Json request = Json::object();
     for (const auto& [spelling, value] : given.items()) {
         const std::string key = lower_case(spelling);
@@ -27,8 +27,11 @@ Json known_members(const Json& given) {
                                                      : fmt::format("the keys are {}", fmt::join(share_keys, ", "));
             throw Error{Status::bad_input, fmt::format("unknown key {}; {}", in_quotes(spelling), cure)};
         }
-        if (request.contains(key)) throw Error{Status::bad_input, fmt::format("\"{}\" is given twice; keep one", key)};
-        if (!value.is_null()) request[key] = value;
+        request[key] = value;
+    }
+    if (request.size() != written_keys) throw Error{Status::bad_input, "a key is given twice; keep one"};
+    for (const char* const key : {"hash", "height"}) {
+        if (request.contains(key) && request.at(key).is_null()) request.erase(key);
     }
     return request;
 }
@@ -53,12 +56,13 @@ std::uint64_t number_of(const Json& request, const char* key, const char* meanin
 }  // namespace
 
 Share read_share(std::string_view line, std::string& id) {
-    const Json given = parse_json(line);
+    std::size_t written_keys = 0;
+    const Json given = parse_json(line, &written_keys);
     if (!given.is_object()) throw Error{Status::bad_input, "the line is no JSON object; write one on each line"};
     for (const auto& [key, value] : given.items()) {
         if (lower_case(key) == "id") id = json_line(value);
     }
-    const Json request = known_members(given);
+    const Json request = known_members(given, written_keys);
     Share share{.job = {algorithm_named(text_of(request, "algo"))}};
     share.job.blob = from_hex(text_of(request, "blob"), "the blob");
     check_hashable(share.job);

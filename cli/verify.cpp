@@ -59,8 +59,7 @@ std::vector<OpenCard> cards_to_verify_on(const DeviceChoice& choice, unsigned cp
         if (std::ranges::any_of(opencl::find_devices(), is_gpu)) return open_cards(choice, Autotune::off);
         log::info("there is no GPU, so the CPU hashes every share");
     } catch (const Error& error) {
-        if (error.status() != Status::no_device) throw;
-        log::info("the CPU hashes every share, for want of a card: {}", error.what());
+        log::warning("the CPU hashes every share, for want of a card: {}", error.what());
     }
     return {};
 }

@@ -206,13 +206,14 @@ opencl::Description description_from_json(const Json& object) {
     return device;
 }
 
-Json parse_json(std::string_view text) {
+Json parse_json(std::string_view text, std::size_t* top_keys) {
     constexpr std::size_t most_members = 2048;  // The parser's time grows with the square of their number.
     std::vector<std::size_t> members;           // How many have been read at each level that is open.
     const auto limit_size = [&](int depth, Json::parse_event_t event, Json& /*value*/) {
         members.resize(static_cast<std::size_t>(depth) + 1);
         using Event = Json::parse_event_t;
         if (event == Event::value || event == Event::object_start || event == Event::array_start) ++members.back();
+        if (event == Event::key && depth == 1 && top_keys != nullptr) ++*top_keys;
         if (members.size() > most_document_levels || members.back() > most_members) throw std::length_error{"JSON"};
         return true;
     };

@@ -53,7 +53,8 @@ template <typename Value, typename Object>
 
 /// Parses text that cnocl has stored, as leniently as a config. Gives null if it is not JSON, or is nested so deeply or
 /// has so many values in one list or object that handling it could overflow the stack or take minutes.
-[[nodiscard]] Json parse_json(std::string_view text);
+/// `top_keys` counts the keys of the outermost object as they are written, a repeated one each time.
+[[nodiscard]] Json parse_json(std::string_view text, std::size_t* top_keys = nullptr);
 
 /// Compact text on one line, with no newline. Bytes that are not UTF-8, as a driver may give, are replaced.
 [[nodiscard]] std::string json_line(const Json& value);

@@ -188,6 +188,7 @@ bool DeviceLoop::pauses() {
     const std::optional<std::string> heat = heat_guard_.find_heat(limits_, now, !scheduler_.idle());
     if (!heat) {
         state_.card.apply(CardEvent::cooled);
+        if (duty_cycle_.is_resting()) state_.queue.note_progress();
         return duty_cycle_.is_resting();
     }
     if (state_.card.apply(CardEvent::too_hot, *heat)) {

@@ -79,7 +79,7 @@ Recovery::Response Recovery::respond(const Error& fault, Plan plan) {
         return {};
     }
     if (fault.status() == Status::build_failed && !has_worked_) {
-        return use_plainer_kernel(fault, plan) ? Response{} : lose(fault, no_kernel_works);
+        return use_plainer_kernel(fault, plan) ? Response{} : lose(fault, "the plainest kernel fails too");
     }
     if (fault.status() == Status::host_short) return wait_for_card(fault);
     return trouble_.faults == 1 && !way_back ? strike(fault, plan) : diagnose(fault, plan);

@@ -59,7 +59,7 @@ void Scheduler::change_plan(const Algorithm& algorithm, const Plan& plan) {
     for (std::size_t i = 0; i < streams_.size(); ++i) {
         StreamState& state = streams_[i];
         state.path.reset();
-        state.runs_plainest = false;
+        state.runs_plainest = state.has_finished = false;
         state.settings = i < planned_streams_ ? std::optional{plan.streams[i].settings} : std::nullopt;
         if (state.settings) state.stream->configure(algorithm, *state.settings, planned_streams_ > 1);
         held += state.stream->memory_bytes();
@@ -114,7 +114,9 @@ void Scheduler::advance(StreamState& state) {
     }
     const Phase last = last_phase_now(state);
     stream.advance(last);
-    engine_.statistics.update([times = stream.take_times()](Statistics& totals) {
+    const Stream::Times times = stream.take_times();
+    if (times.longest_launch_s > 0) engine_.queue.note_progress();
+    engine_.statistics.update([&](Statistics& totals) {
         for (const Phase phase : all_phases) totals.seconds[phase] += times.seconds[phase];
         totals.longest_launch_s = std::max(totals.longest_launch_s, times.longest_launch_s);
     });
@@ -133,6 +135,7 @@ void Scheduler::finish(StreamState& state) {
         std::ranges::all_of(streams_, [&](const auto& one) { return !one.path || verifier_.trusts(*one.path); });
     const Clock::time_point now = engine_.now();
     batch_time_ = now - state.started_at;
+    state.has_finished = state.has_finished || !state.runs_plainest;
     const Settings used = sized_for(batch.size(), *state.settings);
     if (4 * stream_bytes(algorithm_, used) >= state.stream->memory_bytes()) state.filled_at = now;
 
@@ -258,7 +261,9 @@ bool Scheduler::is_running() const {
 }
 
 bool Scheduler::is_proven() const {
-    const auto is_trusted = [&](const StreamState& state) { return state.path && verifier_.trusts(*state.path); };
+    const auto is_trusted = [&](const StreamState& state) {
+        return state.has_finished && verifier_.trusts(state.path.value());
+    };
     return planned_streams_ > 0 && std::ranges::all_of(std::span{streams_}.first(planned_streams_), is_trusted);
 }
 

@@ -58,7 +58,7 @@ public:
     /// Whether a launch has yet to end.
     [[nodiscard]] bool is_running() const;
 
-    /// Whether every stream of the plan has had a batch, and is trusted. One sound stream must not excuse another.
+    /// Whether every stream of the plan has finished a batch, and is trusted. One sound stream must not excuse another.
     [[nodiscard]] bool is_proven() const;
 
     void distrust() { verifier_.distrust(); }
@@ -79,6 +79,7 @@ private:
         Clock::time_point started_at;
         std::optional<CodePath> path;  ///< Of its latest batch under this plan.
         bool had_blobs = false;        ///< In its latest batch.
+        bool has_finished = false;     ///< A batch with these settings.
         bool runs_plainest = false;    ///< Its latest batch had the plainest kernel in place of `settings`.
         Clock::time_point filled_at;   ///< When a batch last had a use for a quarter of its memory.
     };

@@ -8,6 +8,9 @@ namespace {
 
 constexpr std::uint64_t most_calls_piled_up = std::chrono::minutes{1} / WorkQueue::longest_idle_wait;
 
+/// A card that has ended no launch for this long may be hung, though its deadline has yet to pass.
+constexpr std::chrono::seconds longest_launch{2};
+
 }  // namespace
 
 bool WorkQueue::Client::is_older_than(const Client* other) const {
@@ -97,7 +100,8 @@ bool WorkQueue::may_return(const Client& client) const {
         // The ranges of such calls pile up. While the card works them off, it must finish more than each call adds.
         const bool is_catching_up = client.finished - client.finished_before_wait >= 2 * client.range_size;
         const bool is_long = now_() - client.waiting_since >= longest_idle_wait;
-        if (is_long && (card_.state() != CardState::working || is_catching_up)) return true;
+        const bool is_stalled = card_.state() != CardState::working || now_() - progress_at_ >= longest_launch;
+        if (is_long && (is_stalled || is_catching_up)) return true;
         if (is_down(card_.state())) return false;
     }
     if (client.unfinished.empty()) return true;
@@ -131,6 +135,11 @@ void WorkQueue::cancel(WorkerId id) {
 std::uint64_t WorkQueue::finished(WorkerId id) {
     const std::scoped_lock lock{mutex_};
     return clients_.at(id).finished;
+}
+
+void WorkQueue::note_progress() {
+    const std::scoped_lock lock{mutex_};
+    progress_at_ = now_();
 }
 
 Clock::time_point WorkQueue::posted_at() {

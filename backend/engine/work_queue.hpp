@@ -37,8 +37,8 @@ public:
                   ///< cure.
     };
 
-    /// How long a miner's call takes while the card is down or compiles. XMRig counts every call as a full batch of
-    /// hashes, so it should be long. But XMRig cannot stop before the call returns.
+    /// How long a miner's call takes while the card is down, compiles or hangs. XMRig counts every call as a full batch
+    /// of hashes, so it should be long. But XMRig cannot stop before the call returns.
     static constexpr std::chrono::milliseconds longest_idle_wait{3500};
 
     /// Once no worker has waited for this long, the card's memory is freed.
@@ -95,6 +95,9 @@ public:
 
     /// False once the card has been released, or its workers have paused for long.
     [[nodiscard]] bool is_in_use();
+
+    /// The card has ended a launch, or rests on purpose. Without that, a miner's call does not wait for it for long.
+    void note_progress();
 
     /// When a worker last added a range.
     [[nodiscard]] Clock::time_point posted_at();
@@ -168,6 +171,7 @@ private:
     std::uint64_t capacity_ = 0;  ///< These two as take() was last told.
     std::uint64_t total_ = 0;
     Clock::time_point posted_at_;
+    Clock::time_point progress_at_;
     Clock::time_point waited_at_;  ///< When a wait last ended.
     std::optional<Clock::time_point> released_at_;
 };

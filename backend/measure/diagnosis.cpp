@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/engine/lower_plan.hpp"
+#include "backend/engine/stream/stages.hpp"
 #include "backend/gpus/features.hpp"
 #include "backend/measure/phases.hpp"
 #include "backend/plan/resources.hpp"
@@ -31,10 +32,9 @@ bool agrees_after(Phase phase, const Job& job, reference::PartialHash& expected,
     return std::equal(stored.begin(), stored.end(), expected.scratchpad.begin());
 }
 
-// The hash lies in the work-group's last slot, if its nonce is high enough for that.
-std::optional<WrongHash> compute(HashTest test, bool compares_phases) {
-    const std::uint32_t hashes = test.settings.intensity = test.settings.worksize;
-    const std::uint32_t slot = std::min(test.job.nonce(), hashes - 1);
+std::optional<WrongHash> compute(const HashTest& test, bool compares_phases) {
+    const std::uint32_t hashes = test.settings.intensity;
+    const std::uint32_t slot = test.job.nonce() % hashes;
     try {
         Phases phases{test.device, test.job.algorithm, test.settings, SelfTest::on, test.limits};
         phases.load(test.job, {test.job.nonce() - slot, hashes});
@@ -55,14 +55,15 @@ std::optional<WrongHash> compute(HashTest test, bool compares_phases) {
     }
 }
 
-bool is_right_with(HashTest test, const Settings& settings) {
-    test.settings = settings;
+bool is_right_with(HashTest test, const Settings& settings, unsigned tries) {
+    test.settings = sized_for(settings.intensity, settings);
+    if (find_misfit(test.device.description, test.job.algorithm, test.settings)) return false;
     try {
-        return !find_misfit(test.device.description, test.job.algorithm, settings) && !find_wrong_hash(test);
+        while (tries > 0 && !find_wrong_hash(test)) --tries;
     } catch (const Error& error) {
-        if (error.status() != Status::build_failed && error.status() != Status::no_work) throw;
-        return false;
+        if (error.status() == Status::device_failed) throw;
     }
+    return tries == 0;
 }
 
 /// The changes that make the kernels plainer, the least drastic first: each feature, each other knob, and all at once.
@@ -101,13 +102,17 @@ Diagnosis diagnose(const HashTest& test, const KnobValues& likely_cure) {
     diagnosis.wrong_tries = static_cast<unsigned>(wrongs.size());
     diagnosis.first_wrong_phase = std::ranges::min(wrongs, {}, &WrongHash::phase).phase;
     diagnosis.repeats = std::ranges::count(wrongs, wrongs.front()) == diagnosis.tries;
+    // Where the wrong answers differ, a right one may be an unstable card's luck.
+    const unsigned proofs = diagnosis.repeats ? 1 : 12;
     const Settings plain = plainest(test.device.description, test.job.algorithm, test.settings);
-    diagnosis.is_plainest_right = diagnosis.wrong_tries == diagnosis.tries && is_right_with(test, plain);
+    diagnosis.is_plainest_right = diagnosis.wrong_tries == diagnosis.tries && is_right_with(test, plain, proofs);
     if (!diagnosis.is_plainest_right) return diagnosis;
 
     std::vector<KnobValues> cures = possible_cures(test, plain);
     std::stable_partition(cures.begin(), cures.end(), [&](const KnobValues& cure) { return cure == likely_cure; });
-    const auto helps = [&](const KnobValues& cure) { return is_right_with(test, with_values(test.settings, cure)); };
+    const auto helps = [&](const KnobValues& cure) {
+        return is_right_with(test, with_values(test.settings, cure), proofs);
+    };
     if (const auto found = std::ranges::find_if(cures, helps); found != cures.end()) diagnosis.cure = *found;
     return diagnosis;
 }

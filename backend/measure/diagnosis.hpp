@@ -12,7 +12,8 @@
 /// Comparing one hash with the reference, and finding out why it is wrong. These throw Error for any other fault.
 namespace cnocl {
 
-/// A hash to compute on a device, in one work-group with these settings.
+/// A hash to compute on a device, in a whole batch with these settings. It lies in the slot that a scan from nonce 0
+/// would give it.
 struct HashTest {
     opencl::Device device;
     Job job;  ///< With its nonce in place.

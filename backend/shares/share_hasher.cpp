@@ -205,6 +205,12 @@ bool ShareHasher::settle_agreement(Order& order) {
     if (!std::ranges::all_of(order.sample, [](const SharedTask& task) { return task->proved.has_value(); }))
         return false;
 
+    // The CPU may have hashed more of them than the sample.
+    for (const auto& [position, batch, hash] : usual) {
+        if (order.tasks.at(position)->proved.value_or(hash) == hash) continue;
+        note_wrong_hash(order.tasks[position], {hash, order.catches, true});
+        return false;
+    }
     for (const auto& [position, batch, hash] : usual) {
         const SharedTask& task = order.tasks.at(position);
         if (task->is_answered) continue;

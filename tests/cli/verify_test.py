@@ -107,9 +107,25 @@ class Verify(CommandCase):
             answers = self.verify(({"ID": name, **share, **keys} for name, (keys, _) in cases.items()), command)
             self.assertCountEqual(answers, [{"id": name, "hash": truth, "valid": v} for name, (_, v) in cases.items()])
 
+    def test_a_difficulty_that_is_null_or_repeated_is_refused(self):
+        start = '{"algo": "cn/upx2", "blob": "00", "difficulty": '
+        answers = self.verify([start + "null}", start + '1000000, "difficulty": 1}'], ("verify",))
+        self.assertEqual([list(answer) for answer in answers], [["id", "error"]] * 2)
+
+    def test_a_final_hash_that_is_wrong_for_some_blobs_cannot_vouch_for_itself(self):
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
+        right = "final_hash(state, hash);"
+        wrong = right + " if (input->own_blobs && state[3] % 40 == 0) hash[0] += 1;"
+        self.play({"call": "clCreateProgramWithSource", "effect": "replace", "text": right, "with": wrong})
+        result = self.cnocl(*HASH_FILE, stdin=lines(BLOBS), status=(0, 1))
+        self.assertEqual(result.stdout.split(), self.hashes)
+        self.assertIn("computed a wrong hash", result.stderr)
+
     def test_it_needs_no_card_and_no_driver(self):
         self.play({"call": "clCreateContext", "effect": "fail", "code": -5})
         self.check_shares(90, ("verify",))
+        self.write("config.json", {"threads": [{"device": "0000:09:00.0"}]})
+        self.check_shares(3, ("verify",))
         self.env |= {"OPENCL_LAYERS": "", "OCL_ICD_VENDORS": str(self.folder), "OCL_ICD_FILENAMES": ""}
         self.check_shares(90, ("verify",))
         self.assertIn("driver", self.cnocl(*ON_CARDS, stdin="", status=1).stderr)

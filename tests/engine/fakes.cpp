@@ -91,7 +91,7 @@ public:
         return results_;
     }
 
-    [[nodiscard]] Times take_times() override { return {}; }
+    [[nodiscard]] Times take_times() override { return {.longest_launch_s = running_ && !device_.hung ? 0.01 : 0}; }
     [[nodiscard]] std::uint64_t memory_bytes() const override { return bytes_; }
     void free_memory() override { device_.memory_held -= std::exchange(bytes_, 0); }
 

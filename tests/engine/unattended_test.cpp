@@ -147,6 +147,7 @@ TEST_CASE_FIXTURE(MiningRig, "after a hang the card mines again, and what was ab
     const std::uint64_t held = engine.device.memory_held;
     engine.device.hung = true;
     host.mine_for(31s);
+    CHECK(std::ranges::max(host.call_times) < 4s);
     check_calls_are_slow_for(10min);
     CHECK(engine.device.memory_held <= 3 * held);
     engine.device.hung = false;

@@ -93,6 +93,20 @@ TEST_CASE_FIXTURE(Verifying, "with no CPU threads, a share that no card can hash
     CHECK(failures.size() == 3);
 }
 
+TEST_CASE("launches that do no work lead to a plainer kernel, or else to a failure, and not to endless tries") {
+    for (const bool is_plainest_sound : {true, false}) {
+        for (const Claim claim : {Claim::none, Claim::honest}) {
+            Verifying rig;
+            rig.card().device.drops_launch = [&](const Settings& settings) {
+                return !is_plainest_sound || !is_plainest(settings);
+            };
+            rig.add(200, claim);
+            CHECK(rig.finish() < 1min);
+            CHECK(rig.right_answers() == (is_plainest_sound ? 200 : 0));
+        }
+    }
+}
+
 TEST_CASE("any mix of algorithms and heights is answered, and one that is turned off fails only without the CPU") {
     for (const unsigned cpu_threads : {0, 1}) {
         Verifying rig{1, cpu_threads};

@@ -9,7 +9,8 @@
 namespace cnocl {
 namespace {
 
-constexpr std::size_t most_kept = 8;
+/// Shares of one algorithm may use three sets: the plan's, that for a light load, and the plainest.
+constexpr std::size_t most_kept = 32;
 
 }  // namespace
 

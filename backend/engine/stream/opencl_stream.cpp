@@ -5,7 +5,9 @@
 #include <bit>
 #include <cmath>
 
+#include "backend/core/words.hpp"
 #include "backend/engine/stream/batch_format.hpp"
+#include "backend/reference/hash.hpp"
 #include "support/error.hpp"
 
 namespace cnocl {
@@ -52,6 +54,7 @@ void OpenclStream::reserve(std::uint32_t hashes) {
 void OpenclStream::start(const Batch& batch, double mark) {
     const Algorithm& algorithm = batch.job->algorithm;
     hashes_ = batch.size();
+    finalizes_on_cpu_ = batch.method.is_plainest;
     padded_hashes_ = round_up(hashes_, settings_.worksize);
     // Room for a later batch's canary spares an allocation then. Batches of blobs come in all sizes.
     const std::uint32_t room = batch.has_own_blobs() ? std::bit_ceil(hashes_) : hashes_ + (batch.canary ? 0 : 1);
@@ -135,7 +138,17 @@ std::vector<Result> OpenclStream::read_results() {
         (!results.empty() && results.back().slot >= hashes_)) {
         throw Error{Status::wrong_result, "the list of results is garbled"};
     }
+    if (finalizes_on_cpu_) finalize_on_cpu(results);
     return results;
+}
+
+// All settings share the final hash's kernel, so a batch that is to check the usual kernels must do without it.
+void OpenclStream::finalize_on_cpu(std::vector<Result>& results) {
+    Bytes slots(std::size_t{hashes_} * batch_format::slot_size);
+    queue_->handle().enqueueReadBuffer(buffers_.slots(), CL_TRUE, 0, slots.size(), slots.data());
+    for (auto& [slot, hash] : results)
+        hash = reference::finalize(kernels_->algorithm(),
+                                   load<State>(&slots[std::size_t{slot} * batch_format::slot_size]));
 }
 
 State OpenclStream::read_state(std::uint32_t slot) {

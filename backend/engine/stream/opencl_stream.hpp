@@ -46,6 +46,7 @@ private:
     [[nodiscard]] double longest_launch_s() const { return settings_.launch_ms * 1e-3; }
     bool look_for_compiled_height();
     void launch();
+    void finalize_on_cpu(std::vector<Result>& results);
 
     KernelCache& cache_;
     std::shared_ptr<Kernels> kernels_;
@@ -60,6 +61,7 @@ private:
     std::uint32_t hashes_ = 0;         ///< As asked for.
     std::uint32_t padded_hashes_ = 0;  ///< In whole work-groups.
     std::uint32_t mark_step_ = 0;
+    bool finalizes_on_cpu_ = false;
     double progress_ = 0;
     std::optional<std::uint64_t> awaited_height_;  ///< cn/r's, while it is being compiled.
     std::optional<cl::Kernel> compiled_height_;
