@@ -20,7 +20,9 @@ std::span<const Knob> device_options() {
         {.key = "autotune_seconds", .help = "The mining time for tuning one algorithm. Finals that are held up may double it.",
          .least = 3, .most = 1000000},
         {.key = "load_percent", .help = "The share of the time that the card works.", .least = 1, .most = 100},
-        {.key = "stop_celsius", .help = "Pause when the card's core is this hot. By default 90.", .least = 1, .most = 150},
+        {.key = "stop_celsius",
+         .help = "Pause when the card's core is this hot. By default 90, or the driver's critical mark if that is lower.",
+         .least = 1, .most = 150},
         {.key = "resume_celsius", .help = "Go on when it has cooled to this. By default 10 below stop_celsius.",
          .most = 149},
     };

@@ -34,7 +34,7 @@ enum class CardEvent {
     hang_ended,
 };
 
-/// Nothing if the event does not change this state. docs/architecture.md has the same table.
+/// Nothing if the event does not change this state.
 [[nodiscard]] std::optional<CardState> next_state(CardState state, CardEvent event);
 
 /// Whether a fault keeps the card from working.
