@@ -52,8 +52,9 @@ void run_autotune(const AutotuneOptions& options) {
     const auto print_json = [&] {
         if (options.json && !summaries.empty()) fmt::print("{}", autotune::summaries_json(summaries));
     };
+    const SavedSettings settings = load_settings(options.choice);
     try {
-        autotune::tune_cards(choose_cards(options.choice), chosen, options.tuning,
+        autotune::tune_cards(choose_cards(options.choice, settings), chosen, settings.config, options.tuning,
                              [&](const autotune::Summary& summary) {
                                  summaries.push_back(summary);
                                  if (!options.json) fmt::print("{}", autotune::summary_text(summary));

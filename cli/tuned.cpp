@@ -51,6 +51,7 @@ private:
 std::string remark_on(const Tuning& tuning) {
     std::vector<std::string> remarks;
     if (tuning.raced == Raced::lost) remarks.emplace_back("not used, since the profile is faster");
+    if (!tuning.is_finished) remarks.emplace_back("its search is not finished");
     if (!tuning.conditions.empty()) remarks.push_back(fmt::format("only with {}", fmt::join(tuning.conditions, ", ")));
     return fmt::format("{}", fmt::join(remarks, "; "));
 }

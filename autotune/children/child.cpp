@@ -34,6 +34,7 @@ ChildTask task_from_json(const Json& object) {
                    object.at("memory_bytes"),
                    {.stop_celsius = object.at("celsius").at(0), .resume_celsius = object.at("celsius").at(1)},
                    {goal.at(0), goal.at(1), goal.at(2)}};
+    if (!object.at("rival").is_null()) task.rival = candidate_from_json(object.at("rival"));
     for (const Knob& knob : candidate_knobs()) {
         if (const auto pin = optional_from<std::vector<std::uint32_t>>(object.at("pins"), knob.key.data()))
             task.pins[knob.key] = *pin;
@@ -73,7 +74,7 @@ private:
 };
 
 void search(const ChildTask& task, ChildNews& news) {
-    const Space space{task.device, task.algorithm, task.baseline, task.pins, task.memory_bytes};
+    const Space space{task.device, task.algorithm, task.baseline, task.pins, task.memory_bytes, task.rival};
     const Journal journal{task.device, task.algorithm};
     History history = read_history(space, journal, task.goal.objective);
     const Plan plan{.streams = std::vector(space.baseline().streams, StreamPlan{space.baseline().settings}),
@@ -104,6 +105,8 @@ void search(const ChildTask& task, ChildNews& news) {
     Goal goal = task.goal;
     goal.seconds += history.spent_seconds();
     run_search(history, goal, timed_runner);
+    // Finals that were disturbed go on for as long as the supervisor's grace lasts.
+    if (history.leader() != space.baseline()) run_finals(history, goal, timed_runner, history.leader());
 }
 
 }  // namespace
@@ -114,6 +117,7 @@ std::vector<std::string> child_arguments(const ChildTask& task) {
     return {child_command, json_line({{"device", description_to_json(task.device)},
                                       {"algo", task.algorithm.name},
                                       {"baseline", candidate_to_json(task.baseline)},
+                                      {"rival", task.rival ? candidate_to_json(*task.rival) : Json()},
                                       {"pins", pins},
                                       {"memory_bytes", task.memory_bytes},
                                       {"celsius", {task.limits.stop_celsius, task.limits.resume_celsius}},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,7 @@ struct ChildTask {
     std::uint64_t memory_bytes = 0;
     RunLimits limits;
     Goal goal;  ///< Its seconds are those that are left.
+    std::optional<Candidate> rival;
 };
 
 /// What a child prints whenever the card has made progress.

@@ -5,10 +5,12 @@
 
 namespace cnocl::autotune {
 
-Saving save_winner(const Plan& own, const History& history, Objective objective, const Pins& pins) {
-    if (was_too_short(history)) return Saving::too_short;
-    const Standing winner = history.decide().winner.value();
+Saving save_winner(const Plan& own, const Summary& summary, const History& history, const Pins& pins) {
     const TuningTerms& terms = own.tuning;
+    std::optional<Tuning> result = tuning_of(history, summary.is_finished(), pins, terms.limits);
+    if (!result) return Saving::unproved;
+    const Standing& winner = summary.decision.winner.value();
+    const Objective objective = summary.objective;
     const opencl::Description& device = history.space().device();
     const Algorithm& algorithm = history.space().algorithm();
     const bool config_sets_values = terms.conditions != terms.limits;
@@ -29,8 +31,13 @@ Saving save_winner(const Plan& own, const History& history, Objective objective,
             return each.key.matches(tuned_key(device, algorithm)) && each.tuning.conditions == terms.conditions;
         });
     }
-    const bool is_proven = objective == Objective::efficiency || (from_own && terms.untuned.empty());
-    save_tuning(device, algorithm, tuning_of(winner, pins, terms.limits, is_proven ? Raced::won : Raced::not_yet));
+    // Tuning while mining seeks speed, and would undo a result that was chosen for efficiency.
+    if (objective == Objective::efficiency) {
+        result->is_finished = true;
+    } else if (!from_own || !terms.untuned.empty() || summary.had_miner) {
+        result->raced = Raced::not_yet;
+    }
+    save_tuning(device, algorithm, *result);
     return Saving::saved;
 }
 

@@ -15,7 +15,7 @@
 namespace cnocl::autotune {
 namespace {
 
-/// The last trial may overrun the budget by this share of it.
+/// The last trials may overrun the budget by this share of it.
 constexpr double grace_share = 0.08;
 
 /// A resumed run has at least this share of its budget left.

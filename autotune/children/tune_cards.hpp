@@ -22,9 +22,10 @@ struct Options {
 };
 
 /// Tunes each kind of card for each algorithm in turn, saves each winner, and hands on each result as it comes.
+/// `config` is the one that the cards plan by.
 /// What can be seen to be wrong beforehand throws Error at once. A run that fails does not stop the others: the first
 /// such Error is thrown at the end. Ctrl-C throws Error (cancelled).
-void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Options& options,
-                const std::function<void(const Summary&)>& on_summary);
+void tune_cards(std::span<const Card> cards, std::span<const Algorithm> algorithms, const Config& config,
+                const Options& options, const std::function<void(const Summary&)>& on_summary);
 
 }  // namespace cnocl::autotune

@@ -13,16 +13,13 @@
 namespace cnocl::autotune {
 namespace {
 
-/// An unproved lead this large is worth a longer run.
+/// An unproved lead this large is worth a word.
 constexpr double promising_lead = 1.02;
 
 /// In the figures that the table shows. The ranking also counts the work that is lost at each new job.
-std::string gain_text(const Standing& entry, const Standing& baseline, Objective objective) {
-    const auto figure = [&](const Standing& each) {
-        return objective == Objective::speed ? each.hashes_per_s : each.hashes_per_joule();
-    };
-    if (entry.status != TrialStatus::ok || baseline.status != TrialStatus::ok || figure(baseline) == 0) return "-";
-    return fmt::format("{:+.1f}%", 100 * (figure(entry) / figure(baseline) - 1));
+std::string gain_text(const Standing& entry, const Standing& baseline) {
+    if (entry.status != TrialStatus::ok || baseline.status != TrialStatus::ok || entry.share == 0) return "-";
+    return fmt::format("{:+.1f}%", 100 * (entry.share - 1));
 }
 
 std::vector<std::string> finalist_row(const Standing& each, const Summary& summary) {
@@ -30,12 +27,13 @@ std::vector<std::string> finalist_row(const Standing& each, const Summary& summa
     std::vector<std::string_view> roles;
     if (each.candidate == decision.winner->candidate) roles.emplace_back("chosen");
     if (each.candidate == decision.baseline.candidate) roles.emplace_back("default");
+    if (each.candidate == summary.space.rival()) roles.emplace_back("profile");
     if (each.status != TrialStatus::ok) roles.push_back(name_of(each.status));
     return {fmt::format("{}", fmt::join(roles, ", ")),
             each.status == TrialStatus::ok ? rate_text(each.hashes_per_s) : "-",
             each.runs > 1 ? fmt::format("{:.1f}%", 100 * each.deviation / each.hashes_per_s) : "-",
             std::to_string(each.runs),
-            gain_text(each, decision.baseline, summary.objective),
+            gain_text(each, decision.baseline),
             std::to_string(mebibytes_needed(each.bytes)),
             rate_text(each.watts),
             rate_text(each.hashes_per_joule()),
@@ -72,17 +70,30 @@ Json threads_json(const Summary& summary) {
     return threads;
 }
 
-std::string_view saving_text(Saving saving) {
-    switch (saving) {
+std::string_view saving_text(const Summary& summary) {
+    switch (summary.saving) {
         case Saving::saved:
-            return "This is saved, and cnocl uses it from now on.";
+            return summary.lines_to_delete.empty() ? "This is saved, and cnocl uses it from now on." : "This is saved.";
         case Saving::faster_exists:
             return "This is not saved, since the saved result is faster; cnocl tuned forget removes that one.";
         case Saving::not_wanted:
-        case Saving::too_short:
+        case Saving::unproved:
             break;
     }
     return "This is not saved.";
+}
+
+/// What is left for the user to do, in whole lines.
+std::string advice_text(const Summary& summary) {
+    std::string text;
+    if (summary.had_miner) {
+        text = "A miner was using the card, so the search is not finished. Stop it, and run this again.\n";
+    } else if (!summary.is_finished()) {
+        text = "The search is not finished, since it needs more undisturbed time. Run this again to go on with it.\n";
+    }
+    if (summary.lines_to_delete.empty()) return text;
+    return text + fmt::format("The config's values come first. To gain from this, delete in {}:\n  {}\n",
+                              printable(summary.config_file), fmt::join(summary.lines_to_delete, "\n  "));
 }
 
 Json ranked_json(const Standing& entry) {
@@ -107,6 +118,8 @@ Json summary_json(const Summary& summary) {
                 {"threads", threads_json(summary)},
                 {"devices", devices_json(summary)},
                 {"saved", summary.saving == Saving::saved},
+                {"finished", summary.is_finished()},
+                {"lines_to_delete", summary.lines_to_delete},
                 {"journal", summary.journal.string()},
                 {"resumed_trials", summary.resumed}};
     for (const Standing& each : summary.decision.finalists) object["finalists"].push_back(ranked_json(each));
@@ -129,23 +142,17 @@ std::string headline(const Summary& summary) {
         return fmt::format("{}; the default did not work ({}).", rate, name_of(baseline.status));
     if (best.candidate != baseline.candidate) {
         return fmt::format(
-            "{}: {} in {} over the default{}.", rate, gain_text(best, baseline, summary.objective),
+            "{}: {} in {} over the default{}.", rate, gain_text(best, baseline),
             summary.objective == Objective::speed ? "speed" : "efficiency",
             best.candidate.hashes() < baseline.candidate.hashes() ? ", and less is lost at each new job" : "");
     }
-    if (summary.saving == Saving::too_short) {
-        return rate + "; there was time to measure only the default. Run it again with more --seconds.";
-    }
     if (summary.saving == Saving::faster_exists) return rate + "; nothing in this run beat its starting point.";
-    if (baseline.runs < 2) return rate + "; the default stays, since time ran out before the finals. Raise --seconds.";
-    const Standing& leader = summary.decision.finalists.front();
-    if (leader.score > promising_lead * baseline.score) {
-        return fmt::format(
-            "{}; the default stays, since the runs were too few or too uneven to prove a lead of {}. "
-            "Stop other work on the card, or raise --seconds.",
-            rate, gain_text(leader, baseline, summary.objective));
+    if (const Standing& leader = summary.decision.finalists.front(); leader.share > promising_lead) {
+        return fmt::format("{}; the default stays, since the runs were too few or too uneven to prove a lead of {}.",
+                           rate, gain_text(leader, baseline));
     }
-    return rate + "; the default stays, since nothing beat it beyond noise.";
+    return rate + (summary.is_finished() ? "; the default stays, since nothing beat it beyond noise."
+                                         : "; the default stays, since no gain is proved so far.");
 }
 
 std::vector<std::vector<std::string>> finalist_rows(const Summary& summary) {
@@ -164,9 +171,9 @@ std::string winner_config(const Summary& summary) {
 
 std::string summary_text(const Summary& summary) {
     const std::vector<std::vector<std::string>> rows = finalist_rows(summary);
-    return fmt::format("{}, after {} trials\n\n{}\n{}\n{} As a config:\n\n{}\n", title(summary.space),
+    return fmt::format("{}, after {} trials\n\n{}\n{}\n{}{} As a config:\n\n{}\n", title(summary.space),
                        summary.trials.size(), table_text(rows, std::string(rows.front().size() - 1, '>') + '<'),
-                       headline(summary), saving_text(summary.saving), winner_config(summary));
+                       headline(summary), advice_text(summary), saving_text(summary), winner_config(summary));
 }
 
 std::string summaries_json(std::span<const Summary> summaries) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "autotune/search/history.hpp"
+#include "autotune/search/search.hpp"
 
 namespace cnocl::autotune {
 
@@ -13,11 +13,11 @@ namespace cnocl::autotune {
 enum class Saving {
     saved,
     not_wanted,
-    too_short,      ///< Nothing but the baseline was measured, so it cannot be called tuned.
+    unproved,       ///< The search is not finished, and has proved no gain.
     faster_exists,  ///< The saved result is faster, and this run did not measure it.
 };
 
-/// A finished run. Its decision has a winner.
+/// A run that has ended. Its decision has a winner.
 struct Summary {
     Space space;
     std::vector<opencl::Description> cards;  ///< The one that was measured, and those like it.
@@ -27,6 +27,13 @@ struct Summary {
     Decision decision;
     std::filesystem::path journal;
     Saving saving = Saving::saved;
+    Outcome outcome = Outcome::finished;
+    bool had_miner = false;  ///< One was running on the card.
+    std::string config_file;
+    std::vector<std::string> lines_to_delete;  ///< From that file, which keeps the winner from being used.
+
+    /// Whether the card counts as tuned.
+    [[nodiscard]] bool is_finished() const { return outcome == Outcome::finished && !had_miner; }
 };
 
 /// "cn/2 on device 0 (NVIDIA H100 80GB HBM3)".

@@ -7,38 +7,18 @@ namespace cnocl::autotune {
 namespace {
 
 constexpr std::ptrdiff_t faults_to_rule_out = 2;
-constexpr std::size_t least_trials_to_win = 2;
-constexpr std::size_t most_trials_in_race = 4;
 
-/// A card speeds up and slows down as it warms, so only this many of a candidate's latest trials count.
-constexpr std::size_t recent_trials = 8;
-
-/// Clocks and temperatures drift by this much, however well a few trials agree.
-constexpr double least_gain = 0.005;
-
-/// A lead must also be this many times its standard error. A wrong leader costs little, and a wrong winner much.
-constexpr double least_significance(TrialStage stage) {
-    return stage == TrialStage::final ? 2.5 : 1;
-}
-
-/// A trial's scatter, until there is something to estimate it from.
-constexpr double assumed_noise = 0.01;
-
-double median(std::vector<double> values) {
-    if (values.empty()) return 0;
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
-/// The standard deviation as a share, estimated so that one stray score does not count.
-double scatter(std::vector<double> scores) {
-    const double middle = median(scores);
-    for (double& score : scores) score = std::abs(std::log(score / middle));
-    return median(scores) / 0.6745;
-}
+/// A wrong leader costs little, so the climb is lenient at first. If it stayed so, luck would pass the lead around
+/// among equals for ever.
+constexpr Race::Rules climb_rules{.most_between = 5, .least_to_win = 1, .lenient_laps = 100};
+constexpr Race::Rules final_rules{.most_between = 1, .least_to_win = 3};
 
 bool is_fault(TrialStatus status) {
     return status != TrialStatus::ok && status != TrialStatus::timeout;
+}
+
+double figure_of(const Trial& trial, Objective objective) {
+    return objective == Objective::speed ? trial.hashes_per_s : trial.hashes_per_joule();
 }
 
 }  // namespace
@@ -49,29 +29,48 @@ double score_of(const Trial& trial, Objective objective) {
     constexpr double lost_share_of_a_round = 0.7;
     if (trial.hashes_per_s <= 0) return 0;
     const double round_seconds = trial.candidate.hashes() / trial.hashes_per_s;
-    return (objective == Objective::speed ? trial.hashes_per_s : trial.hashes_per_joule()) *
-           std::exp(-lost_share_of_a_round * round_seconds / job_seconds);
+    return figure_of(trial, objective) * std::exp(-lost_share_of_a_round * round_seconds / job_seconds);
 }
 
-History::History(const Space& space, Objective objective, std::span<const Trial> trials,
-                 std::span<const Trial> earlier_faults)
-    : space_{space}, objective_{objective}, faults_{earlier_faults.begin(), earlier_faults.end()} {
+History::History(const Space& space, Objective objective, std::span<const Trial> trials, const Earlier& earlier)
+    : space_{space},
+      objective_{objective},
+      faults_{earlier.faults},
+      climb_{climb_rules, space.identity(space.baseline())},
+      finals_{final_rules, space.identity(space.baseline())} {
+    climbers_.emplace(space.identity(space.baseline()), space.baseline());
+    for (const Trial& trial : earlier.trials) learn_from(trial);
     for (const Trial& trial : trials) add(trial);
 }
 
 void History::add(const Trial& trial) {
-    const std::vector<double> before = recent_scores(trial.candidate, trial.stage);
-    const double score = score_of(trial, objective_);
-    if (score > 0 && !before.empty()) changes_[trial.stage].push_back(std::abs(std::log(score / before.back())));
+    const std::string identity = space_.identity(trial.candidate);
     trials_.push_back(trial);
-    by_identity_[{trial.stage, space_.identity(trial.candidate)}].push_back(trial);
-    if (is_fault(trial.status)) faults_.push_back(trial);
-    if (trial.status == TrialStatus::ok) working_kernels_.insert(space_.kernels(trial.candidate));
+    by_identity_[{trial.stage, identity}].push_back(trial);
+    learn_from(trial);
+    if (trial.stage == TrialStage::final) finals_.add(identity, score_of(trial, objective_));
     if (trial.stage == TrialStage::screen) return;
     spent_seconds_ += trial.seconds;
     hashes_done_ += trial.hashes;
-    if (trial.stage == TrialStage::full && is_worse(leader(), trial.candidate, trial.stage))
-        leaders_.push_back(trial.candidate);
+}
+
+void History::learn_from(const Trial& trial) {
+    if (is_fault(trial.status)) faults_.push_back(trial);
+    if (trial.status == TrialStatus::ok) working_kernels_.insert(space_.kernels(trial.candidate));
+    if (trial.stage == TrialStage::full) add_to_climb(trial);
+    climb_.set_leader(space_.identity(leader()));  // It may have been beaten, or ruled out.
+}
+
+void History::add_to_climb(const Trial& trial) {
+    const std::string identity = space_.identity(trial.candidate);
+    climbers_.try_emplace(identity, trial.candidate);
+    climb_.add(identity, score_of(trial, objective_));
+    if (climb_.has_open_laps()) return;
+    std::map<double, Candidate> winners;
+    for (const auto& [challenger, candidate] : climbers_) {
+        if (climb_.has_won(challenger) && !is_ruled_out(candidate)) winners[climb_.share(challenger)] = candidate;
+    }
+    if (!winners.empty()) leaders_.push_back(winners.rbegin()->second);
 }
 
 bool History::is_baseline(const Candidate& candidate) const {
@@ -97,51 +96,14 @@ bool History::is_ruled_out(const Candidate& candidate) const {
            std::ranges::count_if(faults_, counts) >= faults_to_rule_out;
 }
 
-bool History::is_racing(const Candidate& challenger) const {
-    const auto is_it = [&](const Candidate& each) { return space_.identity(each) == space_.identity(challenger); };
-    const std::span<const Trial> own = trials_of(challenger, TrialStage::full);
-    const bool was_too_slow = std::ranges::count(own, TrialStatus::timeout, &Trial::status) > 0;
-    if (was_too_slow || is_ruled_out(challenger) || std::ranges::any_of(leaders_, is_it)) return false;
-    const std::vector<double> scores = recent_scores(challenger, TrialStage::full);
-    const bool is_ahead = scores.empty() || median(scores) > median(recent_scores(leader(), TrialStage::full));
-    return is_ahead && own.size() < most_trials_in_race;
-}
-
-bool History::is_worse(const Candidate& one, const Candidate& other, TrialStage stage) const {
-    const std::vector<double> its = recent_scores(one, stage);
-    const std::vector<double> others = recent_scores(other, stage);
-    if (others.size() < least_trials_to_win || is_ruled_out(other)) return false;
-    if (its.empty()) return trials_of(one, stage).size() >= least_trials_to_win;  // It has only ever failed.
-    if (its.size() < least_trials_to_win) return false;
-    const double error = std::max({noise(TrialStage::full), noise(stage), scatter(its), scatter(others)}) *
-                         std::sqrt(1.0 / static_cast<double>(its.size()) + 1.0 / static_cast<double>(others.size()));
-    return std::log(median(others) / median(its)) > std::max(least_gain, least_significance(stage) * error);
-}
-
-// For normal scatter, the median change between two trials is 0.95 of the standard deviation.
-double History::noise(TrialStage stage) const {
-    std::vector<double> changes = changes_.contains(stage) ? changes_.at(stage) : std::vector<double>{};
-    changes.push_back(assumed_noise);
-    return median(changes) / 0.95;
-}
-
 std::span<const Trial> History::trials_of(const Candidate& candidate, TrialStage stage) const {
     const auto found = by_identity_.find({stage, space_.identity(candidate)});
     return found == by_identity_.end() ? std::span<const Trial>{} : found->second;
 }
 
-std::vector<double> History::recent_scores(const Candidate& candidate, TrialStage stage) const {
-    std::vector<double> scores;
-    for (const Trial& trial : trials_of(candidate, stage)) {
-        if (const double score = score_of(trial, objective_); score > 0) scores.push_back(score);
-    }
-    if (scores.size() > recent_trials) scores.erase(scores.begin(), scores.end() - recent_trials);
-    return scores;
-}
-
 Standing History::standing(const Candidate& candidate, TrialStage stage) const {
-    Standing result{
-        .candidate = candidate, .score = median(recent_scores(candidate, stage)), .bytes = space_.bytes(candidate)};
+    Standing result{.candidate = candidate, .bytes = space_.bytes(candidate)};
+    std::vector<double> scores;
     TrialStatus failure = TrialStatus::timeout;
     double squares = 0;
     for (const Trial& trial : trials_of(candidate, stage)) {
@@ -149,12 +111,14 @@ Standing History::standing(const Candidate& candidate, TrialStage stage) const {
             failure = trial.status;
             continue;
         }
+        scores.push_back(score_of(trial, objective_));
         const double difference = trial.hashes_per_s - result.hashes_per_s;
         const auto runs = static_cast<double>(++result.runs);
         result.hashes_per_s += difference / runs;
         result.watts += (trial.watts - result.watts) / runs;
         squares += difference * (trial.hashes_per_s - result.hashes_per_s);
     }
+    result.score = median(scores);
     if (result.runs > 1) result.deviation = std::sqrt(squares / static_cast<double>(result.runs - 1));
     if (result.runs == 0 || is_ruled_out(candidate))
         result.status = failure == TrialStatus::timeout && result.runs > 0 ? TrialStatus::failed : failure;
@@ -179,13 +143,24 @@ Decision History::decide() const {
                       .finalists = standings(TrialStage::final)};
     if (!in_finals) decision.finalists.push_back(decision.baseline);
 
+    // What is shown as a gain must be as fair as what decides, so the plain figures run the finals again.
+    Race figures{final_rules, space_.identity(baseline)};
+    for (const Trial& trial : trials_) {
+        if (trial.stage == TrialStage::final)
+            figures.add(space_.identity(trial.candidate), figure_of(trial, objective_));
+    }
+    for (Standing& each : decision.finalists) each.share = figures.share(space_.identity(each.candidate));
+
+    const auto has_won = [&](const Standing& each) {
+        return each.status == TrialStatus::ok && finals_.has_won(space_.identity(each.candidate));
+    };
+
     // Whatever else has gone wrong, a baseline that has ever given a rate is beaten only by a higher one.
     if (const Standing raced = standing(baseline, TrialStage::full); decision.baseline.runs == 0 && raced.runs > 0) {
         decision.baseline = raced;
         decision.winner = raced;
-    } else if (const Standing& best = decision.finalists.front();
-               is_worse(baseline, best.candidate, TrialStage::final)) {
-        decision.winner = best;
+    } else if (const auto best = std::ranges::find_if(decision.finalists, has_won); best != decision.finalists.end()) {
+        decision.winner = *best;
     } else if (decision.baseline.runs > 0) {
         decision.winner = decision.baseline;
     }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "autotune/search/race.hpp"
 #include "autotune/search/trial.hpp"
 
 namespace cnocl::autotune {
@@ -27,6 +28,7 @@ struct Standing {
     double watts = 0;
     double score = 0;  ///< The median, so that one slow trial decides nothing.
     std::uint64_t bytes = 0;
+    double share = 0;  ///< A finalist's rate or efficiency over the baseline's, pair by pair. 0 if no pair counted.
 
     [[nodiscard]] double hashes_per_joule() const { return watts > 0 ? hashes_per_s / watts : 0; }
 };
@@ -37,12 +39,17 @@ struct Decision {
     std::vector<Standing> finalists;  ///< With the baseline, best first.
 };
 
+/// What a run knows from earlier ones with the same driver and kernels.
+struct Earlier {
+    std::vector<Trial> faults;
+    std::vector<Trial> trials;  ///< Of an unfinished search that this run goes on with. Its finals begin anew.
+};
+
 /// The trials of one run, and all that follows from them.
 class History {
 public:
-    /// `earlier_faults` are from other runs with the same driver and kernels. The space must outlive this.
-    History(const Space& space, Objective objective, std::span<const Trial> trials = {},
-            std::span<const Trial> earlier_faults = {});
+    /// The space must outlive this.
+    History(const Space& space, Objective objective, std::span<const Trial> trials = {}, const Earlier& earlier = {});
 
     void add(const Trial& trial);
 
@@ -57,11 +64,9 @@ public:
     /// never is.
     [[nodiscard]] bool is_ruled_out(const Candidate& candidate) const;
 
-    /// Whether its race needs another trial. A challenger goes on for as long as it is ahead, up to four trials.
-    [[nodiscard]] bool is_racing(const Candidate& challenger) const;
-
-    /// Whether the one has scored less than the other, by more than half a percent and by more than noise explains.
-    [[nodiscard]] bool is_worse(const Candidate& one, const Candidate& other, TrialStage stage) const;
+    /// The challengers against the leader, and the finalists against the baseline.
+    [[nodiscard]] const Race& climb() const { return climb_; }
+    [[nodiscard]] const Race& finals() const { return finals_; }
 
     [[nodiscard]] std::span<const Trial> trials_of(const Candidate& candidate, TrialStage stage) const;
     [[nodiscard]] Standing standing(const Candidate& candidate, TrialStage stage) const;
@@ -69,7 +74,7 @@ public:
     /// Of every candidate that was tried at that stage: the best first, those that failed last.
     [[nodiscard]] std::vector<Standing> standings(TrialStage stage) const;
 
-    /// The baseline wins, unless it is worse than another in the finals.
+    /// The baseline wins, unless another has beaten it in the finals.
     [[nodiscard]] Decision decide() const;
 
     /// Sums over all trials but a sweep's.
@@ -78,8 +83,8 @@ public:
 
 private:
     [[nodiscard]] bool is_baseline(const Candidate& candidate) const;
-    [[nodiscard]] std::vector<double> recent_scores(const Candidate& candidate, TrialStage stage) const;
-    [[nodiscard]] double noise(TrialStage stage) const;
+    void learn_from(const Trial& trial);
+    void add_to_climb(const Trial& trial);
 
     const Space& space_;
     Objective objective_;
@@ -87,7 +92,9 @@ private:
     std::vector<Trial> faults_;
     std::map<std::pair<TrialStage, std::string>, std::vector<Trial>> by_identity_;
     std::set<std::string> working_kernels_;
-    std::map<TrialStage, std::vector<double>> changes_;  ///< Between each candidate's successive scores, as shares.
+    Race climb_;
+    Race finals_;
+    std::map<std::string, Candidate> climbers_;  ///< By identity.
     std::vector<Candidate> leaders_{space_.baseline()};
     double spent_seconds_ = 0;
     double hashes_done_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -16,6 +17,7 @@ namespace cnocl::autotune {
 namespace {
 
 constexpr int format_version = 1;
+constexpr std::array<std::string_view, 4> state_names{"open", "decided", "unfinished", "closed"};
 constexpr const char* death = "the process ended while this was being tried";
 
 std::string file_name(const TunedKey& key) {
@@ -37,7 +39,10 @@ struct JournalReader {
             note_death();
             under_way = candidate_from_json(entry["started"]);
         } else if (entry.contains("state")) {
-            run.state = entry["state"] == "decided" ? TuningRun::State::decided : TuningRun::State::closed;
+            // A word that is not known counts as the last one.
+            const auto* const name =
+                std::find(state_names.begin(), state_names.end() - 1, entry["state"].get<std::string>());
+            run.state = static_cast<TuningRun::State>(name - state_names.begin());
             run.was_decided = run.was_decided || run.state == TuningRun::State::decided;
         } else if (entry.contains("stopped")) {
             under_way.reset();
@@ -60,11 +65,29 @@ struct JournalReader {
     void begin_run(const Json& entry) {
         note_death();
         in_run = false;
-        if (!runs.empty()) runs.back().state = TuningRun::State::closed;
         if (entry["version"] != format_version) return;
-        runs.push_back({description_from_json(entry.at("device")), entry.at("algo"), entry.at("setup"),
-                        candidate_from_json(entry.at("default"))});
+        TuningRun run{description_from_json(entry.at("device")), entry.at("algo"), entry.at("setup"),
+                      candidate_from_json(entry.at("default"))};
+        if (entry.value("resume", false)) resume(run);
+        runs.push_back(std::move(run));
         in_run = true;
+    }
+
+    // A run that has ended may have saved a winner, which is now the baseline, so only an open one must have the same.
+    void resume(TuningRun& run) {
+        const auto old = std::find_if(runs.rbegin(), runs.rend(), [&](const TuningRun& each) {
+            return each.setup == run.setup && (each.state != TuningRun::State::open || each.baseline == run.baseline);
+        });
+        if (old == runs.rend() || old->state == TuningRun::State::closed) return;
+        if (old->state == TuningRun::State::unfinished) {
+            run.earlier = std::move(old->earlier);
+            // A sweep takes none of the budget, and need not be done again.
+            for (const Trial& trial : old->trials)
+                (trial.stage == TrialStage::screen ? run.trials : run.earlier).push_back(trial);
+        } else {
+            run = std::move(*old);
+        }
+        runs.erase(std::next(old).base());
     }
 
     std::vector<TuningRun> runs;
@@ -105,10 +128,11 @@ std::vector<Journal> all_journals() {
     return journals;
 }
 
-void Journal::begin(const TuningRun& run) const {
+void Journal::begin(const TuningRun& run, bool resume) const {
     append({{"version", format_version},
             {"algo", run.algo},
             {"setup", run.setup},
+            {"resume", resume},
             {"default", candidate_to_json(run.baseline)},
             {"device", description_to_json(run.device)}});
 }
@@ -133,7 +157,7 @@ void Journal::note_stop() const {
 }
 
 void Journal::mark(TuningRun::State state) const {
-    append({{"state", state == TuningRun::State::decided ? "decided" : "closed"}});
+    append({{"state", state_names.at(static_cast<std::size_t>(state))}});
 }
 
 void Journal::append(const Json& entry) const {

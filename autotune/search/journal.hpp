@@ -14,7 +14,8 @@ namespace cnocl::autotune {
 struct TuningRun {
     enum class State {
         open,
-        decided,  ///< Its winner is saved, but the command still had other work.
+        decided,     ///< Its winner is saved, but the command still had other work.
+        unfinished,  ///< Its time is spent, and the next run with its setup goes on with its search.
         closed,
     };
 
@@ -25,6 +26,7 @@ struct TuningRun {
     std::vector<Trial> trials;  ///< With a crash for each candidate that was being tried when its process died.
     State state = State::open;
     bool was_decided = false;
+    std::vector<Trial> earlier;  ///< Those of the unfinished runs that this one goes on from.
 };
 
 /// A file of runs, one JSON object a line, that is only ever appended to.
@@ -43,8 +45,10 @@ public:
     /// Passes over damaged lines, such as the one that a kill cut short, and over the runs of newer formats.
     [[nodiscard]] std::vector<TuningRun> read() const;
 
-    /// These throw Error (file_failed). Trials and states belong to the run that began last.
-    void begin(const TuningRun& run) const;
+    /// With `resume`, the latest run with this setup becomes the last again, unless it is closed or was interrupted
+    /// with another baseline. So like cards with different limits can take turns at one journal.
+    /// This and the following throw Error (file_failed). Trials and states belong to the last run.
+    void begin(const TuningRun& run, bool resume = false) const;
     void add(const Trial& trial) const;
     void note_start(const Candidate& candidate) const;  ///< It counts as a crash unless its trial or a stop follows.
     void note_stop() const;

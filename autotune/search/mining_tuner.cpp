@@ -19,7 +19,14 @@ constexpr auto wait_before_unasked_search = 30s;
 /// After this long without a fair trial, the search is put off, and another card of the kind may go on with it.
 constexpr auto longest_absence = 5s;
 
+/// An unfinished search goes on after this long. Each pause is twice the one before, so that a card which is never
+/// quiet loses next to nothing.
+constexpr auto first_pause = 10min;
+
 constexpr double mining_loss_limit = 0.06;
+
+/// No time is kept spare, since these finals may go on beyond the budget.
+constexpr double mining_final_rounds = 3;
 
 /// The values that the config sets stay as they are.
 Pins pins_from_config(const Plan& plan) {
@@ -28,8 +35,7 @@ Pins pins_from_config(const Plan& plan) {
     if (plan.tuning.streams_are_set) pins["streams"] = {baseline.streams};
     for (const auto& [key, origin] : plan.streams.front().origins) {
         const Knob& knob = *find_knob(key);
-        const bool searched = !knob.candidates.empty() || key == "intensity";
-        if (origin == Origin::config && searched) pins[key] = {baseline.get(knob)};
+        if (origin == Origin::config && is_searched(knob)) pins[key] = {baseline.get(knob)};
     }
     return pins;
 }
@@ -64,8 +70,13 @@ bool was_chosen_for_efficiency(const Space& space, const Journal& journal) {
     });
 }
 
-Error too_little_time() {
-    return {Status::bad_input, "there was too little undisturbed time; raise autotune_seconds, or run cnocl autotune"};
+void log_winner(const Space& space, const Standing& winner) {
+    const std::string gain =
+        winner.candidate == space.baseline()
+            ? "nothing was faster than the settings that it began with"
+            : fmt::format("{:+.1f}% with {}", 100 * (winner.share - 1), describe(winner.candidate, space.baseline()));
+    log::info("{}: tuned {} to {} H/s: {}; saved", label(space.device()), space.algorithm().name,
+              rate_text(winner.hashes_per_s), gain);
 }
 
 }  // namespace
@@ -80,6 +91,7 @@ void MiningTuner::tune_if_due(bool unasked) {
     const Algorithm& algorithm = totals.algorithm;
     if (!mines(algorithm) || totals.is_lowered) return;
     if (std::exchange(mined_, algorithm.name) != algorithm.name) mined_since_ = engine_.now();
+    if (engine_.now() < pauses_[algorithm.name].end) return;
     SharedPlan plan;
     try {
         plan = engine_.plans->get(algorithm);
@@ -113,13 +125,23 @@ bool MiningTuner::tune(const Algorithm& algorithm, const SharedPlan& plan) {
 
     const Pins pins = pins_from_config(*plan);
     const Space space{engine_.device, algorithm, candidate_of(plan->streams), pins, plan->tuning.memory_bytes};
-    plan->tuning.untuned.empty() ? search(space, *plan, journal, pins) : race_profile(space, *plan, journal);
-    return true;
+    const bool is_finished =
+        plan->tuning.untuned.empty() ? search(space, *plan, journal, pins) : race_profile(space, *plan, journal);
+    if (!is_finished) put_off(algorithm);
+    return is_finished;
+}
+
+void MiningTuner::put_off(const Algorithm& algorithm) {
+    Pause& pause = pauses_[algorithm.name];
+    pause.length = std::max<Clock::duration>(2 * pause.length, first_pause);
+    pause.end = engine_.now() + pause.length;
+    log::info("{}: tuning {} needs more undisturbed time, and goes on in {} minutes", label(engine_.device),
+              algorithm.name, pause.length / 1min);
 }
 
 /// Throws Error (cancelled) once the card has stopped mining the algorithm by this plan.
-Decision MiningTuner::run_trials(History& history, const Plan& plan, const Journal& journal,
-                                 const std::function<void(const Goal&, TrialRunner&)>& trials) {
+void MiningTuner::run_trials(History& history, const Plan& plan, const Journal& journal,
+                             const std::function<void(const Goal&, TrialRunner&)>& trials) {
     const Algorithm& algorithm = history.space().algorithm();
     const auto is_ready = [&] { return mines(algorithm) && !engine_.statistics.get().is_lowered; };
     Clock::time_point ready_at = engine_.now();
@@ -132,47 +154,48 @@ Decision MiningTuner::run_trials(History& history, const Plan& plan, const Journ
     };
     try {
         EngineRunner runner{engine_, history, journal, Objective::speed, {wait, is_ready}};
-        trials({.seconds = static_cast<double>(plan.tuning.seconds), .loss_limit = mining_loss_limit}, runner);
+        trials({.seconds = static_cast<double>(plan.tuning.seconds),
+                .loss_limit = mining_loss_limit,
+                .final_rounds = mining_final_rounds},
+               runner);
         if (const std::optional<Trial> fault = runner.finish()) history.add(*fault);
     } catch (const Error& error) {
         if (error.status() == Status::file_failed) throw;
         throw Error{Status::cancelled, error.what()};  // The card has been turned off, and so has no plan.
     }
-    journal.mark(TuningRun::State::closed);
-    Decision decision = history.decide();
-    if (decision.baseline.runs > 0 && !was_too_short(history)) return decision;
-    throw too_little_time();
 }
 
-void MiningTuner::search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins) {
+bool MiningTuner::search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins) {
     // A search that the config asks for must not begin again at every start.
     const std::string setup = mining_setup(space, plan, "while mining");
     const auto is_done = [&](const TuningRun& run) { return run.setup == setup && run.was_decided; };
-    if (plan.tuning.result && std::ranges::any_of(journal.read(), is_done)) return;
+    if (plan.tuning.result && plan.tuning.result->is_finished && std::ranges::any_of(journal.read(), is_done))
+        return true;
 
     open_run(space, journal, setup, true);
     History history = read_history(space, journal, Objective::speed);
     log::info("{}: tuning {} while it mines, for about {:.0f} s; the rate will vary meanwhile", label(engine_.device),
               space.algorithm().name, std::max(plan.tuning.seconds - history.spent_seconds(), 0.0));
-    const Decision decision = run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
+    run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
         run_search(history, goal, runner);
         if (history.leader() != space.baseline()) run_finals(history, goal, runner, history.leader());
     });
 
-    const Standing& winner = decision.winner.value();
-    save_tuning(space.device(), space.algorithm(), tuning_of(winner, pins, plan.tuning.conditions, Raced::won));
-    journal.mark(TuningRun::State::decided);
-    journal.mark(TuningRun::State::closed);
-    const std::string gain =
-        winner.candidate == space.baseline()
-            ? "nothing was faster than the settings that it began with"
-            : fmt::format("{:+.1f}% with {}", 100 * (winner.hashes_per_s / decision.baseline.hashes_per_s - 1),
-                          describe(winner.candidate, space.baseline()));
-    log::info("{}: tuned {} to {} H/s: {}; saved", label(space.device()), space.algorithm().name,
-              rate_text(winner.hashes_per_s), gain);
+    // A baseline that gives no rate is the card's trouble, and says nothing about the settings.
+    const Decision decision = history.decide();
+    const Outcome outcome = decision.baseline.runs > 0 ? outcome_of(history) : Outcome::misled;
+    const bool is_finished = outcome == Outcome::finished;
+    const std::optional<Tuning> result = tuning_of(history, is_finished, pins, plan.tuning.conditions);
+    if (result && outcome != Outcome::misled) {
+        save_tuning(space.device(), space.algorithm(), *result);
+        log_winner(space, decision.winner.value());
+    }
+    if (is_finished) journal.mark(TuningRun::State::decided);
+    journal.mark(state_after(outcome));
+    return is_finished;
 }
 
-void MiningTuner::race_profile(const Space& space, const Plan& plan, const Journal& journal) {
+bool MiningTuner::race_profile(const Space& space, const Plan& plan, const Journal& journal) {
     const Candidate untuned = candidate_of(plan.tuning.untuned);
 
     Tuning result = plan.tuning.result.value();
@@ -182,16 +205,19 @@ void MiningTuner::race_profile(const Space& space, const Plan& plan, const Journ
         open_run(space, journal, mining_setup(space, plan, "against the profile"), true);
         History history = read_history(space, journal, Objective::speed);
         bool is_decided = false;
-        const Decision decision = run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
+        run_trials(history, plan, journal, [&](const Goal& goal, TrialRunner& runner) {
             is_decided = run_finals(history, goal, runner, untuned);
         });
-        if (!is_decided) throw too_little_time();
+        journal.mark(TuningRun::State::closed);
+        const Decision decision = history.decide();
+        if (!is_decided || decision.baseline.runs == 0) return false;
         if (decision.winner.value().candidate != space.baseline()) result.raced = Raced::lost;
         log::info("{}: the tuned result for {} has raced the profile, and {}", label(space.device()),
                   space.algorithm().name,
                   result.raced == Raced::won ? "stays in use" : "is slower; it is passed over from now on");
     }
     save_tuning(space.device(), space.algorithm(), result);
+    return true;
 }
 
 }  // namespace cnocl::autotune

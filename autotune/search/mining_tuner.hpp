@@ -23,12 +23,20 @@ public:
     void tune_if_due(bool unasked);
 
 private:
-    /// False if another card has the search.
+    /// How long an algorithm mines before its unfinished search goes on.
+    struct Pause {
+        Clock::duration length{};
+        Clock::time_point end;
+    };
+
+    /// These return whether the plan needs no more tuning. Not so if another card has the search.
     [[nodiscard]] bool tune(const Algorithm& algorithm, const SharedPlan& plan);
-    void search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins);
-    void race_profile(const Space& space, const Plan& plan, const Journal& journal);
-    [[nodiscard]] Decision run_trials(History& history, const Plan& plan, const Journal& journal,
-                                      const std::function<void(const Goal&, TrialRunner&)>& trials);
+    [[nodiscard]] bool search(const Space& space, const Plan& plan, const Journal& journal, const Pins& pins);
+    [[nodiscard]] bool race_profile(const Space& space, const Plan& plan, const Journal& journal);
+
+    void run_trials(History& history, const Plan& plan, const Journal& journal,
+                    const std::function<void(const Goal&, TrialRunner&)>& trials);
+    void put_off(const Algorithm& algorithm);
     [[nodiscard]] bool mines(const Algorithm& algorithm) const;
 
     EngineState& engine_;
@@ -36,6 +44,7 @@ private:
     std::string_view mined_;
     Clock::time_point mined_since_;
     std::map<std::string_view, SharedPlan> finished_;  ///< By the algorithm's name, the plan that needs no more.
+    std::map<std::string_view, Pause> pauses_;
 };
 
 }  // namespace cnocl::autotune

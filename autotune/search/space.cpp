@@ -56,6 +56,10 @@ std::span<const Knob> candidate_knobs() {
     return *all;
 }
 
+bool is_searched(const Knob& knob) {
+    return !knob.candidates.empty() || knob.key == "intensity";
+}
+
 std::string describe(const Candidate& candidate, const Candidate& baseline) {
     std::string text = fmt::format("{} x {}", candidate.streams, candidate.settings.intensity);
     for (const Knob& knob : knobs()) {
@@ -66,7 +70,7 @@ std::string describe(const Candidate& candidate, const Candidate& baseline) {
 }
 
 Space::Space(opencl::Description device, const Algorithm& algorithm, const Candidate& baseline, const Pins& pins,
-             std::uint64_t bytes)
+             std::uint64_t bytes, const std::optional<Candidate>& rival)
     : device_{std::move(device)},
       algorithm_{algorithm},
       intensity_pinned_{pins.contains("intensity")},
@@ -75,20 +79,22 @@ Space::Space(opencl::Description device, const Algorithm& algorithm, const Candi
         Axis axis{&knob, knob.candidates};
         if (std::ranges::count(all_features(), knob.key, &Feature::key) > 0) axis.swept = pins.contains(knob.key);
         axis.values.push_back(baseline.get(knob));
-        if (knob.key == "intensity") axis.values = ladder(baseline);
+        if (rival) axis.values.push_back(rival->get(knob));
+        if (knob.key == "intensity") axis.values = ladder(baseline, rival.value_or(baseline));
         if (pins.contains(knob.key)) axis.values = pins.at(knob.key);
         put_in_order(axis);
         axes_.push_back(std::move(axis));
     }
     baseline_ = pins.empty() ? baseline : moved_inside(baseline);
+    if (rival) rival_ = pins.empty() ? rival : sized(on_axes(*rival));
 }
 
 /// Hashes on the device: 2, 3, 4, 6, 8, 12... per compute unit, which load all units evenly, and the most that fit.
-std::vector<std::uint32_t> Space::ladder(const Candidate& baseline) const {
+std::vector<std::uint32_t> Space::ladder(const Candidate& baseline, const Candidate& rival) const {
     const std::uint64_t units = single_units(device_);
     const std::uint64_t most = std::min(units * (device_.device_type == "CPU" ? 64 : 1024),
                                         memory_bytes_ / (algorithm_.reachable_bytes() + slot_bytes));
-    std::vector<std::uint32_t> rungs{baseline.hashes()};
+    std::vector<std::uint32_t> rungs{baseline.hashes(), rival.hashes()};
     const auto add = [&](std::uint64_t hashes) {
         // Skip sizes within 5% of an existing one: they measure the same, and the search would stop there.
         const auto near = [&](std::uint64_t rung) { return 20 * std::min(hashes, rung) > 19 * std::max(hashes, rung); };

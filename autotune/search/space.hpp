@@ -31,6 +31,9 @@ struct Candidate {
 /// "streams", then knobs().
 [[nodiscard]] std::span<const Knob> candidate_knobs();
 
+/// Whether the search has values to try for it. The others are time limits and driver workarounds.
+[[nodiscard]] bool is_searched(const Knob& knob);
+
 /// Streams and intensity, then whatever differs from the baseline: "4 x 8448, lanes 4, layout chunked".
 [[nodiscard]] std::string describe(const Candidate& candidate, const Candidate& baseline);
 
@@ -53,13 +56,16 @@ public:
     /// No candidate takes more memory than `bytes`, or than the baseline if that is more.
     /// Throws Error (bad_input) if the pins leave nothing that fits.
     Space(opencl::Description device, const Algorithm& algorithm, const Candidate& baseline, const Pins& pins,
-          std::uint64_t bytes);
+          std::uint64_t bytes, const std::optional<Candidate>& rival = std::nullopt);
 
     [[nodiscard]] const opencl::Description& device() const { return device_; }
     [[nodiscard]] const Algorithm& algorithm() const { return algorithm_; }
 
     /// The settings that tuning starts from, moved as little as the pins demand.
     [[nodiscard]] const Candidate& baseline() const { return baseline_; }
+
+    /// Settings that are worth a race however far from the baseline they are, moved in the same way.
+    [[nodiscard]] const std::optional<Candidate>& rival() const { return rival_; }
 
     /// Unless it is pinned, the values of intensity are hashes on the whole device, so that the number of streams can
     /// change alone.
@@ -87,7 +93,7 @@ public:
     [[nodiscard]] std::uint64_t memory_bytes() const { return memory_bytes_; }
 
 private:
-    [[nodiscard]] std::vector<std::uint32_t> ladder(const Candidate& baseline) const;
+    [[nodiscard]] std::vector<std::uint32_t> ladder(const Candidate& baseline, const Candidate& rival) const;
     [[nodiscard]] std::optional<Candidate> sized(Candidate candidate) const;
     [[nodiscard]] Candidate on_axes(Candidate candidate) const;
     [[nodiscard]] Candidate moved_inside(const Candidate& candidate) const;
@@ -98,6 +104,7 @@ private:
     std::uint64_t memory_bytes_;  ///< For all streams together.
     std::vector<Axis> axes_;
     Candidate baseline_;
+    std::optional<Candidate> rival_;
     mutable std::map<std::vector<std::uint32_t>, std::string> kernel_texts_;  ///< By the settings' values.
 };
 

@@ -315,7 +315,7 @@ Plan make_plan(const opencl::Description& given, const Algorithm& algorithm, con
     plan.limits = run_limits(entries.front());
     check_limits(entries.front(), plan.limits);
     const bool measured = is_measured(device, profile);
-    plan.tuning.is_needed = !measured && !tuned;
+    plan.tuning.is_needed = !measured && !(tuned && tuned->is_finished);
     plan.summary = fmt::format("{}: {}; from {}", subject, describe_choice(algorithm, plan),
                                describe_origins(drafts, family, measured));
     return plan;

@@ -33,7 +33,7 @@ struct TuningTerms {
     static constexpr std::uint32_t default_seconds = 330;
 
     std::optional<bool> while_mining;  ///< As the config says, if it does.
-    bool is_needed = false;            ///< The settings are neither tuned nor measured.
+    bool is_needed = false;            ///< The settings are neither measured nor from a finished search.
     std::uint32_t seconds = default_seconds;
     std::uint64_t memory_bytes = 0;   ///< The most that automatic settings may take.
     bool streams_are_set = false;     ///< By the config.

@@ -92,7 +92,8 @@ TunedResult result_from_json(const Json& entry) {
              .values = values_from_json(member_of(entry, "settings")),
              .hashes_per_s = rate.is_number() ? rate.get<double>() : 0,
              .conditions = conditions_from_json(entry),
-             .raced = raced == raced_names.end() ? Raced::not_yet : static_cast<Raced>(raced - raced_names.begin())},
+             .raced = raced == raced_names.end() ? Raced::not_yet : static_cast<Raced>(raced - raced_names.begin()),
+             .is_finished = member_of(entry, "finished") != false},
             text_of(entry, "driver_version", false),
             lower_case(text_of(entry, "kernels", false)),
             text_of(entry, "device_name", false)};
@@ -174,6 +175,7 @@ Json result_to_json(const TunedResult& result) {
             {"hashes_per_s", tuning.hashes_per_s},
             {"conditions", tuning.conditions},
             {"raced", raced_names.at(static_cast<std::size_t>(tuning.raced))},
+            {"finished", tuning.is_finished},
             {"device_name", result.device_name},
             {"driver_version", result.driver_version},
             {"kernels", result.kernels}};

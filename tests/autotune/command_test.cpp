@@ -37,6 +37,11 @@ std::string few_builds() {
     return flags;
 }
 
+/// With nothing to compare, the search is finished however busy the machine is.
+std::string one_candidate() {
+    return "--streams 1 --intensity 6 --worksize 2 " + few_builds();
+}
+
 /// A user with a config and a data folder of their own.
 struct User {
     std::string variables;
@@ -149,17 +154,21 @@ TEST_CASE("bad arguments are refused before any trial") {
     CHECK(user.trials().empty());
 }
 
-TEST_CASE("bench and check --seconds warn of a miner that holds the card" * doctest::test_suite("slow")) {
+TEST_CASE("bench, check --seconds and autotune warn of a miner that holds the card, which stays untuned" *
+          doctest::test_suite("slow")) {
     const User user{};
     const StatusFile miner{user.home / "cnocl" / "status"};
     const auto warns = [&](const std::string& arguments) {
         miner.write({status_of(cnocl::test::test_device().description, "mining", "")});
-        os::Child command = user.start(arguments + " --algo cn/upx2");
+        os::Child command = user.start(arguments);
         REQUIRE_MESSAGE(command.wait(long_enough) == 0, command.output());
         return command.output().find("is in use by a miner") != std::string::npos;
     };
-    CHECK(warns("bench --seconds 0.1"));
-    CHECK(warns("check --seconds 1"));
+    CHECK(warns("bench --algo cn/upx2 --seconds 0.1"));
+    CHECK(warns("check --algo cn/upx2 --seconds 1"));
+    CHECK(warns("autotune " + one_candidate()));
+    CHECK(user.output().find("A miner was using the card") != std::string::npos);
+    CHECK(load_tuned(user.home / "cnocl" / "tuned.json").empty());
 }
 
 TEST_CASE("a trial never runs on another device that has taken its card's index") {
@@ -198,7 +207,7 @@ TEST_CASE("a killed tuner takes its hanging trial with it" * doctest::test_suite
     CHECK(ends_soon(trials.front()));
 }
 
-TEST_CASE("a run resumes after a kill and after Ctrl-C, and its winner is then in use" * doctest::test_suite("slow")) {
+TEST_CASE("a run resumes after a kill and after Ctrl-C" * doctest::test_suite("slow")) {
     const User user{};
     const std::string arguments = "autotune --worksize 2 " + few_builds();
     std::vector<Trial> kept;
@@ -221,9 +230,18 @@ TEST_CASE("a run resumes after a kill and after Ctrl-C, and its winner is then i
     CHECK(result["trials"].size() == user.trials().size());
     CHECK(result["best"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "best")));
     CHECK(result["default"]["hashes_per_s"].get<double>() == doctest::Approx(mean_rate(result, "default")));
-    CHECK(load_tuned(user.home / "cnocl" / "tuned.json").at(0).tuning.hashes_per_s == result["best"]["hashes_per_s"]);
+    CHECK(result["saved"] == (result["finished"] == true || result["best"] != result["default"]));
     CHECK(result["default"]["hashes_per_s"] > 0);
     CHECK(read_file(user.home / "report.html", 1U << 24U).find("<svg") != std::string::npos);
+}
+
+TEST_CASE("a winner is in use once the config's lines that it names are gone, and until it is forgotten" *
+          doctest::test_suite("slow")) {
+    const User user{};
+    replace_file(user.home / "imported.json", "{\"threads\": [\n{\"device\": 0, \"intensity\": 8}]}");
+    const Json result = user.run("autotune --config imported.json " + one_candidate());
+    CHECK(result["lines_to_delete"] == Json{R"(line 2: "intensity")"});
+    CHECK(load_tuned(user.home / "cnocl" / "tuned.json").at(0).tuning.hashes_per_s == result["best"]["hashes_per_s"]);
     CHECK_FALSE(std::filesystem::exists(user.home / "cnocl" / "config.json"));
 
     const Json plan = user.run("plan --algo cn/upx2");

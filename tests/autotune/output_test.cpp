@@ -40,11 +40,12 @@ Summary sample_summary(const opencl::Description& card) {
                       raced(best, 2000),
                       raced({.intensity = 2112, .unroll = 4, .lanes = 4}, 1000),
                       {.candidate = {{.worksize = 4}}, .status = TrialStatus::crashed, .reason = "<b>\x1b[2J"}};
+    const Trial baseline{.stage = TrialStage::final, .candidate = plain, .hashes_per_s = 1000, .watts = 200};
+    summary.trials.push_back(baseline);
     for (const double error : {-10, 0, 10}) {
         summary.trials.push_back(
-            {.stage = TrialStage::final, .candidate = plain, .hashes_per_s = 1000 + error, .watts = 200});
-        summary.trials.push_back(
             {.stage = TrialStage::final, .candidate = {best, 2}, .hashes_per_s = 2000 + error, .watts = 250});
+        summary.trials.push_back(baseline);
     }
     return decided(summary);
 }
@@ -94,7 +95,6 @@ TEST_CASE("a journal of format 1 opens whole, and newer runs in it are passed ov
                                                  << trial << "\n";
     REQUIRE(journal.read().size() == 1);
     CHECK(journal.read()[0].trials == run.trials);
-    CHECK(journal.read()[0].state == TuningRun::State::closed);
 }
 
 TEST_CASE("a journal's name stays in its folder, and a failed write is an error") {
@@ -110,7 +110,7 @@ TEST_CASE("progress gives the time left and the best rate so far, and a failure 
     CHECK(progress_text(TrialStage::full, std::span{trials}.first(5), 61, 240) ==
           "[#####---------------] 2:59 left, trial 6 (full), best 2000 H/s");
     CHECK(progress_text(TrialStage::final, trials, 250, 240) ==
-          "[####################] 0:00 left, trial 12 (final), best 2010 H/s");
+          "[####################] 0:00 left, trial 13 (final), best 2010 H/s");
     CHECK(failure_text(trials[4], plain) == "crashed: 1 x 8, worksize 4 (<b> [2J)");
 }
 
@@ -126,19 +126,20 @@ TEST_CASE("the table gives each finalist's rate, spread and power") {
 TEST_CASE("where the default stays behind a faster finalist, the table and the headline say why") {
     const auto after_finals = [](std::initializer_list<double> challenger) {
         Summary summary = empty_summary(big_card());
-        for (const double rate : {990, 1000, 1010})
-            summary.trials.push_back({.stage = TrialStage::final, .candidate = plain, .hashes_per_s = rate});
-        for (const double rate : challenger)
+        const Trial baseline{.stage = TrialStage::final, .candidate = plain, .hashes_per_s = 1000};
+        summary.trials.push_back(baseline);
+        for (const double rate : challenger) {
             summary.trials.push_back(
-                {.stage = TrialStage::final, .candidate = {plain.settings, 3}, .hashes_per_s = rate});
+                {.stage = TrialStage::final, .candidate = {{.intensity = 2112, .unroll = 2}, 2}, .hashes_per_s = rate});
+            summary.trials.push_back(baseline);
+        }
         return decided(summary);
     };
     for (const Summary& unproved : {after_finals({900, 1100, 1300}), after_finals({1100})}) {
         CHECK(finalist_rows(unproved).at(1).front().empty());
         CHECK(finalist_rows(unproved).at(2).front() == "chosen, default");
         CHECK(headline(unproved) ==
-              "1000 H/s; the default stays, since the runs were too few or too uneven to prove a lead of +10.0%. "
-              "Stop other work on the card, or raise --seconds.");
+              "1000 H/s; the default stays, since the runs were too few or too uneven to prove a lead of +10.0%.");
     }
     CHECK(headline(after_finals({995, 1005, 1015})) ==
           "1000 H/s; the default stays, since nothing beat it beyond noise.");

@@ -105,6 +105,7 @@ TEST_CASE("each release's tuned result opens whole, is in its device's plan, and
         check_nothing_lost(stored.at("settings"), settings_to_json(plan.streams[0].settings));
         for (const auto& item : stored.at("settings").items())
             CHECK(plan.streams[0].origin(item.key()) == Origin::tuned);
+        CHECK_FALSE(plan.tuning.is_needed);
         CHECK(plan.tuning.untuned == make_plan(device, algorithm_named("cn/upx2")).streams);
     }
 }

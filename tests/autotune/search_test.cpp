@@ -7,51 +7,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <random>
 #include <utility>
 
 #include "autotune/search/journal.hpp"
-#include "tests/autotune/fixtures.hpp"
+#include "tests/autotune/simulation.hpp"
 
 namespace cnocl::autotune::test {
 namespace {
-
-/// A card's true behaviour: the rate, status, power and length of one trial.
-using Truth = std::function<Trial(const TrialRequest&)>;
-
-/// Makes trials up from the truth and noise.
-class SimulatedRunner : public TrialRunner {
-public:
-    SimulatedRunner(Truth truth, double noise, unsigned seed)
-        : truth_{std::move(truth)}, noise_{noise}, random_{seed} {}
-
-    [[nodiscard]] std::optional<Trial> run(const TrialRequest& request) override {
-        Trial trial = truth_(request);
-        trial.stage = request.stage;
-        trial.candidate = request.candidate;
-        trial.hashes = trial.hashes_per_s * trial.seconds;
-        trial.hashes_per_s *= std::exp(noise_ * std::normal_distribution{}(random_));
-        return trial.seconds <= request.seconds_left ? std::optional{trial} : std::nullopt;
-    }
-
-private:
-    Truth truth_;
-    double noise_;
-    std::mt19937 random_;
-};
-
-History searched(const Space& space, const Goal& goal, const Truth& truth, double noise = 0, unsigned seed = 0,
-                 std::span<const Trial> earlier = {}) {
-    History history{space, goal.objective, earlier};
-    SimulatedRunner runner{truth, noise, seed};
-    run_search(history, goal, runner);
-    return history;
-}
-
-Candidate winner_of(const History& history) {
-    return history.decide().winner.value().candidate;
-}
 
 const Space& wide_space() {
     static const Space space{big_card(), algorithm_named("cn/2"), plain, {}, big_card().global_mem};
@@ -120,7 +83,7 @@ TEST_CASE("from any start, 60 trials come close to the best of a recorded sweep"
         }
         MESSAGE(entry.path().stem().string(), ", ", recording.candidates.size(), " candidates: on average ", 100 * mean,
                 "% of the best, and within 2.5% in ", near, " replays of ", replays);
-        CHECK(mean >= 0.97);
+        CHECK(mean >= 0.98);
         ++recordings;
     }
     CHECK(recordings > 0);
@@ -156,15 +119,14 @@ TEST_CASE("a slow card keeps no more hashes in flight than pay for what a new jo
     CHECK(winner_of(searched(wide_space(), {}, slow)).hashes() <= plain.hashes());
 }
 
-TEST_CASE("one slow final trial does not lose the baseline its place") {
-    bool was_slowed = false;
-    const auto truth = [&](const TrialRequest& request) {
-        if (request.candidate != plain) return Trial{.hashes_per_s = 92000, .seconds = 3};
-        const bool slowed = request.stage == TrialStage::final && !std::exchange(was_slowed, true);
-        return Trial{.hashes_per_s = slowed ? 70000.0 : 100000.0, .seconds = 3};
-    };
-    CHECK(winner_of(searched(wide_space(), {}, truth)) == plain);
-    CHECK(was_slowed);
+TEST_CASE("a search that runs out of time is unfinished, and a few more runs finish it, however alike the candidates") {
+    CHECK(outcome_of(searched(wide_space(), {12}, saturating)) == Outcome::unfinished);
+    CHECK(outcome_of(searched(wide_space(), {3000}, saturating)) == Outcome::finished);
+    const auto alike = [](const TrialRequest&) { return Trial{.hashes_per_s = 1e6, .seconds = 3}; };
+    SimulatedMiner miner{[](const Candidate&) { return wide_space(); }, plain, {alike, 0.003, 0}};
+    int runs = 1;
+    while (runs < 20 && !miner.run()) ++runs;
+    CHECK(runs < 20);
 }
 
 TEST_CASE("a lead from before the finals counts for nothing in them") {

@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a candidate that is far slower is given up bef
     TuningMiner miner{config_leaving_open({"aes_order"})};
     miner.device.batch_time = [](const Settings& settings) { return settings == untuned ? 500ms : 60000ms; };
     miner.tune();
-    CHECK(count_of(miner.trials(), TrialStatus::timeout) == 1);
+    CHECK(count_of(miner.trials(), TrialStatus::timeout) == 2);
     CHECK(miner.engine.in_use() == untuned);
     miner.check_winners();
 }
@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a fault under the baseline counts against the 
     miner.device.drops_launch = [&](const Settings& settings) {
         return settings == untuned && miner.device.starts.size() > 40 && miner.device.resets < 2;
     };
-    for (int turn = 0; turn < 3 && load_tuned().empty(); ++turn) miner.tune();
+    miner.tune_to_the_end();
     CHECK(miner.engine.totals().errors == 2);
     CHECK_FALSE(load_tuned().empty());
     CHECK(miner.engine.in_use() == untuned);
@@ -178,6 +178,59 @@ TEST_CASE_FIXTURE(OwnDataFolder, "a twin leaves the search to the first card, an
     CHECK(twin.engine.in_use() == fastest);
 }
 
+TEST_CASE_FIXTURE(OwnDataFolder, "like cards with different limits take turns, and neither loses its search") {
+    TuningMiner first;
+    TuningMiner limited;
+    limited.config.options["max_memory_mib"] = 1;
+    limited.follow_settings();
+    for (int turn = 0; turn < 20 && !is_tuned(); ++turn) {
+        limited.tune(5s);
+        first.tune(20s);
+    }
+    CHECK(first.engine.in_use() == fastest);
+    CHECK(first.journal().read().size() == 2);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "a search that runs out of time saves its gain, and goes on after a pause") {
+    TuningMiner miner;
+    miner.config.options.erase("autotune");
+    miner.config.options["autotune_seconds"] = 30;
+    miner.follow_settings();
+    for (int turn = 0; turn < 7; ++turn) miner.tune();
+    CHECK(miner.engine.in_use() == fastest);
+    CHECK_FALSE(is_tuned());
+
+    const std::vector<Trial> trials = miner.trials();
+    miner.tune();
+    CHECK(miner.trials() == trials);
+    miner.tune_to_the_end();
+    CHECK(is_tuned());
+    CHECK(miner.engine.in_use() == fastest);
+}
+
+TEST_CASE_FIXTURE(OwnDataFolder, "on a pool that switches algorithms every minute, each is tuned to its end") {
+    TuningMiner miner;
+    miner.config.options.erase("autotune");
+    miner.follow_settings();
+    const std::array jobs{miner.job, tiny_job(2, "cn/1")};
+    std::size_t switches = 0;
+    Clock::time_point switch_at = miner.engine.clock.now() + 1min;
+    miner.each_step = [&] {
+        if (miner.engine.clock.now() < switch_at) return;
+        switch_at += 1min;
+        miner.host.restart(jobs.at(++switches % 2));
+    };
+    while (switches < 20 && load_tuned().size() < 2) {
+        miner.tune();
+        miner.each_step();
+    }
+    REQUIRE(load_tuned().size() == 2);
+    for (const TunedResult& result : load_tuned()) {
+        CHECK(result.tuning.is_finished);
+        CHECK(result.tuning.values.at("unroll") == 4);
+    }
+}
+
 TEST_CASE_FIXTURE(OwnDataFolder, "stops of the process, new jobs, pauses and heat spoil no trial") {
     TuningMiner miner;
     unsigned steps = 0;
@@ -198,15 +251,18 @@ TEST_CASE_FIXTURE(OwnDataFolder, "finals that new jobs hold up until the budget 
     TuningMiner miner;
     std::optional<Clock::time_point> finals_began;
     unsigned steps = 0;
+    std::size_t batches = 0;
     miner.each_step = [&] {
         if (++steps % 20 != 0) return;
-        const std::vector<Trial> trials = miner.trials();
-        if (!finals_began && !trials.empty() && trials.back().stage == autotune::TrialStage::final)
+        if (!finals_began && std::exchange(batches, miner.device.starts.size()) < miner.device.starts.size() &&
+            read_file(miner.journal().file(), SIZE_MAX).find(R"("stage":"final")") != std::string::npos) {
             finals_began = miner.engine.clock.now();
+        }
         if (finals_began && miner.engine.clock.now() < *finals_began + 150s)
             miner.host.set_job(tiny_job(static_cast<std::uint8_t>(steps / 20)));
     };
     miner.tune();
+    CHECK(finals_began.has_value());
     CHECK(miner.engine.in_use() == fastest);
 }
 

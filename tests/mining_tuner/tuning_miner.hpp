@@ -39,6 +39,11 @@ inline ConfigEntry config_leaving_open(const std::set<std::string_view>& open) {
     return entry;
 }
 
+/// Whether a search has been finished, and not just some gain saved.
+inline bool is_tuned() {
+    return std::ranges::any_of(load_tuned(), [](const TunedResult& result) { return result.tuning.is_finished; });
+}
+
 /// A process that mines on a card where unroll 4 is the fastest, and the other layouts are slow. It plans as a real
 /// one does, from its config and the tuned results. The miners of one test share the data folder.
 struct TuningMiner {
@@ -63,6 +68,14 @@ struct TuningMiner {
         tuner.tune_if_due(true);
         follow_settings();
         host.mine_for(3s);
+    }
+
+    /// Skips the pauses of an unfinished search.
+    void tune_to_the_end() {
+        for (unsigned turn = 0; turn < 12 && !is_tuned(); ++turn) {
+            tune();
+            engine.clock.advance(10min * (1U << turn));
+        }
     }
 
     void wait() {

@@ -1,9 +1,10 @@
-// The tuner's promises, under random faults, edits, twins, stops, kills and compile times.
+// The tuner's promises, under random faults, edits, twins, stops, kills, restarts, compile times and other programs.
 
 #include <map>
 #include <random>
 
 #include "support/files.hpp"
+#include "tests/mining_tuner/other_load.hpp"
 #include "tests/mining_tuner/tuning_miner.hpp"
 #include "tests/support/rounds.hpp"
 
@@ -19,6 +20,7 @@ public:
         // On every eighth card more hashes always pay, so that the search runs into the limit.
         if (seed % 8 == 0) crowding_ = {};
         wrong_unroll_ = std::array{0U, 2U, 4U, 8U}.at(random_() % 4);
+        if (seed % 2 == 1) load_.emplace(random_, 30 + random_() % 200);
     }
 
     [[nodiscard]] Clock::duration batch_time(const Settings& settings) const {
@@ -30,14 +32,17 @@ public:
         return settings.intensity / std::chrono::duration<double>{batch_time(settings)}.count();
     }
 
-    void run_process() {
+    /// In a calm one, nothing happens any more but what other programs do.
+    void run_process(bool is_calm) {
         TuningMiner miner{config_};
         TuningMiner twin{config_};
         twin.host.mine_for(1s);
+        const Settings at_start = twin.engine.in_use();
         twin.stop_at = Clock::time_point::max();
-        play_card(miner);
+        play_card(miner, is_calm);
         std::optional<std::string> journal_at_kill;
         miner.each_step = [&] {
+            if (is_calm) return;
             if (one_in(500)) twin.tuner.tune_if_due(true);
             if (kills_ == 0 && one_in(3000)) {
                 ++kills_;
@@ -46,7 +51,9 @@ public:
             }
             disturb(miner);
         };
-        miner.tune(10s * (1 + random_() % 8));
+        miner.host.mine_until([&] { return miner.engine.totals().batches > 0; });
+        miner.tune(is_calm ? 1h : 10s * (1 + random_() % 8));
+        seconds_before_ = seconds_on(miner);
         if (journal_at_kill) replace_file(miner.journal().file(), *journal_at_kill);
 
         miner.config.enabled = true;
@@ -54,11 +61,12 @@ public:
         miner.follow_settings();
         miner.host.mine_for(5s);
         miner.check_winners();
-        miner.check_trials_were_fair();
+        if (!load_) miner.check_trials_were_fair();
         CHECK(miner.device.most_memory_held <= mebibyte);
-        CHECK(rate(miner.engine.in_use()) >= rate(untuned));
+        CHECK(rate(miner.engine.in_use()) >= rate(at_start));
+        if (is_tuned()) check_no_gain_is_left(miner.engine.in_use());
         CHECK(miner.engine.in_use().unroll != wrong_unroll_);
-        CHECK(std::ranges::all_of(twin.device.starts, [](const auto& batch) { return batch.settings == untuned; }));
+        CHECK(std::ranges::all_of(twin.device.starts, [&](const auto& batch) { return batch.settings == at_start; }));
         for (const autotune::Trial& trial : miner.trials()) check_blame(trial);
     }
 
@@ -67,15 +75,22 @@ public:
 private:
     bool one_in(unsigned count) { return random_() % count == 0; }
 
-    void play_card(TuningMiner& miner) {
+    [[nodiscard]] double seconds_on(const TuningMiner& miner) const {
+        return seconds_before_ + seconds_between(FakeClock{}.now(), miner.engine.clock.now());
+    }
+
+    void play_card(TuningMiner& miner, bool is_calm) {
         FakeDevice& device = miner.device;
         device.build_time = 500ms * (random_() % 8);
-        device.batch_time = [this](const Settings& settings) { return batch_time(settings); };
+        device.batch_time = [this, &miner](const Settings& settings) {
+            const double share = load_ ? load_->share_left(seconds_on(miner)) : 1;
+            return std::chrono::duration_cast<Clock::duration>(batch_time(settings) / share);
+        };
         device.is_wrong = [this](const Job&, const Settings& settings) { return settings.unroll == wrong_unroll_; };
-        device.drops_launch = [this, &device](const Settings& settings) {
+        device.drops_launch = [this, &device, is_calm](const Settings& settings) {
             const bool is_new = device.starts.empty() || device.starts.back().settings != settings;
             wrong_runs += is_new && settings.unroll == wrong_unroll_ ? 1 : 0;
-            if (!one_in(200)) return false;
+            if (is_calm || !one_in(200)) return false;
             dropped_.push_back(settings);
             return true;
         };
@@ -87,9 +102,19 @@ private:
             for (int step = 0; step < 100; ++step) miner.engine.step();
         }
         if (one_in(miner.device.celsius > 50 ? 20 : 1500)) miner.device.celsius = miner.device.celsius > 50 ? 50 : 95;
+        if (one_in(2000)) miner.host.restart(miner.job);
         if (one_in(6000)) {
             miner.config.enabled = false;
             miner.follow_settings();
+        }
+    }
+
+    /// Kernels that have dropped a launch may be ruled out.
+    void check_no_gain_is_left(const Settings& in_use) const {
+        for (const auto& [unroll, time] : times_) {
+            if (unroll == wrong_unroll_ || std::ranges::count(dropped_, unroll, &Settings::unroll) > 0) continue;
+            const bool is_near = std::max(unroll, in_use.unroll) <= 4 * std::min(unroll, in_use.unroll);
+            if (is_near) CHECK(rate({.intensity = in_use.intensity, .unroll = unroll}) < 1.1 * rate(in_use));
         }
     }
 
@@ -106,6 +131,8 @@ private:
     std::uint32_t wrong_unroll_ = 0;
     std::vector<Settings> dropped_;
     unsigned kills_ = 0;
+    std::optional<OtherLoad> load_;
+    double seconds_before_ = 0;  ///< That the earlier processes took.
 };
 
 TEST_CASE("whatever happens, tuning ends, blames only the guilty, loses no winner and leaves no card worse off") {
@@ -114,8 +141,8 @@ TEST_CASE("whatever happens, tuning ends, blames only the guilty, loses no winne
         const OwnDataFolder folder;
         RandomRig rig{seed};
         unsigned processes = 0;
-        for (; processes < 40 && load_tuned().empty(); ++processes) rig.run_process();
-        REQUIRE(load_tuned().size() == 1);
+        for (; processes < 30 && !is_tuned(); ++processes) rig.run_process(processes >= 8);
+        REQUIRE(is_tuned());
 
         // A process that ends in the middle of a run has seen no fault to record.
         CHECK(rig.wrong_runs <= 1 + processes + 1);
