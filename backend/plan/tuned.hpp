@@ -45,8 +45,7 @@ struct Tuning {
     double hashes_per_s = 0;
     Conditions conditions;
     Raced raced = Raced::not_yet;
-    bool is_finished =
-        true;          ///< If not, it is a gain that its search has proved so far, and the card still wants tuning.
+    bool is_finished = true;  ///< If not, it is the gain that is proved so far, and tuning goes on.
     std::string hint;  ///< From find_tuning(): why to tune again, if there is a reason.
 
     bool operator==(const Tuning&) const = default;

@@ -86,8 +86,8 @@ class Faults(CommandCase):
         # This one shows only in a batch of several work-groups.
         self.write("config.json", {"threads": [{**THREAD, "fill_worksize": 4, "intensity": 16}]})
         faults = miscompiled("cn2_fold", "get_local_size(0) == 32 && hash >= 8")
-        row = self.json(*CHECK, "--seconds", 1, faults=faults, status=1)["devices"][0]["checks"][-1]
-        self.assertEqual((row["name"], row["cure"]), ("load cn/upx2", {"fill_worksize": 8}))
+        load_row = self.json(*CHECK, "--seconds", 1, faults=faults, status=1)["devices"][0]["checks"][-1]
+        self.assertEqual((load_row["name"], load_row["cure"]), ("load cn/upx2", {"fill_worksize": 8}))
 
         result = self.cnocl(*CHECK, faults=miscompiled("cn1_mix", "true"), status=1)
         self.assertIn("first in cn1; the plainest kernel is wrong too", result.stdout)

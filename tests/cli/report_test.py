@@ -5,12 +5,8 @@ import json
 import os
 import re
 import shutil
-import signal
 import socket
-import subprocess
-import time
 import unittest
-from pathlib import Path
 
 from command import ROOT, CommandCase
 
@@ -84,31 +80,14 @@ class Report(CommandCase):
     def test_a_driver_that_hangs_or_aborts_costs_only_that_row(self):
         self.report()  # With the kernels compiled, a short limit is enough.
         self.write("cnocl/config.json", {"devices": [SETTINGS, {"device": "all", "algo": "cn/0", "deadline_ms": 4000}]})
-        hang = {"call": "clEnqueueReadBuffer", "effect": "hang", "device": 1}
-        cards = (CARD, dict(CARD, pci="04:00.0"))
-        self.play({**hang, "kernel": "probe_aes"}, {**hang, "kernel": "probe_ec"}, devices=cards)
-        command = [os.environ["CNOCL_COMMAND"], *map(str, self.command)]
-        with subprocess.Popen(command, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-            while process.poll() is None and not self.abort_child(process, b"--subject=ec", b"--device=1"):
-                time.sleep(0.05)
-            self.assertIn(b"rows are done", process.communicate()[1])
-        self.assertEqual(process.returncode, 1)
+        read = {"call": "clEnqueueReadBuffer", "device": 1}
+        faults = {**read, "kernel": "probe_aes", "effect": "hang"}, {**read, "kernel": "probe_ec", "effect": "abort"}
+        self.play(*faults, devices=(CARD, dict(CARD, pci="04:00.0")))
+        self.assertIn("rows are done", self.cnocl(*self.command, status=1).stderr)
         sound, faulty = json.loads(self.file.read_text())["devices"]
         self.assertEqual((results(sound), results(faulty)), ({}, {"aes": "fail", "ec": "fail"}))
         self.assertIn("it hung", faulty["checks"][1]["detail"])
         self.assertIn("ended with status 134", faulty["checks"][3]["detail"])
-
-    @staticmethod
-    def abort_child(parent, *words):
-        for folder in Path("/proc").glob("[0-9]*"):
-            try:
-                is_child = f"PPid:\t{parent.pid}\n" in (folder / "status").read_text()
-                if is_child and set(words) <= set((folder / "cmdline").read_bytes().split(b"\0")):
-                    os.kill(int(folder.name), signal.SIGABRT)
-                    return True
-            except OSError:
-                pass  # That process has just ended.
-        return False
 
     def test_a_machine_with_no_driver_gets_a_report_too_and_no_other_file_is_replaced(self):
         self.env |= {"OPENCL_LAYERS": "", "OCL_ICD_VENDORS": str(self.folder), "OCL_ICD_FILENAMES": ""}

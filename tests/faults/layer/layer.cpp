@@ -37,6 +37,7 @@ std::optional<Fault> strike(const Site& site) {
     for (Fault& fault : now.script.faults) {
         if (!applies(fault, site) || fault.after-- > 0 || fault.times-- <= 0) continue;
         ++now.counts["strikes"];
+        if (fault.effect == "abort") std::abort();
         if (fault.effect != "hang" || fault.call == "clEnqueueNDRangeKernel") return fault;
         now.new_script.wait(lock, [&, script = now.scripts] { return now.scripts != script; });
         break;

@@ -17,6 +17,7 @@
 ///
 ///     fail     The call gives `code`. On clGetEventInfo, the command has ended with `code`.
 ///     hang     The call blocks until the next script. A launch returns instead, and then never ends.
+///     abort    The call ends the process, as a driver's failed assertion does.
 ///     skip     A launch ends at once and does nothing.
 ///     slow     A launch is said to have taken `step_ms` for each step, the difference of its last two arguments.
 ///     corrupt  A read has a bit flipped in one of every `one_in` records of `record_bytes`, from `first_byte` on.
