@@ -43,6 +43,11 @@ foreach(target cnocl_config cnocl_plan cnocl_search cnocl_mining cnocl_output cn
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
+# Every plan searches the tables in these, and they are quick to optimise.
+foreach(target cnocl_core cnocl_gpus)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Sanitize>:-O1>)
+endforeach()
+
 include(cmake/Reference.cmake)
 include(cmake/Unity.cmake)
 

@@ -115,17 +115,20 @@ bool fits_any(std::string_view patterns, std::string_view word) {
 template <std::size_t size>
 std::optional<Identity> look_up(const std::array<Names, size>& table, std::string_view text) {
     const std::string lower = lower_case(text);
-    for (const std::string_view word : split_words(lower, " \t()[],/:_-")) {
-        for (const Names& row : table) {
-            for (const std::string_view chip : split_words(row.names)) {
-                const Words names = split_words(chip, "=");
-                if (std::ranges::any_of(names, [&](std::string_view name) { return fits(name, word); })) {
-                    return Identity{row.family, std::string{names.size() == 1 ? word : names.front()}};
-                }
-            }
+    Words words = split_words(lower, " \t()[],/:_-");
+    std::optional<Identity> found;
+    for (const Names& row : table) {
+        for (const std::string_view chip : split_words(row.names)) {
+            if (words.empty()) return found;
+            const Words names = split_words(chip, "=");
+            const auto word =
+                std::ranges::find_first_of(words, names, [](auto each, auto name) { return fits(name, each); });
+            if (word == words.end()) continue;
+            found = Identity{row.family, std::string{names.size() == 1 ? *word : names.front()}};
+            words.erase(word, words.end());  // Only an earlier word can overrule it.
         }
     }
-    return std::nullopt;
+    return found;
 }
 
 /// The name without the prefixes and the bracketed versions that come and go with drivers.
