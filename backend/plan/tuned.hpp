@@ -46,7 +46,7 @@ struct Tuning {
     Conditions conditions;
     Raced raced = Raced::not_yet;
     bool is_finished = true;  ///< If not, it is the gain that is proved so far, and tuning goes on.
-    std::string hint;  ///< From find_tuning(): why to tune again, if there is a reason.
+    std::string hint;         ///< From find_tuning(): why to tune again, if there is a reason.
 
     bool operator==(const Tuning&) const = default;
 };

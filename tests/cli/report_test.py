@@ -81,7 +81,7 @@ class Report(CommandCase):
         self.report()  # With the kernels compiled, a short limit is enough.
         self.write("cnocl/config.json", {"devices": [SETTINGS, {"device": "all", "algo": "cn/0", "deadline_ms": 4000}]})
         read = {"call": "clEnqueueReadBuffer", "device": 1}
-        faults = {**read, "kernel": "probe_aes", "effect": "hang"}, {**read, "kernel": "probe_ec", "effect": "abort"}
+        faults = dict(read, kernel="probe_aes", effect="hang"), dict(read, kernel="probe_ec", effect="abort")
         self.play(*faults, devices=(CARD, dict(CARD, pci="04:00.0")))
         self.assertIn("rows are done", self.cnocl(*self.command, status=1).stderr)
         sound, faulty = json.loads(self.file.read_text())["devices"]
