@@ -2,9 +2,9 @@
 
 namespace cnocl::test {
 
-/// How many random cases a property test tries. AddressSanitizer makes each over ten times as slow, so it gets a tenth.
+/// How many random cases a property test tries. A sanitizer makes each over ten times as slow, so it gets a tenth.
 [[nodiscard]] constexpr unsigned rounds(unsigned usual) {
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     return usual / 10;
 #else
     return usual;
